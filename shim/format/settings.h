@@ -1,0 +1,36 @@
+// The settings and names that the recorder and the rollcall program must read alike.
+#pragma once
+
+#include <strings.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <optional>
+
+namespace rollcall::format {
+
+inline constexpr const char* default_folder = "rollcall-logs";
+inline constexpr const char* default_local_folder = "/dev/shm";
+// A FIFO in the node-local folder. The watchdog holds it open as this descriptor, and wakes when it is written to.
+inline constexpr const char* bell_name = "bell";
+inline constexpr int bell_descriptor = 3;
+inline constexpr const char* watchdog_pid_name = "watchdog";
+
+inline constexpr std::uint64_t mebibyte = 1U << 20U;
+inline constexpr std::uint64_t default_memory = 8 * mebibyte;
+inline constexpr std::uint64_t least_memory = 2 * mebibyte;
+inline constexpr std::uint64_t most_memory = 1024 * mebibyte;
+
+// ROLLCALL_MEMORY: "16", "16M", "16 MiB", "4096k" or "1G". A bare number is in MiB.
+inline std::optional<std::uint64_t> parse_memory(const char* text) {
+    char* unit = nullptr;
+    double bytes = std::strtod(text, &unit);
+    while (*unit == ' ') ++unit;
+    const char prefix = *unit == '\0' ? 'm' : static_cast<char>(*unit++ | 0x20);
+    if (*unit != '\0' && strcasecmp(unit, "b") != 0 && strcasecmp(unit, "ib") != 0) return std::nullopt;
+    bytes *= prefix == 'k' ? 1024 : prefix == 'm' ? mebibyte : prefix == 'g' ? 1024 * mebibyte : 0;
+    if (bytes >= least_memory && bytes <= most_memory) return static_cast<std::uint64_t>(bytes);
+    return std::nullopt;
+}
+
+}  // namespace rollcall::format

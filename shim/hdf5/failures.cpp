@@ -1,0 +1,89 @@
+// What went wrong in an HDF5 call, or was slow.
+#include <cstdio>
+#include <ctime>
+
+#include "hdf5/observed.h"
+#include "recorder/file_identity.h"
+#include "watchdog/small_file.h"
+
+namespace rollcall::hdf5 {
+namespace {
+
+// H5E_error2_t
+struct StackEntry {
+    Id error_class, major, minor;
+    unsigned line;
+    const char *function, *file, *description;
+};
+
+struct ErrorStack {
+    std::string innermost;
+    std::string outermost;
+    bool lock_refused = false;
+
+    static int add(unsigned /*depth*/, const StackEntry* entry, void* data) {
+        auto& stack = *static_cast<ErrorStack*>(data);
+        guarded([&] {
+            const std::string_view text = entry->description != nullptr ? entry->description : "";
+            (stack.innermost.empty() ? stack.innermost : stack.outermost) = text.substr(0, text.find('\n'));
+            // errno 11 is "held by another"; other numbers mean that the file system has no locks.
+            stack.lock_refused = stack.lock_refused || text.starts_with("unable to lock file, errno = 11");
+        });
+        return 0;
+    }
+};
+
+// The pid in a line such as "1: FLOCK  ADVISORY  WRITE 4242 08:01:131 0 EOF", or 0 if it is held on another host.
+std::int64_t lock_holder(std::uint64_t inode) {
+    const std::string locks = read_small_file("/proc/locks");
+    for (std::size_t line = 0; line < locks.size(); line = std::min(locks.find('\n', line), locks.size()) + 1) {
+        std::int64_t pid = 0;
+        std::uint64_t locked = 0;
+        // NOLINTNEXTLINE(cert-err34-c): a line of another form is passed over
+        if (std::sscanf(&locks[line], "%*d: FLOCK %*s %*s %ld %*x:%*x:%lu", &pid, &locked) == 2 && locked == inode) {
+            return pid;
+        }
+    }
+    return 0;
+}
+
+}  // namespace
+
+void Observed::note_failure() noexcept {
+    const SavedErrno saved;
+    guarded([&] {
+        // One of the few calls that leave the stack as it is. The zeros are H5E_DEFAULT and H5E_WALK_UPWARD.
+        ErrorStack stack;
+        library.ask(Query::H5Ewalk2, Id{0}, 0, ErrorStack::add, &stack);
+        if (stack.lock_refused && operation.location == nullptr && operation.name != nullptr) {
+            const FileIdentity file(operation.name);
+            const std::int64_t pid = lock_holder(file.inode);
+            const std::string holder = read_small_file("/proc/" + std::to_string(pid) + "/comm");
+            add_incident(format::IncidentKind::lock_refused,
+                         holder.substr(0, holder.find('\n')) + format::field_separator + file.path,
+                         format::SiteIndex::unknown, pid);
+        } else {
+            add_incident(format::IncidentKind::failed,
+                         stack.outermost + (stack.outermost.empty() ? "" : ": ") + stack.innermost);
+        }
+    });
+}
+
+std::int64_t Stopwatch::now() {
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+}
+
+void Stopwatch::note_if_slow(Observed& call, std::string_view file, std::string_view dataset) const {
+    constexpr std::int64_t slow_ms = 20;
+    const std::int64_t elapsed = now() - start_;
+    if (elapsed < slow_ms) return;
+    guarded([&] {
+        call.add_incident(format::IncidentKind::slow,
+                          std::string(dataset).append(1, format::field_separator).append(file),
+                          format::SiteIndex::unknown, elapsed);
+    });
+}
+
+}  // namespace rollcall::hdf5

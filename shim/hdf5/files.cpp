@@ -1,0 +1,243 @@
+// Follows an HDF5 file from its open to its last close.
+#include <algorithm>
+
+#include "hdf5/observed.h"
+#include "mpi/query.h"
+#include "mpi/state.h"
+#include "recorder/file_identity.h"
+#include "watchdog/small_file.h"
+
+namespace rollcall::hdf5 {
+
+constinit thread_local const std::shared_ptr<File>* file_being_opened = nullptr;
+
+namespace {
+
+using format::IncidentKind;
+using format::Scope;
+using format::ScopeKind;
+
+// Under the recorder's lock. Never destroyed, since HDF5 closes files at exit.
+std::set<File*>& mpio_files() {
+    static auto* const files = new std::set<File*>;
+    return *files;
+}
+
+std::atomic<bool> library_started;
+std::atomic<bool> started_before_mpi;
+
+void note_files_open_at_finalize() {
+    Recorder& recorder = this_thread.recorder();
+    const format::Record finalize{
+        .call = Call::Finalize, .site = recorder.header.finalize_site, .serial = recorder.header.finalize_serial};
+    const auto held = recorder.hold();
+    if (started_before_mpi) recorder.incidents.add(IncidentKind::early_hdf5, finalize);
+    for (File* file : mpio_files()) {
+        file->open_at_finalize = true;
+        format::Record about = finalize;
+        if (file->scope != nullptr) about.scope = file->scope->number;
+        recorder.incidents.add(IncidentKind::open_at_finalize, about, file->name, file->opened_at);
+    }
+}
+
+// The end of the data, as the superblock has it. Unlike the file's size, that changes only in a collective call.
+std::uint64_t recorded_end(const std::string& path) {
+    const SavedErrno saved;
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    std::array<char, 64> block{};
+    for (off_t at = 0; pread(file.get(), block.data(), block.size(), at) > 0; at = std::max<off_t>(512, 2 * at)) {
+        if (!std::string_view(block.data(), block.size()).starts_with("\211HDF\r\n\032\n")) continue;
+        const auto version = static_cast<unsigned char>(block[8]);
+        const std::size_t width = static_cast<unsigned char>(block[version < 2 ? 13 : 9]);
+        const std::size_t addresses = version < 2 ? 24 + 4 * version : 12;
+        std::uint64_t end = 0;
+        if (width <= sizeof(end)) std::memcpy(&end, &block[addresses + 2 * width], width);
+        return end;
+    }
+    return 0;
+}
+
+void read_access_list(const Library& library, Id list, File& file) {
+    if (library.usable(list)) {
+        int degree = 0;
+        library.ask(Query::H5Pget_fclose_degree, list, &degree);
+        file.close_degree = static_cast<File::CloseDegree>(degree);
+        int collective = 0;
+        if (file.parallel) library.ask(Query::H5Pget_all_coll_metadata_ops, list, &collective);
+        file.collective_reads = collective != 0;
+    }
+    if (file.close_degree == File::CloseDegree::by_driver) {
+        file.close_degree = file.mpio ? File::CloseDegree::fails : File::CloseDegree::waits;
+    }
+}
+
+// Needs the lock.
+void end_file(Recorder& recorder, File& file) {
+    for (Scope** scope : {&file.scope, &file.reads}) {
+        if (*scope != nullptr) recorder.scopes.release(*std::exchange(*scope, nullptr));
+    }
+    file.closed = true;
+    mpio_files().erase(&file);
+}
+
+// Needs the lock.
+void mark_scopes(File& file, const format::Record* closed_by) {
+    for (Scope* scope : {file.scope, file.reads}) {
+        if (scope != nullptr)
+            closed_by != nullptr ? Scopes::mark_closed(*scope, *closed_by) : Scopes::mark_open(*scope);
+    }
+}
+
+// Needs the lock.
+void note_open_objects(Observed& call, const File& file) {
+    constexpr std::array kinds{"file", "group", "datatype", "dataset", "attribute"};
+    int listed = 0;
+    for (const Object* object = file.newest; object != nullptr && listed++ < 8; object = object->older) {
+        const std::string name = kinds[static_cast<int>(object->kind)] + (" " + object->path) +
+                                 (object->attribute.empty() ? "" : "@" + object->attribute);
+        call.recorder.incidents.add(IncidentKind::object_open, call.record, name, object->opened_at, file.objects);
+    }
+}
+
+}  // namespace
+
+void note_library_start() noexcept {
+    if (library_started.load(std::memory_order_relaxed) || library_started.exchange(true)) return;
+    int mpi_started = 0;
+    if (mpi::query::initialized.address() != nullptr) mpi::query::initialized(&mpi_started);
+    started_before_mpi = mpi_started == 0;
+}
+
+Object* record_file_open(Observed& call) {
+    const Operation& operation = call.operation;
+    const bool creates = call.record.call == Call::H5Fcreate;
+    const bool deletes = call.record.call == Call::H5Fdelete;
+    std::shared_ptr<File> file;
+    std::optional<format::Members> members;
+    std::optional<FileIdentity> identity;
+    Scope* opens = nullptr;
+    guarded([&] {
+        constexpr std::int64_t read_write = 1;
+        constexpr std::int64_t truncate_or_exclusive = 6;
+        const std::int64_t flags = operation.number != nullptr ? *operation.number : 0;
+        call.record.tag = static_cast<std::int32_t>(creates ? flags & truncate_or_exclusive : flags);
+        file = std::make_shared<File>();
+        file->name = operation.name;
+        file->library = &call.library;
+        file->process = this_thread.process;
+        file->opened_at = call.record.site;
+        file->writable = creates || (flags & read_write) != 0;
+        file->communicator = operation.communicator;
+        if (mpi::State* state = operation.communicator != 0 ? mpi::attach_to_running_mpi() : nullptr) {
+            members = mpi::members_of_communicator(*state, state->abi.handle(operation.communicator));
+            mpi::on_finalize = note_files_open_at_finalize;
+        }
+        file->mpio = operation.communicator != 0;
+        file->parallel = members && members->size > 1;
+        file->close_degree = File::CloseDegree::by_driver;
+        read_access_list(call.library, operation.access, *file);
+        if (file->parallel) {
+            identity.emplace(operation.name);
+            call.record.signature = identity->place;
+            call.record.extra = identity->inode;
+            const auto held = call.recorder.hold();
+            opens = call.recorder.scopes.meeting(ScopeKind::hdf5_opens, mix(members->key, 1), *members, call.record);
+        }
+    });
+    if (!file) {
+        call.route.perform();
+        return nullptr;
+    }
+    call.enter(nullptr, opens, identity ? identity->path : file->name);
+    const Stopwatch stopwatch;
+    file_being_opened = &file;
+    const bool succeeded = call.perform();
+    file_being_opened = nullptr;
+    if (!file->mpio) stopwatch.note_if_slow(call, file->name, {});
+
+    Object* object = nullptr;
+    guarded([&] {
+        if (!succeeded || deletes) return;
+        if (identity && file->writable && !creates) file->end_at_open = recorded_end(identity->path);
+        const std::uint64_t inode = identity && identity->inode == 0 ? inode_of(identity->path) : 0;
+        const auto held = call.recorder.hold();
+        Scopes& scopes = call.recorder.scopes;
+        if (format::Record* logged = call.guard.logged(); logged != nullptr && inode != 0) logged->extra = inode;
+        if (opens != nullptr) {
+            const std::uint64_t id = mix(opens->id, call.record.position);
+            file->scope = scopes.open(ScopeKind::hdf5_file, id, *members, call.record, file->name);
+            file->reads = scopes.open(ScopeKind::hdf5_reads, mix(id, 1), *members, call.record, file->name);
+        } else {
+            file->parallel = false;
+            file->scope = scopes.open(ScopeKind::hdf5_serial_file, 0, {}, call.record, file->name);
+        }
+        if (file->scope != nullptr && file->writable) file->scope->flags |= Scope::writable;
+        if (file->mpio) mpio_files().insert(file.get());
+        call.recorder.incidents.mark_recovered(call.record);
+        object = add_object(file, ObjectKind::file);
+    });
+    call.leave(succeeded);
+    return object;
+}
+
+bool ends_file(const Object& object) {
+    const File& file = *object.file;
+    if (file.closed) return false;
+    if (object.shadow) return true;
+    if (object.kind != ObjectKind::file) return file.ids == 0 && file.objects == 1;
+    return file.ids == 1 && (file.objects == 0 || file.close_degree != File::CloseDegree::waits);
+}
+
+void record_file_close(Observed& call) {
+    Object* object = call.operation.location;
+    File& file = *object->file;
+    call.record.call = Call::H5Fclose;
+    if (call.operation.by_library) call.record.flags |= format::Record::by_library;
+    call.enter(file.scope, nullptr, file.name);
+    // HDF5 refuses this close on the spot, so it is no collective.
+    const bool doomed = object->kind == ObjectKind::file && !call.operation.by_library && file.objects > 0 &&
+                        file.close_degree == File::CloseDegree::fails;
+    if (!doomed) {
+        const auto held = call.recorder.hold();
+        mark_scopes(file, &call.record);
+    }
+    if (file.parallel) note_python_state(call.record);
+    const bool succeeded = call.perform();
+    guarded([&] {
+        const auto held = call.recorder.hold();
+        mark_scopes(file, succeeded ? &call.record : nullptr);
+        if (succeeded) {
+            end_file(call.recorder, file);
+            remove_object(object);
+        } else if (doomed) {
+            note_open_objects(call, file);
+        }
+    });
+    call.leave(succeeded);
+}
+
+void close_all_files(const Library& library, const format::Record& by) {
+    Recorder& recorder = this_thread.recorder();
+    const auto held = recorder.hold();
+    for (File* file : std::set(mpio_files())) {
+        if (file->library != &library || file->process != this_thread.process) continue;
+        mark_scopes(*file, &by);
+        end_file(recorder, *file);
+    }
+}
+
+// A read-only file is safe to share: HDF5 reads it with pread, which keeps no position.
+void rehome(Observed& call, File& file) {
+    const auto held = call.recorder.hold();
+    file.process = this_thread.process;
+    file.parallel = false;
+    file.reads = nullptr;
+    file.opened_at = format::SiteIndex::unknown;
+    for (Object* object = file.newest; object != nullptr; object = object->older) object->opened_at = {};
+    file.scope = call.recorder.scopes.open(ScopeKind::hdf5_serial_file, 0, {}, call.record, file.name);
+    if (file.writable || file.mpio) {
+        call.recorder.incidents.add(IncidentKind::used_after_fork, call.record, file.name, {}, file.mpio ? 1 : 0);
+    }
+}
+
+}  // namespace rollcall::hdf5

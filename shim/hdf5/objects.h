@@ -1,0 +1,64 @@
+// What is known of open HDF5 files and the objects in them.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+
+#include "hdf5/observer.h"
+#include "recorder/process.h"
+
+namespace rollcall::hdf5 {
+
+struct File {
+    // What a close of the last id does while objects are open.
+    enum class CloseDegree : std::uint8_t { by_driver, waits, fails, closes_them };
+
+    std::string name;
+    const Library* library = nullptr;
+    Process* process = nullptr;  // whose log its scopes are in
+    format::Scope* scope = nullptr;
+    format::Scope* reads = nullptr;
+    format::SiteIndex opened_at = format::SiteIndex::unknown;
+    std::uintptr_t communicator = 0;
+    CloseDegree close_degree = CloseDegree::waits;
+    bool mpio = false;
+    bool parallel = false;  // open on more than one rank
+    bool writable = false;
+    bool collective_reads = false;
+    bool closed = false;
+    bool open_at_finalize = false;
+    // Storage from here on was allocated since the open. 0 if that says nothing about datasets.
+    std::uint64_t end_at_open = 0;
+    std::set<std::uint64_t> allocated;
+    int ids = 0;
+    int objects = 0;
+    Object* newest = nullptr;  // the objects, as a list
+};
+
+struct Object {
+    std::shared_ptr<File> file;
+    ObjectKind kind = ObjectKind::file;
+    // An attribute's is that of its object. Empty if it was not reached by name.
+    std::string path;
+    std::string attribute;
+    std::uint64_t address = 0;
+    std::uint64_t elements = 0;  // of an attribute
+    int dimensions = 0;          // of a dataset
+    bool filtered = false;
+    // The connector's handle on a file that the symbol wrappers follow. It only adds HDF5's own close.
+    bool shadow = false;
+    Call opened_by = Call::none;
+    format::SiteIndex opened_at = format::SiteIndex::unknown;
+    Object* older = nullptr;
+    Object* newer = nullptr;
+};
+
+// These need the recorder's lock.
+Object* add_object(std::shared_ptr<File> file, ObjectKind kind);
+void remove_object(Object* object);
+
+// `name` under `base`, without "." and doubled slashes. Empty if the base is needed and is empty.
+std::string join_path(std::string_view base, const char* name);
+
+}  // namespace rollcall::hdf5

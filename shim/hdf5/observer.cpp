@@ -1,0 +1,112 @@
+// The one entry through which both routes record an HDF5 operation.
+#include "hdf5/observed.h"
+#include "recorder/exports.h"
+
+namespace rollcall::hdf5 {
+namespace {
+
+// An operation that reaches the connector from inside a wrapped symbol has been recorded already.
+Object* pass_nested(const Operation& operation, Route& route) {
+    const Shape shape = info(operation.call).shape;
+    if (!route.perform()) return nullptr;
+    Object* shadow = nullptr;
+    guarded([&] {
+        const auto held = this_thread.recorder().hold();
+        if (shape == Shape::h5_close && operation.location != nullptr) remove_object(operation.location);
+        if (shape != Shape::h5_file_open || file_being_opened == nullptr) return;
+        shadow = new Object;
+        shadow->file = *file_being_opened;
+        shadow->shadow = true;
+    });
+    return shadow;
+}
+
+class RecordingObserver final : public Observer {
+  public:
+    Library* library_at(std::uintptr_t address) noexcept override { return Library::called_from(address); }
+
+    Object* observe(Library& library, const Operation& operation, Route& route, std::uintptr_t caller_address,
+                    std::uintptr_t caller_stack) override {
+        const Shape shape = info(operation.call).shape;
+        const bool opens_file = shape == Shape::h5_file_open || shape == Shape::h5_file_delete;
+        Object* location = operation.location;
+        const bool tracked = opens_file ? operation.name != nullptr : location != nullptr;
+        if (!tracked || !recording() || (!opens_file && location->shadow && shape != Shape::h5_close)) {
+            route.perform();
+            return nullptr;
+        }
+        Local& local = this_thread;
+        if (local.inside_hdf5) return pass_nested(operation, route);
+        const ScopedFlag inside(local.inside_hdf5, true);
+        const Caller caller{caller_address, caller_stack};
+        if (opens_file) {
+            Observed call(library, operation, route, local.site(caller));
+            return record_file_open(call);
+        }
+        const File& file = *location->file;
+        const bool unusual = file.process != local.process || file.open_at_finalize;
+        if (shape == Shape::h5_close && !unusual && !closes_file(*location)) return close_quietly(location, route);
+
+        Observed call(library, operation, route, local.site(caller));
+        if (unusual) [[unlikely]] {
+            note_unusual_use(call);
+            if (shape == Shape::h5_close && !closes_file(*location)) return close_quietly(location, route);
+        }
+        if (shape == Shape::h5_read || shape == Shape::h5_write) {
+            record_transfer(call);
+        } else if (shape == Shape::h5_close) {
+            record_file_close(call);
+        } else {
+            return record_object_operation(call);
+        }
+        return nullptr;
+    }
+
+    Object* adopt(Object* neighbour, ObjectKind kind) noexcept override {
+        Object* object = nullptr;
+        if (neighbour == nullptr || neighbour->shadow || !recording()) return object;
+        guarded([&] {
+            const auto held = this_thread.recorder().hold();
+            object = add_object(neighbour->file, kind);
+        });
+        return object;
+    }
+
+    void abandon(Object* object) noexcept override {
+        if (object == nullptr || !recording()) return;
+        const auto held = this_thread.recorder().hold();
+        remove_object(object);
+    }
+
+    void library_starts() noexcept override { note_library_start(); }
+
+  private:
+    static bool closes_file(const Object& object) {
+        const auto held = this_thread.recorder().hold();
+        return ends_file(object);
+    }
+
+    // Objects may be closed at different moments on different ranks, so their closes are not logged.
+    Object* close_quietly(Object* object, Route& route) {
+        if (route.perform()) abandon(object);
+        return nullptr;
+    }
+
+    static void note_unusual_use(Observed& call) {
+        File& file = *call.operation.location->file;
+        if (file.process != this_thread.process) {
+            if (!file.closed) guarded([&] { rehome(call, file); });
+        } else if (call.recorder.header.stage == format::Stage::finalized && !call.operation.by_library &&
+                   (call.operation.location->kind == ObjectKind::file ||
+                    call.record.site != format::SiteIndex::unknown)) {
+            call.add_incident(format::IncidentKind::used_after_finalize, file.name, file.opened_at);
+        }
+    }
+};
+
+constinit RecordingObserver observer;
+
+}  // namespace
+}  // namespace rollcall::hdf5
+
+ROLLCALL_EXPORT rollcall::hdf5::Observer* rollcall_hdf5_observer_1() { return &rollcall::hdf5::observer; }

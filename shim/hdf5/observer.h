@@ -1,0 +1,88 @@
+// What an HDF5 operation is, whether a symbol wrapper or the connector saw it. Both feed this one interface.
+//
+// The connector is another shared library, so only plain data crosses here.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "format/calls.h"
+
+namespace rollcall::hdf5 {
+
+using Id = std::int64_t;  // hid_t
+class Library;            // one loaded copy of HDF5
+struct Object;            // an open file, group, dataset, datatype or attribute
+
+enum class ObjectKind : std::uint8_t { file, group, datatype, dataset, attribute };
+
+// An id of 0 is H5P_DEFAULT, or not given.
+struct Operation {
+    Call call = Call::none;
+    Object* location = nullptr;  // null for a file open, create or delete
+    const char* name = nullptr;
+    Object* second = nullptr;  // the source of a copy or hard link, or the destination of a move
+    const char* second_name = nullptr;
+    const char* attribute = nullptr;
+    const char* second_text = nullptr;  // an attribute's new name, or the object that an external link points to
+    const char* text = nullptr;         // a link's target, or a comment
+    Id type = 0;
+    Id space = 0;
+    Id creation = 0;
+    Id access = 0;
+    Id transfer = 0;
+    const std::int64_t* number = nullptr;  // file flags, or an index or kind that must agree
+    const std::uint64_t* extent = nullptr;
+    const void* values = nullptr;       // what H5Awrite writes, in `type`
+    std::span<Object* const> datasets;  // of a read or write; `location` is the first
+    std::uintptr_t communicator = 0;    // of a file's access list, if it has the MPI-IO driver
+    bool by_library = false;            // a close that no call of the program asked for
+};
+
+// The way to the real operation, and to what it opened. None of the questions may read the file.
+class Route {
+  public:
+    virtual bool perform() = 0;
+
+    // These are asked only after a successful open or create, of the new object.
+    virtual ObjectKind kind() = 0;
+    virtual Id creation_list() = 0;           // of a dataset; the observer closes it
+    virtual Id dataspace() = 0;               // of a dataset or attribute; the observer closes it
+    virtual std::uint64_t address() = 0;      // of its header, or 0
+    virtual std::uint64_t data_offset() = 0;  // of a contiguous dataset, or all ones
+
+  protected:
+    ~Route() = default;
+};
+
+class Observer {
+  public:
+    // `address` is in the HDF5 library, or in code that calls it. Null if there is no such HDF5.
+    virtual Library* library_at(std::uintptr_t address) noexcept = 0;
+
+    // Records the operation around exactly one `route.perform()`, and returns what it opened, if that is tracked.
+    // A close gives its object back, unless it fails. An operation on a null location is only performed.
+    // It calls HDF5 before `perform` and after a success, and never for a close, so no error stack is cleared.
+    // `caller_address` and `caller_stack` are the return address and the CFA of the function that HDF5 or the
+    // program called.
+    virtual Object* observe(Library& library, const Operation& operation, Route& route, std::uintptr_t caller_address,
+                            std::uintptr_t caller_stack) = 0;
+
+    // An object in the same file as `neighbour` that was not opened by name, such as an iteration's group or a
+    // file's new id.
+    virtual Object* adopt(Object* neighbour, ObjectKind kind) noexcept = 0;
+    // Gives back an object that is dropped without a close.
+    virtual void abandon(Object* object) noexcept = 0;
+
+    // HDF5 is starting now, or the program is making its first call.
+    virtual void library_starts() noexcept = 0;
+
+  protected:
+    ~Observer() = default;
+};
+
+inline constexpr const char* observer_symbol = "rollcall_hdf5_observer_1";
+
+}  // namespace rollcall::hdf5
+
+extern "C" rollcall::hdf5::Observer* rollcall_hdf5_observer_1();

@@ -1,0 +1,92 @@
+// One small table for each ABI. A test holds each against the real mpi.h.
+#include "mpi/abi.h"
+
+#include <dlfcn.h>
+
+#include <string>
+
+#include "sites/modules.h"
+
+namespace rollcall::mpi {
+namespace {
+
+// An executable holds its own copy of the predefined objects that it names, and that copy is the handle.
+Word open_mpi_object(const std::string& name) {
+    void* object = dlsym(RTLD_DEFAULT, name.c_str());
+    return reinterpret_cast<Word>(object != nullptr ? object : find_symbol(name.c_str()));
+}
+
+Abi open_mpi() {
+    Abi abi{.handle_size = sizeof(Word),
+            .world = open_mpi_object("ompi_mpi_comm_world"),
+            .self = open_mpi_object("ompi_mpi_comm_self"),
+            .comm_null = open_mpi_object("ompi_mpi_comm_null"),
+            .request_null = open_mpi_object("ompi_request_null"),
+            .type_null = open_mpi_object("ompi_mpi_datatype_null"),
+            .reductions = {},
+            .in_place = 1,
+            .status_ignore = 0,
+            .any_source = -1,
+            .proc_null = -2,
+            .root = -4,
+            .status_size = 24,
+            .status_source = 0,
+            .status_tag = 4,
+            .lock_exclusive = 1,
+            .mode_nocheck = 1,
+            .mode_noprecede = 2,
+            .mode_nosucceed = 16,
+            .topology_cart = 1,
+            .topology_graph = 2,
+            .err_arg = 13,
+            .slow_groups = true};
+    for (std::size_t op = 0; op < abi.reductions.size(); ++op) {
+        std::string name(format::reduction_names[op].substr(4));
+        for (char& c : name) c = c == '_' ? c : static_cast<char>(c | 0x20);
+        abi.reductions[op] = open_mpi_object("ompi_mpi_op_" + name);
+    }
+    return abi;
+}
+
+// Also Intel MPI and the other members of MPICH's ABI initiative.
+Abi mpich() {
+    Abi abi{.handle_size = sizeof(int),
+            .world = 0x44000000,
+            .self = 0x44000001,
+            .comm_null = 0x04000000,
+            .request_null = 0x2c000000,
+            .type_null = 0x0c000000,
+            .reductions = {},
+            .in_place = ~Word{0},
+            .status_ignore = 1,
+            .any_source = -2,
+            .proc_null = -1,
+            .root = -3,
+            .status_size = 20,
+            .status_source = 8,
+            .status_tag = 12,
+            .lock_exclusive = 234,
+            .mode_nocheck = 1024,
+            .mode_noprecede = 8192,
+            .mode_nosucceed = 16384,
+            .topology_cart = 2,
+            .topology_graph = 1,
+            .err_arg = 12,
+            .slow_groups = false};
+    for (std::size_t op = 0; op < abi.reductions.size(); ++op) abi.reductions[op] = 0x58000001 + op;
+    return abi;
+}
+
+}  // namespace
+
+std::optional<Abi> detect_abi() {
+    const auto library = module_at(reinterpret_cast<std::uintptr_t>(find_symbol("PMPI_Comm_rank")));
+    // The standard ABI's library is built from the same sources, with other handles.
+    if (!library || library->path.find("libmpi_abi") != std::string::npos) return std::nullopt;
+    const auto defines = [&](const char* name) { return symbol_seen_from(library->loaded_name, name) != nullptr; };
+    if (defines("ompi_mpi_comm_world")) return open_mpi();
+    if (defines("MPIR_Dup_fn") || defines("MPII_Version_ABI")) return mpich();
+    return std::nullopt;
+}
+
+}  // namespace rollcall::mpi

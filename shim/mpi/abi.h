@@ -1,0 +1,53 @@
+// What differs between the MPI ABIs. Handles are machine words, so one library serves them all.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+
+#include "format/record.h"
+
+namespace rollcall::mpi {
+
+using Word = std::uintptr_t;
+
+struct Abi {
+    std::size_t handle_size;
+    Word world, self, comm_null, request_null, type_null;
+    std::array<Word, format::reduction_names.size()> reductions;
+    Word in_place, status_ignore;
+    int any_source, proc_null, root;
+    std::size_t status_size, status_source, status_tag;
+    int lock_exclusive, mode_nocheck, mode_noprecede, mode_nosucceed;
+    int topology_cart, topology_graph;
+    int err_arg;
+    // Open MPI translates ranks between groups in quadratic time.
+    bool slow_groups;
+
+    // The same in every ABI here.
+    static constexpr int any_tag = -1;
+    static constexpr int undefined = -32766;
+    static constexpr int thread_multiple = 3;
+
+    // An int handle leaves the upper half of its register undefined.
+    [[nodiscard]] Word handle(Word argument) const {
+        return handle_size == sizeof(Word) ? argument : static_cast<std::uint32_t>(argument);
+    }
+    [[nodiscard]] Word handle_at(Word array, std::size_t index = 0) const {
+        return handle_size == sizeof(Word) ? reinterpret_cast<const Word*>(array)[index]
+                                           : reinterpret_cast<const std::uint32_t*>(array)[index];
+    }
+    [[nodiscard]] int status_field(Word statuses, std::size_t index, std::size_t field) const {
+        return *reinterpret_cast<const int*>(statuses + index * status_size + field);
+    }
+    // Whether asking about the type is safe. A bad one is for the program's own call to complain of.
+    [[nodiscard]] bool plausible_type(Word type) const {
+        return type != type_null && (handle_size == sizeof(Word) ? type >= 4096 : (type >> 26U & 15U) == 3);
+    }
+};
+
+// Nothing if no MPI is loaded, or one whose ABI is unknown.
+std::optional<Abi> detect_abi();
+
+}  // namespace rollcall::mpi

@@ -1,0 +1,56 @@
+// The size and type signature of a count and a datatype.
+#pragma once
+
+#include "mpi/abi.h"
+#include "recorder/recorder.h"
+#include "recorder/word_map.h"
+
+namespace rollcall::mpi {
+
+// Either field may hold its "any" value: MPI_BYTE matches every type of its size, and MPI_PACKED anything.
+struct Payload {
+    std::int64_t bytes = 0;
+    std::uint64_t signature = 0;
+
+    [[nodiscard]] Payload times(std::int64_t count) const {
+        if (bytes == format::any_bytes) return *this;
+        const auto total = static_cast<std::int64_t>(static_cast<std::uint64_t>(bytes) * count);
+        return {total, signature == format::any_signature && total != 0 ? signature : signature * count};
+    }
+    [[nodiscard]] bool matches(const Payload& other) const {
+        if (bytes == format::any_bytes || other.bytes == format::any_bytes) return true;
+        return bytes == other.bytes && (signature == other.signature || signature == format::any_signature ||
+                                        other.signature == format::any_signature);
+    }
+};
+
+inline constexpr Payload any_payload{format::any_bytes, format::any_signature};
+
+class Datatypes {
+  public:
+    Datatypes(Recorder& recorder, const Abi& abi) : recorder_(recorder), abi_(abi) {}
+
+    // Pass only arguments that the standard says are significant: the others may be anything.
+    Payload payload(std::int64_t count, Word type) {
+        if (count <= 0) return count == 0 ? Payload{} : any_payload;
+        {
+            const auto held = recorder_.hold();
+            if (const Payload* known = known_.find(type)) return known->times(count);
+        }
+        return learn(type).times(count);
+    }
+
+    // The handle may come back as another type.
+    void forget(Word type);
+
+  private:
+    static constexpr std::size_t most_types = 1024;
+
+    Payload learn(Word type) noexcept;
+
+    Recorder& recorder_;
+    const Abi& abi_;
+    WordMap<Payload> known_{most_types};
+};
+
+}  // namespace rollcall::mpi

@@ -1,0 +1,31 @@
+// The lock's slow side: taking the bias away, and spinning.
+#include "recorder/biased_lock.h"
+
+#include <linux/membarrier.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "recorder/saved_errno.h"
+
+namespace rollcall {
+
+std::atomic<const void*>* BiasedLock::acquire_shared(const void* self) {
+    for (const void* holder = nullptr; !holder_.compare_exchange_weak(holder, self, std::memory_order_acquire);
+         holder = nullptr) {
+        // A signal handler that makes a call must not wait for the code it interrupted.
+        if (holder == self) return &reentered_;
+        sched_yield();
+    }
+    if (!shared_.load(std::memory_order_relaxed)) {
+        const SavedErrno saved;
+        shared_.store(true);
+        syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+        // Where the call is refused, the first thread's store buffer has long drained after this pause.
+        if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) usleep(10'000);
+        while (first_inside_.load(std::memory_order_acquire) != nullptr) sched_yield();
+    }
+    return &holder_;
+}
+
+}  // namespace rollcall

@@ -1,0 +1,78 @@
+// The slow paths of the ring and the archive.
+#include "recorder/history.h"
+
+#include <bit>
+
+namespace rollcall {
+namespace {
+
+using format::Record;
+using format::TextSlot;
+
+constexpr std::size_t window_count = 48;
+// Most scopes end sooner, and would only hold a window up.
+constexpr std::uint64_t first_predicted = 8;
+constexpr std::uint64_t long_lived = 256;
+constexpr std::size_t most_slots = 1 + format::longest_text / sizeof(TextSlot::text);
+
+template <class SlotAt>
+std::uint64_t write_text(std::uint64_t place, std::string_view text, SlotAt slot_at) {
+    for (text = text.substr(0, format::longest_text); !text.empty(); ++place) {
+        auto& slot = *reinterpret_cast<TextSlot*>(&slot_at(place));
+        slot.kind = format::SlotKind::text;
+        slot.length = static_cast<std::uint8_t>(text.copy(slot.text.data(), slot.text.size()));
+        text.remove_prefix(slot.length);
+    }
+    return place;
+}
+
+}  // namespace
+
+std::uint64_t Ring::append_text(std::uint64_t place, std::string_view text) {
+    return write_text(place, text, [this](std::uint64_t at) -> Record& { return slot(at); });
+}
+
+Archive::Archive(format::Header& header) : header_(header), windows_(window_count) {
+    for (Window& window : windows_) free_windows_.push_back(&window);
+}
+
+void Archive::release(Predictor& predictor) {
+    if (predictor.window != nullptr) free_windows_.push_back(predictor.window);
+    predictor = {};
+}
+
+void Archive::keep(format::Scope& scope, Predictor& predictor, const Record& record, std::string_view text) {
+    if (scope.archive_end != 0) return;
+    const auto slots = format::table<Record>(header_, format::archive);
+    std::uint64_t& used = header_.sections[format::archive].used;
+    // The last quarter is held back, so that a million short-lived scopes cannot crowd the world's calls out.
+    const std::size_t limit =
+        record.position > long_lived || scope.kind == format::ScopeKind::world ? slots.size() : slots.size() / 4 * 3;
+    if (used + most_slots > limit) {
+        scope.archive_end = record.position;
+        return;
+    }
+    Record& kept = slots[used] = record;
+    kept.period = static_cast<std::uint16_t>(predictor.period);
+    if (coarse_) kept.flags |= Record::coarse;
+    format::publish(used, write_text(used + 1, text, [&](std::uint64_t at) -> Record& { return slots[at]; }));
+    coarse_ = used > slots.size() / 2;
+    if (predictor.window == nullptr && record.position >= first_predicted && !free_windows_.empty()) {
+        predictor.window = free_windows_.back();
+        free_windows_.pop_back();
+        *predictor.window = {};
+    }
+}
+
+// Eight for each doubling of the count, so that every rank has them at the same positions.
+void Archive::checkpoint(const format::Scope& scope) {
+    const std::uint64_t position = scope.digest.count;
+    if (position >> std::countr_zero(position) >= 16) return;
+    const auto checkpoints = format::table<format::Checkpoint>(header_, format::checkpoints);
+    std::uint64_t& used = header_.sections[format::checkpoints].used;
+    if (used == checkpoints.size()) return;
+    checkpoints[used] = {.scope = scope.number, .digest = scope.digest};
+    format::publish(used, used + 1);
+}
+
+}  // namespace rollcall

@@ -1,0 +1,47 @@
+// Chooses which incidents stay.
+#include "recorder/incidents.h"
+
+namespace rollcall {
+
+using format::Incident;
+using format::IncidentKind;
+
+void Incidents::add(IncidentKind kind, const format::Record& during, std::string_view text, format::SiteIndex origin,
+                    std::int64_t value) {
+    constexpr int share = 8;
+    const bool by_value = kind == IncidentKind::slow;
+    const auto worth = [&](const Incident& incident) { return by_value ? incident.value : incident.serial; };
+    Incident* place = nullptr;
+    int others = 0;
+    for (Incident& old : pool_.used()) {
+        if (old.kind != kind) continue;
+        if (old.site == during.site && old.origin == origin && old.text.view() == text) {
+            place = &old;
+            others = share;
+            break;
+        }
+        if (place == nullptr || worth(old) < worth(*place)) place = &old;
+        ++others;
+    }
+    if (others < share) place = pool_.take();
+    if (place == nullptr || (by_value && place->value > value)) return;
+    format::publish(place->kind, IncidentKind::unused);
+    *place = {.call = during.call,
+              .site = during.site,
+              .origin = origin,
+              .scope = during.scope,
+              .serial = during.serial,
+              .position = during.position,
+              .value = value,
+              .text = {}};
+    place->text.assign(text);
+    format::publish(place->kind, kind);
+}
+
+void Incidents::mark_recovered(const format::Record& record) {
+    for (Incident& incident : pool_.used()) {
+        if (incident.site == record.site && incident.serial != record.serial) incident.recovered = 1;
+    }
+}
+
+}  // namespace rollcall

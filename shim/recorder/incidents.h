@@ -1,0 +1,26 @@
+// Keeps the facts that must outlive the ring: failures, hazards and the slowest reads.
+#pragma once
+
+#include <string_view>
+
+#include "format/log.h"
+#include "recorder/pool.h"
+
+namespace rollcall {
+
+class Incidents {
+  public:
+    explicit Incidents(format::Header& header) : pool_(header, format::incidents) {}
+
+    // Each kind has a share of the table, in which the newest (or slowest) stay.
+    void add(format::IncidentKind kind, const format::Record& during, std::string_view text = {},
+             format::SiteIndex origin = format::SiteIndex::unknown, std::int64_t value = 0);
+
+    // The call has now succeeded at a line where it failed before, as in a loop that retries.
+    void mark_recovered(const format::Record& record);
+
+  private:
+    Pool<format::Incident> pool_;
+};
+
+}  // namespace rollcall

@@ -1,0 +1,148 @@
+// One process's log and everything that writes to it. Tests build one on ordinary memory.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "format/log.h"
+#include "recorder/biased_lock.h"
+#include "recorder/history.h"
+#include "recorder/incidents.h"
+#include "recorder/pool.h"
+#include "recorder/scopes.h"
+
+namespace rollcall {
+
+// How much of a memory budget goes to the log. The rest is for the private tables that index it.
+std::size_t log_size(std::size_t budget);
+
+class Recorder {
+  public:
+    // `zeroed` has `log_size(budget)` bytes. Readers ignore the log until `open()`.
+    Recorder(std::span<std::byte> zeroed, std::size_t budget);
+    void open() { format::publish(header.magic, format::magic); }
+
+    [[nodiscard]] BiasedLock::Held hold() { return BiasedLock::Held(lock_); }
+
+    // Everything below needs the lock.
+
+    // A place for the calling thread, or null if there are too many.
+    format::Thread* add_thread(std::int32_t tid);
+    void remove_thread(format::Thread& thread);
+
+    // Null if the table is full.
+    format::Handle* add_handle(format::HandleKind kind, const format::Record& origin) {
+        format::Handle* handle = handles.take();
+        if (handle == nullptr) [[unlikely]] {
+            header.flags |= format::Header::untracked;
+            return nullptr;
+        }
+        *handle = {.kind = kind, .call = origin.call, .site = origin.site, .scope = origin.scope};
+        return handle;
+    }
+    void remove_handle(format::Handle& handle) {
+        handle.kind = format::HandleKind::unused;
+        handles.give_back(handle);
+    }
+
+    format::Header& header;
+    Ring ring;
+    Scopes scopes;
+    Pool<format::Handle> handles;
+    Pool<format::Thread> threads;
+    Incidents incidents;
+
+  private:
+    BiasedLock lock_;
+};
+
+// A call in progress on one thread. The caller fills `record` in, then enters the call before making it.
+class CallGuard {
+  public:
+    // The thread must have a frame free.
+    CallGuard(Recorder& recorder, format::Thread& thread, Call call, format::SiteIndex site)
+        : record(thread.frames[thread.depth].record), recorder_(recorder), thread_(thread) {
+        record = {.depth = thread.depth,
+                  .call = call,
+                  .site = site,
+                  .thread = static_cast<std::uint8_t>(recorder.threads.index(thread))};
+    }
+    // Still inside only if an error handler threw.
+    ~CallGuard() {
+        if (inside_) [[unlikely]] {
+            const auto held = recorder_.hold();
+            leave(-1);
+        }
+    }
+    CallGuard(const CallGuard&) = delete;
+    CallGuard& operator=(const CallGuard&) = delete;
+
+    // These need the lock. With a `sequence`, the call is that scope's next collective.
+    void enter(format::Scope* sequence = nullptr, std::string_view text = {}) {
+        record.serial = static_cast<std::uint32_t>(++recorder_.header.calls);
+        if (sequence != nullptr) {
+            record.scope = sequence->number;
+            recorder_.scopes.sequence(*sequence, record, text);
+        }
+        place_ = recorder_.ring.append(record, text);
+        thread_.polling = 0;
+        push(text);
+        format::publish(thread_.progress, thread_.progress + 1);
+    }
+    void leave(std::int32_t result) {
+        if (format::Record* logged = recorder_.ring.find(place_)) logged->result = result;
+        pop();
+        thread_.polling = 0;
+        format::publish(thread_.progress, thread_.progress + 1);
+    }
+
+    // A poll is logged when it bears fruit, and the first time in a row that it does not.
+    void enter_poll() { push({}); }
+    void leave_poll(std::int32_t result, bool fruitful) {
+        pop();
+        if (fruitful) {
+            enter();
+            return leave(result);
+        }
+        if (thread_.polling == 0) {
+            record.serial = static_cast<std::uint32_t>(++recorder_.header.calls);
+            recorder_.ring.append(record, {});
+        }
+        thread_.polling = thread_.depth + 1;
+        ++thread_.polls;
+    }
+
+    // The ring's copy of the record, to add what was learnt during the call. Null once overwritten.
+    format::Record* logged() { return recorder_.ring.find(place_); }
+
+    // Makes an entered call a collective after all.
+    void sequence_late(format::Scope& scope, std::string_view text) {
+        recorder_.scopes.sequence(scope, record, text);
+        if (format::Record* copy = logged()) *copy = record;
+    }
+
+    format::Record& record;
+
+  private:
+    void push(std::string_view text) {
+        format::Text<128>& subject = thread_.frames[record.depth].subject;
+        if (text.empty()) {
+            subject.bytes[0] = '\0';
+        } else {
+            subject.assign(text);
+        }
+        thread_.depth = record.depth + 1;
+        inside_ = true;
+    }
+    void pop() {
+        thread_.depth = record.depth;
+        inside_ = false;
+    }
+
+    Recorder& recorder_;
+    format::Thread& thread_;
+    std::uint64_t place_ = 0;
+    bool inside_ = false;
+};
+
+}  // namespace rollcall

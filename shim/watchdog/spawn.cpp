@@ -1,0 +1,82 @@
+// Spawns through a short-lived middle process that shares our memory: a fork would copy the page tables of a large
+// rank and upset registered network memory.
+#include "watchdog/spawn.h"
+
+#include <sched.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "format/settings.h"
+#include "sites/modules.h"
+#include "watchdog/message.h"
+#include "watchdog/small_file.h"
+
+namespace rollcall::watchdog {
+namespace {
+
+struct Request {
+    std::vector<char*> arguments;
+    std::vector<char*> environment;
+    posix_spawn_file_actions_t actions{};
+    posix_spawnattr_t attributes{};
+    pid_t pid = -1;
+    int error = ECHILD;
+};
+
+int spawn_and_leave(void* data) {
+    auto& request = *static_cast<Request*>(data);
+    request.error = posix_spawn(&request.pid, request.arguments[0], &request.actions, &request.attributes,
+                                request.arguments.data(), request.environment.data());
+    return 0;
+}
+
+}  // namespace
+
+std::string installed_program() {
+    const std::string library = module_at(reinterpret_cast<std::uintptr_t>(&installed_program)).value_or(Module{}).path;
+    return library.substr(0, library.rfind('/')) + "/../bin/rollcall";
+}
+
+pid_t spawn_detached(const std::vector<std::string>& command, int bell) {
+    Request request;
+    for (const std::string& word : command) request.arguments.push_back(const_cast<char*>(word.c_str()));
+    request.arguments.push_back(nullptr);
+    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+        if (!std::string_view(*entry).starts_with("LD_PRELOAD=")) request.environment.push_back(*entry);
+    }
+    request.environment.push_back(nullptr);
+    std::vector<char> stack(std::size_t{128} * 1024);
+
+    // Copied above the standard descriptors, one of which it may be if the program has closed them.
+    const Descriptor high_bell(fcntl(bell, F_DUPFD_CLOEXEC, format::bell_descriptor + 1));
+    posix_spawn_file_actions_init(&request.actions);
+    posix_spawn_file_actions_adddup2(&request.actions, high_bell.get(), format::bell_descriptor);
+    for (int number = 0; number <= (standard_error_is_original() ? STDOUT_FILENO : STDERR_FILENO); ++number) {
+        posix_spawn_file_actions_addopen(&request.actions, number, "/dev/null", O_RDWR, 0);
+    }
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_init(&request.attributes);
+    posix_spawnattr_setsigmask(&request.attributes, &signals);
+    posix_spawnattr_setflags(&request.attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+
+    // The program's handlers must not run in the middle process.
+    sigset_t before;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_SETMASK, &signals, &before);
+    const pid_t middle = clone(spawn_and_leave, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &request);
+    if (middle < 0) {
+        request.error = errno;
+    } else {
+        waitpid(middle, nullptr, __WCLONE);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    posix_spawn_file_actions_destroy(&request.actions);
+    posix_spawnattr_destroy(&request.attributes);
+    errno = request.error;
+    return request.error == 0 ? request.pid : -1;
+}
+
+}  // namespace rollcall::watchdog
