@@ -1,0 +1,41 @@
+// The command that `rollcall run` starts, and everything that it starts in turn.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <csignal>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rollcall::launch {
+
+class Child {
+  public:
+    struct Interruption {
+        int signal;
+        bool reached_child;  // the terminal sends Ctrl-C to all of us
+    };
+
+    // Throws std::system_error if the command cannot be started.
+    explicit Child(const std::vector<std::string>& command);
+
+    // Sleeps until a process ends, a signal comes or the time is up.
+    std::optional<Interruption> wait(std::chrono::milliseconds longest);
+
+    // Signals the command, gives it a moment, and kills whatever is left of it.
+    void end(std::optional<int> signal);
+    // Waits a bounded time for the watchdogs that were left to us.
+    void wait_for_watchdogs();
+
+    // As wait() gave it.
+    [[nodiscard]] std::optional<int> status() const { return status_; }
+
+  private:
+    pid_t pid_ = 0;
+    sigset_t signals_{};
+    std::optional<int> status_;
+};
+
+}  // namespace rollcall::launch

@@ -1,0 +1,36 @@
+// Sets the preload and the connector up.
+#include "launch/environment.h"
+
+#include "launch/installation.h"
+
+namespace rollcall::launch {
+namespace {
+
+std::string in_front_of(const char* variable, const std::string& value) {
+    const char* rest = std::getenv(variable);
+    return rest != nullptr && *rest != '\0' ? value + ":" + rest : value;
+}
+
+}  // namespace
+
+Variables loading_variables(bool with_connector) {
+    const std::filesystem::path library = preload_library();
+    if (!exists(library))
+        throw std::runtime_error("cannot find " + library.string() +
+                                 "; install rollcall's bin and lib folders together");
+    if (library.string().find(':') != std::string::npos)
+        throw std::runtime_error("the loader cannot take a path with a colon; move rollcall out of " +
+                                 prefix().string());
+    Variables variables;
+    // A space would split the path in LD_PRELOAD, but not in LD_LIBRARY_PATH.
+    const bool by_name = library.string().find(' ') != std::string::npos;
+    variables["LD_PRELOAD"] = in_front_of("LD_PRELOAD", by_name ? library.filename() : library);
+    if (by_name) variables["LD_LIBRARY_PATH"] = in_front_of("LD_LIBRARY_PATH", library.parent_path());
+    if (with_connector) {
+        variables["HDF5_PLUGIN_PATH"] = in_front_of("HDF5_PLUGIN_PATH", plugin_folder());
+        variables["HDF5_VOL_CONNECTOR"] = "rollcall";
+    }
+    return variables;
+}
+
+}  // namespace rollcall::launch

@@ -1,0 +1,46 @@
+// Finds the first place where the ranks' sequences on a scope part ways. No rank is taken to be the right one.
+#pragma once
+
+#include <deque>
+
+#include "model/sequence.h"
+
+namespace rollcall::model {
+
+// Ranks whose sequences have the same digest, and the sequence of one of them.
+struct Party {
+    std::vector<Member> members;
+    Sequence sequence;
+};
+
+struct Divergence {
+    enum class Type : std::uint8_t {
+        calls,      // different collectives
+        arguments,  // one collective, with arguments that differ
+        missing,    // some ranks ended their sequence here
+        lost,       // only the digests are left to show it
+    };
+
+    Type type = Type::calls;
+    std::uint64_t position = 0;
+    std::uint64_t last_position = 0;  // `lost`: it lies between the two
+    std::deque<Party> parties;        // the largest first; where there are very many, not all
+};
+
+std::optional<Divergence> first_divergence(const Scope& scope);
+
+// Whether two records at one position match, given that some fields may hold their "any" value.
+bool compatible(const Entry& a, const Entry& b);
+
+// Calls that one party made and another did not, found by lining the two up by source line.
+struct ExtraCalls {
+    std::size_t party;  // that made them
+    std::uint64_t position;
+    std::uint64_t count;
+    bool reordered = false;  // both made these `count` calls, in different orders
+};
+
+// One extra call pairs every later call with the wrong one, so the ranks get stuck on a line that is correct.
+std::optional<ExtraCalls> line_up(const Divergence& divergence, const Sites& sites);
+
+}  // namespace rollcall::model

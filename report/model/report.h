@@ -1,0 +1,146 @@
+// What rollcall concludes about a run: the findings and the roll call.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/rank_set.h"
+#include "model/sites.h"
+
+namespace rollcall::model {
+
+// An error is proved from the logs. A warning is a real hazard or an unproved stall. A note is context.
+enum class Severity : std::uint8_t { note, warning, error };
+inline constexpr std::array<std::string_view, 3> severity_names{"note", "warning", "error"};
+
+// The names are part of the interface: scripts and `--ignore` use them.
+// clang-format off
+#define ROLLCALL_KINDS(X) \
+    X(argument_mismatch, "argument-mismatch") \
+    X(collective_mismatch, "collective-mismatch") \
+    X(missing_collective, "missing-collective") \
+    X(communicator_mismatch, "communicator-mismatch") \
+    X(deadlock, "deadlock") \
+    X(stall, "stall") \
+    X(stall_cleared, "stall-cleared") \
+    X(unallocated_open, "unallocated-open") \
+    X(metadata_read, "metadata-read") \
+    X(filtered_write, "filtered-write") \
+    X(objects_open, "objects-open") \
+    X(file_open_at_finalize, "file-open-at-finalize") \
+    X(close_after_finalize, "close-after-finalize") \
+    X(hdf5_before_mpi, "hdf5-before-mpi") \
+    X(communicator_leak, "communicator-leak") \
+    X(window_not_freed, "window-not-freed") \
+    X(lock_not_released, "lock-not-released") \
+    X(request_not_completed, "request-not-completed") \
+    X(unread_message, "unread-message") \
+    X(missing_finalize, "missing-finalize") \
+    X(rank_died, "rank-died") \
+    X(exception, "exception") \
+    X(implicit_close, "implicit-close") \
+    X(call_failed, "call-failed") \
+    X(file_locked, "file-locked") \
+    X(used_after_fork, "used-after-fork") \
+    X(wrong_launcher, "wrong-launcher") \
+    X(slow_reads, "slow-reads") \
+    X(ended_from_outside, "ended-from-outside") \
+    X(silent_ranks, "silent-ranks") \
+    X(nothing_recorded, "nothing-recorded") \
+    X(incomplete_log, "incomplete-log")
+// clang-format on
+
+#define ROLLCALL_ROW(id, name) id,
+enum class Kind : std::uint8_t { ROLLCALL_KINDS(ROLLCALL_ROW) };
+#undef ROLLCALL_ROW
+#define ROLLCALL_ROW(id, name) std::string_view(name),
+inline constexpr std::array kind_names{ROLLCALL_KINDS(ROLLCALL_ROW)};
+#undef ROLLCALL_ROW
+
+enum class Outcome : std::uint8_t { finished, running, died, hung };
+inline constexpr std::array<std::string_view, 4> outcome_names{"finished", "running", "died", "hung"};
+
+constexpr std::string_view name(Severity severity) { return severity_names[static_cast<std::size_t>(severity)]; }
+constexpr std::string_view name(Kind kind) { return kind_names[static_cast<std::size_t>(kind)]; }
+constexpr std::string_view name(Outcome outcome) { return outcome_names[static_cast<std::size_t>(outcome)]; }
+
+// Ranks that did the same thing.
+struct Group {
+    RankSet ranks;
+    std::string call;  // empty outside any recorded call
+    std::string detail;
+    std::optional<Site> site;
+    std::vector<Site> stack = {};  // of ranks outside any call, innermost first
+    std::string state = {};        // in the roll call
+};
+
+// A place in a scope's sequence.
+struct Place {
+    std::uint64_t scope = 0;
+    std::uint64_t position = 0;
+};
+
+struct Finding {
+    Kind kind = Kind::stall;
+    Severity severity = Severity::error;
+    std::string summary;
+    std::string advice;
+    std::vector<Group> groups = {};
+    std::optional<Site> culprit = {};  // the line to show
+    std::optional<Place> place = {};   // where the ranks diverged
+    std::uint64_t job = 0;
+
+    // For putting the cause first.
+    RankSet involved = {};
+    bool derails = false;   // what the involved ranks did afterwards follows from it
+    bool hopeless = false;  // the job can never finish
+    bool inner = false;     // among the MPI calls that HDF5 makes
+};
+
+struct RollGroup {
+    RankSet ranks;
+    std::uint64_t entered = 0;  // how many of the scope's collectives
+    std::string call;           // the last of them
+    std::string state;          // inside, returned, absent, closed or silent
+};
+
+struct ScopeRoll {
+    std::string scope;
+    std::vector<RollGroup> groups;
+    std::uint64_t id = 0;
+    std::uint64_t job = 0;
+};
+
+// An edge of the wait-for graph.
+struct WaitEdge {
+    RankSet from;
+    RankSet to;
+    std::string call;
+    bool proved = false;
+};
+
+struct Report {
+    Outcome outcome = Outcome::finished;
+    Rank ranks = 0;
+    std::size_t jobs = 0;
+    std::uint64_t calls_recorded = 0;
+    std::uint64_t stalled_ms = 0;
+    bool timed_out = false;
+    bool hopeless = false;
+    std::string folder;
+    std::vector<Finding> findings;
+    std::vector<Group> whereabouts;
+    std::vector<ScopeRoll> roll;
+    std::vector<WaitEdge> waits;
+
+    [[nodiscard]] bool reaches(Severity severity) const {
+        for (const Finding& finding : findings) {
+            if (finding.severity >= severity) return true;
+        }
+        return false;
+    }
+};
+
+}  // namespace rollcall::model

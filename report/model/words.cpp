@@ -1,0 +1,216 @@
+// Decodes each shape's record.
+#include "model/words.h"
+
+#include <algorithm>
+
+namespace rollcall::model {
+namespace {
+
+using format::Record;
+using format::ScopeKind;
+
+std::string flag_names(std::int32_t flags, std::initializer_list<const char*> names, const char* none) {
+    std::string text;
+    for (const char* name : names) {
+        if ((flags & 1) != 0) text.append(text.empty() ? "" : "|").append(name);
+        flags >>= 1;
+    }
+    return text.empty() ? none : text;
+}
+
+std::string payload(const Record& record) {
+    if (record.bytes == format::any_bytes) return "packed data";
+    const std::string size = counted(record.bytes, "byte");
+    if (record.bytes == 0 || record.signature == format::any_signature) return size;
+    for (const auto element : {format::Element::integer, format::Element::real}) {
+        for (std::uint64_t width = 1; width <= 16; width *= 2) {
+            if (record.bytes % width != 0 ||
+                record.signature != format::weight(element, width) * (record.bytes / width))
+                continue;
+            return fmt::format("{} x {}{} ({})", record.bytes / width,
+                               element == format::Element::real ? "float" : "int", 8 * width, size);
+        }
+    }
+    return fmt::format("{} of mixed types (signature {:04x})", size, record.signature >> 48U);
+}
+
+void add_hdf5_arguments(const Entry& entry, std::vector<Argument>& all) {
+    const Record& record = entry.record;
+    const Shape shape = info(record.call).shape;
+    if (shape == Shape::h5_file_open || shape == Shape::h5_file_delete) {
+        all.push_back({"file", entry.text});
+        if (record.call == Call::H5Fcreate) {
+            all.push_back({"mode", (record.tag & 2) != 0 ? "replace" : "create only if absent"});
+        } else if (shape == Shape::h5_file_open) {
+            all.push_back({"mode", std::string((record.tag & 1) != 0 ? "read-write" : "read-only") +
+                                       (record.tag > 1 ? ", SWMR" : "")});
+        }
+        return;
+    }
+    for (const std::string_view field : fields(entry.text)) {
+        const std::size_t equals = all.empty() ? std::string_view::npos : field.find('=');
+        all.push_back(
+            {std::string(all.empty() ? "name" : field.substr(0, equals)), std::string(field.substr(equals + 1))});
+    }
+    if ((record.flags & Record::collective) != 0) all.push_back({"transfer", "collective"});
+}
+
+void add_peer_arguments(const Scope* scope, const Record& record, std::vector<Argument>& all) {
+    const CallInfo& call = info(record.call);
+    if (call.shape == Shape::lock || call.shape == Shape::unlock || call.shape == Shape::flush) {
+        all.push_back({"target", record.peer == format::any_peer ? "every rank" : peer_name(scope, record.peer)});
+        if (call.shape == Shape::lock)
+            all.push_back({"mode", record.tag == format::lock_exclusive ? "exclusive" : "shared"});
+        return;
+    }
+    if (call.has('d')) all.push_back({"to", peer_name(scope, record.peer) + " with " + tag_name(record.tag)});
+    if (call.has('s'))
+        all.push_back({"from", peer_name(scope, record.source()) + " with " + tag_name(record.receive_tag())});
+}
+
+}  // namespace
+
+std::vector<Argument> arguments(const Job& job, const Process& process, const Entry& entry) {
+    const Record& record = entry.record;
+    const CallInfo& call = info(record.call);
+    std::vector<Argument> all;
+    if (is_hdf5(record.call)) {
+        add_hdf5_arguments(entry, all);
+    } else if (call.shape == Shape::file_open) {
+        all.push_back({"file", entry.text});
+        all.push_back({"mode", flag_names(record.tag,
+                                          {"CREATE", "RDONLY", "WRONLY", "RDWR", "DELETE_ON_CLOSE", "UNIQUE_OPEN",
+                                           "EXCL", "APPEND", "SEQUENTIAL"},
+                                          "0")});
+    } else if (call.shape == Shape::wait_all || call.shape == Shape::wait_any || call.shape == Shape::test_some) {
+        if (record.bytes > 1) all.push_back({"requests", std::to_string(record.bytes)});
+    } else if (call.shape == Shape::abort) {
+        all.push_back({"code", std::to_string(record.tag)});
+    } else if (record.position == 0) {
+        add_peer_arguments(job.scope(process, record.scope), record, all);
+    } else {
+        if (call.has('r'))
+            all.push_back({"root", record.peer == format::any_peer ? "MPI_PROC_NULL" : std::to_string(record.peer)});
+        if (call.has('o') && record.tag != format::any_tag) {
+            const auto known = static_cast<std::size_t>(record.tag) - 1;
+            all.push_back(
+                {"operation", std::string(known < format::reduction_names.size() ? format::reduction_names[known]
+                                                                                 : "a user-defined operation")});
+        }
+        if (call.shape >= Shape::uniform && call.shape <= Shape::exchange) all.push_back({"data", payload(record)});
+        if (call.has('a'))
+            all.push_back({"assertion", flag_names(record.tag, {"MPI_MODE_NOPRECEDE", "MPI_MODE_NOSUCCEED"}, "none")});
+        if (call.has('z')) all.push_back({call.has('x') ? "offset" : "size", std::to_string(record.bytes)});
+        if (call.has('x'))
+            all.push_back({call.has('z')                      ? "whence"
+                           : call.has('f')                    ? "mode"
+                           : record.call == Call::Cart_create ? "dimensions"
+                                                              : "nodes",
+                           std::to_string(record.tag)});
+        if (call.has('v')) all.push_back({"flag", record.tag != 0 ? "true" : "false"});
+        if (call.has('y') && !entry.text.empty()) all.push_back({"representation", entry.text});
+    }
+    return all;
+}
+
+std::string words(const std::vector<Argument>& arguments) {
+    constexpr std::array speak_for_themselves{"name", "file", "mode", "operation", "data", "transfer"};
+    std::string text;
+    for (const Argument& argument : arguments) {
+        const bool bare = std::ranges::find(speak_for_themselves, argument.name) != speak_for_themselves.end();
+        text += (text.empty() ? "" : ", ") + (bare ? "" : argument.name + " ") + argument.value;
+    }
+    return text;
+}
+
+std::string subject(const Entry& entry) {
+    const Shape shape = info(entry.record.call).shape;
+    if (shape == Shape::file_open || shape == Shape::h5_file_open || shape == Shape::h5_file_delete ||
+        shape == Shape::h5_close) {
+        return std::string(base_name(entry.text));
+    }
+    return is_hdf5(entry.record.call) ? entry.text.substr(0, entry.text.find(format::field_separator)) : "";
+}
+
+std::string call_name(const Record& record) {
+    return std::string(info(record.outer != Call::none ? record.outer : record.call).name);
+}
+
+std::string call_chain(const Activity& activity) {
+    std::string text;
+    for (const Entry& entry : activity.calls) {
+        const std::string what = subject(entry);
+        const bool unnamed_outer = (entry.record.flags & Record::by_hdf5) != 0 && entry.record.outer == Call::none;
+        text += fmt::format("{}{}{}{}", text.empty() ? "" : " > ", unnamed_outer ? "HDF5 > " : "",
+                            info(entry.record.call).name, what.empty() ? "" : " " + what);
+    }
+    return text;
+}
+
+std::string scope_name(const Job& job, const Process& process, const format::Scope& scope) {
+    std::string file(base_name(scope.name.view()));
+    const std::optional<Site>& site = job.site(process, scope.created_at);
+    const std::string origin = std::string(info(scope.created_by).name) + (site ? " at " + site->words() : "");
+    switch (scope.kind) {
+        case ScopeKind::world:
+            return "MPI_COMM_WORLD";
+        case ScopeKind::self:
+            return "MPI_COMM_SELF";
+        case ScopeKind::communicator:
+            return ((scope.flags & format::Scope::by_hdf5) != 0 ? "HDF5's communicator from "
+                                                                : "the communicator from ") +
+                   origin;
+        case ScopeKind::window:
+            return "the window from " + origin;
+        case ScopeKind::meeting:
+            return "the group of " + origin;
+        case ScopeKind::hdf5_opens:
+            return "the opening of parallel HDF5 files";
+        case ScopeKind::hdf5_reads:
+            return "the metadata of " + file;
+        default:
+            return file;
+    }
+}
+
+std::string scope_name(const Job& job, const Process& process, format::ScopeNumber number) {
+    const format::Scope* scope = process.scope(number);
+    return scope != nullptr ? scope_name(job, process, *scope) : "";
+}
+
+std::string scope_name(const Job& job, const Scope& scope) {
+    return scope_name(job, *scope.members.front().process, scope.any());
+}
+
+std::string peer_name(const Scope* scope, std::int32_t peer) {
+    if (peer < 0) return peer == format::any_peer ? "any rank" : "MPI_PROC_NULL";
+    const Rank rank = scope != nullptr ? scope->rank_at(peer) : unknown_rank;
+    return rank != unknown_rank ? fmt::format("rank {}", rank) : fmt::format("rank {} of its communicator", peer);
+}
+
+std::string tag_name(std::int32_t tag) {
+    return tag >= 0 ? fmt::format("tag {}", tag) : tag == format::any_tag ? "any tag" : "some tag";
+}
+
+std::string duration(std::uint64_t milliseconds) {
+    const double seconds = static_cast<double>(milliseconds) / 1000;
+    if (seconds < 1) return fmt::format("{} ms", milliseconds);
+    if (seconds < 120) return seconds < 9.95 ? fmt::format("{:.2g} s", seconds) : fmt::format("{:.0f} s", seconds);
+    return seconds < 7200 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::vector<std::string_view> fields(std::string_view text) {
+    std::vector<std::string_view> parts;
+    for (std::size_t start = 0; start < text.size();) {
+        const std::size_t end = std::min(text.find(format::field_separator, start), text.size());
+        parts.push_back(text.substr(start, end - start));
+        start = end + 1;
+    }
+    return parts;
+}
+
+}  // namespace rollcall::model

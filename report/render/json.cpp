@@ -1,0 +1,63 @@
+// Writes the JSON report.
+#include "render/json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace rollcall::render {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json site_json(const model::Site& site) {
+    // Without debug information the module stands in for the file.
+    Json json{{"file", site.file.empty() ? site.module : site.file}, {"line", site.line}};
+    if (!site.function.empty()) json["function"] = site.function;
+    if (!site.module.empty()) json["module"] = site.module;
+    return json;
+}
+
+Json groups_json(const std::vector<model::Group>& groups) {
+    Json all = Json::array();
+    for (const model::Group& group : groups) {
+        Json& json = all.emplace_back(Json{{"ranks", group.ranks.text()}});
+        if (!group.call.empty()) json["call"] = group.call;
+        json["detail"] = group.detail;
+        if (!group.state.empty()) json["state"] = group.state;
+        if (group.site) json["site"] = site_json(*group.site);
+        for (const model::Site& frame : group.stack) json["stack"].push_back(site_json(frame));
+    }
+    return all;
+}
+
+}  // namespace
+
+std::string json(const model::Report& report) {
+    Json json{{"schema", 1},
+              {"outcome", name(report.outcome)},
+              {"ranks", report.ranks},
+              {"calls_recorded", report.calls_recorded},
+              {"findings", Json::array()},
+              {"roll", Json::array()},
+              {"whereabouts", groups_json(report.whereabouts)},
+              {"folder", report.folder}};
+    for (const model::Finding& finding : report.findings) {
+        Json& entry = json["findings"].emplace_back(Json{{"kind", name(finding.kind)},
+                                                         {"severity", name(finding.severity)},
+                                                         {"summary", finding.summary},
+                                                         {"advice", finding.advice},
+                                                         {"groups", groups_json(finding.groups)}});
+        if (finding.culprit) entry["site"] = site_json(*finding.culprit);
+    }
+    for (const model::ScopeRoll& scope : report.roll) {
+        Json& entry = json["roll"].emplace_back(Json{{"scope", scope.scope}, {"groups", Json::array()}});
+        for (const model::RollGroup& group : scope.groups) {
+            Json& one = entry["groups"].emplace_back(Json{{"ranks", group.ranks.text()}, {"entered", group.entered}});
+            if (!group.call.empty()) one["call"] = group.call;
+            one["state"] = group.state;
+        }
+    }
+    // Pure ASCII, so that no name can carry a control sequence to a terminal.
+    return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace rollcall::render

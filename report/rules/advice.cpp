@@ -1,0 +1,64 @@
+// Advice by kind of call.
+#include "rules/advice.h"
+
+#include "model/words.h"
+
+namespace rollcall::rules {
+
+bool opens_parallel_file(const format::Record& record) {
+    const Shape shape = info(record.outer != Call::none ? record.outer : record.call).shape;
+    return shape == Shape::h5_set_communicator || shape == Shape::h5_file_open || shape == Shape::file_open;
+}
+
+std::string advice_for_lone_call(const format::Record& record, bool from_python) {
+    const Shape shape = info(record.outer != Call::none ? record.outer : record.call).shape;
+    const std::string call = model::call_name(record);
+    if (opens_parallel_file(record)) {
+        return fmt::format(
+            "Opening a parallel file is collective over the whole communicator. Open it on every rank, or give this "
+            "open a communicator of only the ranks that make it: {} for one rank alone.",
+            from_python ? "MPI_COMM_SELF (comm=MPI.COMM_SELF)" : "MPI_COMM_SELF");
+    }
+    if ((record.flags & format::Record::allocates) != 0) {
+        return "A dataset that was created without data has no storage yet. Opening it in a writable parallel file "
+               "allocates the storage, and that is collective. Open these datasets on every rank, in the same order, "
+               "or "
+               "create them with their storage (write to them, or set the allocation time to early).";
+    }
+    switch (shape) {
+        case Shape::h5_read:
+        case Shape::h5_write:
+            return fmt::format(
+                "In collective mode every rank must call {} equally often, with an empty selection if it has no "
+                "data.{}",
+                call,
+                from_python ? " h5py makes no call for an empty slice, and several when it broadcasts a value over a "
+                              "slice. Give every rank an array of its slice's shape, and on a rank with nothing use "
+                              "dataset.id.write (or read) with select_none()."
+                            : "");
+        case Shape::h5_open:
+        case Shape::h5_inquire:
+        case Shape::h5_iterate:
+            return "Metadata reads are collective here (H5Pset_all_coll_metadata_ops, which netCDF-4 turns on), so "
+                   "every "
+                   "rank must make the same opens and look-ups in the same order. Do so, or leave that property off.";
+        case Shape::h5_copy_list:
+            return fmt::format(
+                "A file access list holds a duplicate of its communicator, so {} is collective. Call it on every rank.",
+                call);
+        default:
+            break;
+    }
+    if (is_hdf5(record.call)) {
+        return fmt::format(
+            "{} changes the file's structure, so every rank must call it, with the same arguments and in the same "
+            "order. If only one rank knows them, broadcast them first.",
+            call);
+    }
+    return fmt::format(
+        "Every rank must call {} equally often and in the same order. Look for a condition, a loop bound or an "
+        "early return that depends on the rank or on its own data.",
+        call);
+}
+
+}  // namespace rollcall::rules

@@ -1,0 +1,69 @@
+// Orders events by each process's own count of calls, since the hosts' clocks need not agree.
+#include "rules/causes.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "model/sequence.h"
+
+namespace rollcall::rules {
+
+std::optional<std::uint32_t> moment_of(const Job& job, const Process& process, const Finding& divergence) {
+    const Scope* scope = divergence.place ? job.scope(divergence.place->scope) : nullptr;
+    if (scope == nullptr) return std::nullopt;
+    const auto member = std::ranges::find(scope->members, &process, &Member::process);
+    if (member == scope->members.end()) return std::nullopt;
+    if (member->count() >= divergence.place->position) {
+        const Step step = Sequence(*member).at(divergence.place->position);
+        return step ? step->serial : member->view->created_serial;
+    }
+    if (member->has(format::Scope::closed)) return member->view->closed_serial;
+    return process.header.stage >= format::Stage::finalizing ? std::optional(process.header.finalize_serial)
+                                                             : std::nullopt;
+}
+
+bool follows_divergence(const Job& job, const Process& process, std::uint32_t serial, const Findings& symptoms) {
+    return std::ranges::any_of(symptoms, [&](const Finding& symptom) {
+        if (symptom.severity != Severity::error || symptom.inner) return false;
+        const std::optional<std::uint32_t> moment = moment_of(job, process, symptom);
+        // Arguments that differ can make the call itself fail.
+        return moment && (*moment < serial || (*moment == serial && symptom.kind == Kind::argument_mismatch));
+    });
+}
+
+const Finding* symptom_of(const Findings& symptoms, Rank rank) {
+    const auto found =
+        std::ranges::find_if(symptoms, [&](const Finding& symptom) { return symptom.involved.contains(rank); });
+    return found != symptoms.end() ? &*found : nullptr;
+}
+
+std::size_t calls_since(const Process& process, std::uint32_t serial) {
+    std::size_t count = 0;
+    for (const Entry& entry : process.history().ring | std::views::reverse) {
+        if (entry.record.serial <= serial) return count;
+        const Shape shape = info(entry.record.call).shape;
+        const bool winds_down = shape == Shape::close || shape == Shape::release || shape == Shape::h5_close ||
+                                shape == Shape::finalize || shape == Shape::abort || shape == Shape::h5_library_close;
+        if (entry.record.depth == 0 && (entry.record.flags & format::Record::by_hdf5) == 0 && !winds_down) ++count;
+    }
+    return SIZE_MAX;
+}
+
+void add_consequences(const Evidence& evidence, const Findings& symptoms, const Groups& own, Finding& cause) {
+    const RankSet guilty = own.ranks();
+    cause.groups = own.finish();
+    cause.involved = guilty;
+    cause.derails = true;
+    if (!cause.culprit) cause.culprit = cause.groups.front().site;
+    for (const Finding& symptom : symptoms) {
+        if (symptom.involved.overlaps(guilty)) cause.involved.add(symptom.involved);
+    }
+    Groups others;
+    for (const Process& process : evidence.job.processes) {
+        if (!process.is_rank || guilty.contains(process.rank) || !cause.involved.contains(process.rank)) continue;
+        others.add(process.rank, waiting_for(evidence, process));
+    }
+    append(cause.groups, others);
+}
+
+}  // namespace rollcall::rules

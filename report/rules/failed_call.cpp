@@ -1,0 +1,103 @@
+// A call that fails on some ranks only sends them down another path than the rest.
+#include <algorithm>
+#include <set>
+
+#include "model/sequence.h"
+#include "rules/causes.h"
+
+namespace rollcall::rules {
+namespace {
+
+using format::Incident;
+
+struct Failure {
+    const Process* process;
+    const Incident* incident;
+};
+
+// The same collective, or outside any sequence the same call.
+using Key = std::tuple<Call, std::uint64_t, std::uint64_t>;
+
+bool led_to_trouble(const Job& job, const Failure& failure, const Findings& symptoms) {
+    const Process& process = *failure.process;
+    const Incident& incident = *failure.incident;
+    const bool departed = process.header.stage == format::Stage::running &&
+                          (process.exited() ||
+                           (!process.activities.empty() && process.activities.front().innermost().call == Call::Abort));
+    if ((symptom_of(symptoms, process.rank) == nullptr && !departed) ||
+        follows_divergence(job, process, incident.serial, symptoms))
+        return false;
+    if (incident.position != 0) return true;
+    // Libraries try opens and look-ups on purpose, to see whether something exists.
+    const Shape shape = info(incident.call).shape;
+    const bool probing = shape == Shape::h5_open || shape == Shape::h5_inquire;
+    return incident.recovered == 0 && calls_since(process, incident.serial) <= (probing || departed ? 0 : 1);
+}
+
+// Whether some rank has been seen to get through the same collective.
+bool succeeded_elsewhere(const Scope& scope, std::uint64_t position, const RankSet& failed) {
+    const auto other =
+        std::ranges::find_if(scope.members, [&](const Member& member) { return !failed.contains(member.rank()); });
+    if (other == scope.members.end()) return false;
+    const Step step = Sequence(*other).at(position);
+    return step.exact && step->position == position && step->result == 0;
+}
+
+}  // namespace
+
+Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
+    const Job& job = evidence.job;
+    std::map<Key, std::vector<Failure>> failures;
+    each_incident(job, format::IncidentKind::failed, [&](const Process& process, const Incident& incident) {
+        const Scope* scope = incident.position != 0 ? job.scope(process, incident.scope) : nullptr;
+        if (!process.is_rank || (scope != nullptr && scope->by_hdf5())) return;
+        failures[{incident.call, scope != nullptr ? scope->id() : 0, incident.position}].push_back(
+            {&process, &incident});
+    });
+    Findings findings;
+    std::uint32_t earliest = UINT32_MAX;
+    for (const auto& [key, all] : failures) {
+        const auto& [call, scope_id, position] = key;
+        const Scope* scope = job.scope(scope_id);
+        RankSet failed;
+        for (const Failure& failure : all) failed.add(failure.process->rank);
+        if (failed.size() >= (scope != nullptr ? scope->size() : job.size())) continue;
+        Groups groups;
+        const Incident* first = nullptr;
+        const bool split = scope != nullptr && succeeded_elsewhere(*scope, position, failed);
+        bool harmful = false;
+        for (const Failure& failure : std::span(all).first(std::min<std::size_t>(all.size(), 256))) {
+            const bool led = led_to_trouble(job, failure, symptoms);
+            if (!led && (!split || follows_divergence(job, *failure.process, failure.incident->serial, symptoms)))
+                continue;
+            harmful = harmful || led;
+            if (first == nullptr) first = failure.incident;
+            groups.add(failure.process->rank, std::string(info(call).name),
+                       "failed: " + std::string(failure.incident->text.view().substr(
+                                        0, failure.incident->text.view().find('\n'))),
+                       job.site(*failure.process, failure.incident->site));
+        }
+        // A rank that has yet to arrive may fail too.
+        const auto arrived = [&, at = position](const Member& member) { return member.count() >= at; };
+        if (first == nullptr || first->serial >= earliest ||
+            (scope != nullptr && !std::ranges::all_of(scope->members, arrived)))
+            continue;
+        earliest = first->serial;
+        const Finding* symptom = symptom_of(symptoms, groups.ranks().front());
+        const bool proved = scope != nullptr || symptom == nullptr || symptom->severity == Severity::error;
+        Finding finding{.kind = Kind::call_failed, .severity = harmful && proved ? Severity::error : Severity::warning};
+        finding.summary = fmt::format("{} failed on {} only", info(call).name, groups.ranks().words());
+        finding.advice = scope != nullptr
+                             ? "A collective that fails on one rank does not tell the others, and may leave them "
+                               "inside it. Mend the error. Where it can recur, use "
+                               "the independent call and agree on the outcome with MPI_Allreduce, or call MPI_Abort."
+                             : "The other ranks do not know of the error. Mend it, and let the ranks agree on such an "
+                               "outcome (MPI_Allreduce) before one leaves the common path, or call MPI_Abort.";
+        add_consequences(evidence, symptoms, groups, finding);
+        finding.derails = harmful;
+        findings = {finding};
+    }
+    return findings;
+}
+
+}  // namespace rollcall::rules

@@ -1,0 +1,83 @@
+// Parallel files are closed before MPI_Finalize. HDF5 closes the rest in there, but only if it started after MPI.
+#include <algorithm>
+
+#include "rules/groups.h"
+
+namespace rollcall::rules {
+namespace {
+
+using format::Incident;
+using format::IncidentKind;
+
+bool started_before_mpi(const Process& process) {
+    // Where MPI is seen, HDF5's own MPI file tells: it is still open if HDF5 was not called back.
+    if (process.has(Process::Flag::sees_mpi) && process.header.stage >= format::Stage::committed) {
+        return std::ranges::any_of(process.scopes, [](const format::Scope& scope) {
+            return scope.kind == format::ScopeKind::file &&
+                   (scope.flags & (format::Scope::by_hdf5 | format::Scope::closed)) == format::Scope::by_hdf5;
+        });
+    }
+    return std::ranges::any_of(process.incidents,
+                               [](const Incident& incident) { return incident.kind == IncidentKind::early_hdf5; });
+}
+
+}  // namespace
+
+Findings hdf5_shutdown(const Evidence& evidence) {
+    const Job& job = evidence.job;
+    Finding finding{.severity = Severity::warning};
+    Groups groups;
+    std::string file;
+    bool early = false;
+    each_incident(job, IncidentKind::used_after_finalize, [&](const Process& process, const Incident& incident) {
+        file = base_name(incident.text.view());
+        early = early || started_before_mpi(process);
+        groups.add(process.rank, std::string(info(incident.call).name), file + ", after MPI_Finalize",
+                   job.site(process, incident.site));
+    });
+    const bool used_later = !groups.empty();
+    each_incident(job, IncidentKind::open_at_finalize, [&](const Process& process, const Incident& incident) {
+        const format::Scope* scope = process.scope(incident.scope);
+        // The program may close it in a callback of its own.
+        const bool closed_in_time =
+            scope != nullptr &&
+            (scope->flags & (format::Scope::closed | format::Scope::closed_by_library)) == format::Scope::closed;
+        const bool decided =
+            process.header.stage >= format::Stage::committed || process.exited() || process.dead() || process.blocked();
+        if (used_later || closed_in_time || !decided) return;
+        file = base_name(incident.text.view());
+        early = early || started_before_mpi(process);
+        groups.add(process.rank, std::string(info(scope != nullptr ? scope->created_by : Call::H5Fopen).name),
+                   file + ", never closed", job.site(process, incident.origin));
+    });
+    if (groups.empty()) return {};
+    finding.groups = groups.finish();
+    finding.involved = groups.ranks();
+    finding.culprit = finding.groups.front().site;
+    if (used_later) {
+        finding.kind = Kind::close_after_finalize;
+        finding.summary = fmt::format("{} was still open at MPI_Finalize, and {} was called on it afterwards", file,
+                                      finding.groups.front().call);
+        finding.advice =
+            "Close it before MPI_Finalize. Exit handlers and the destructors of static objects, and of those in main, "
+            "run too late.";
+    } else if (early) {
+        finding.kind = Kind::hdf5_before_mpi;
+        finding.summary = fmt::format(
+            "{} was still open at MPI_Finalize, and HDF5 could not close it there because it started before MPI_Init",
+            file);
+        finding.advice =
+            "Close the file before MPI_Finalize, and call MPI_Init before anything of HDF5's: naming a type such as "
+            "H5T_NATIVE_DOUBLE, or importing h5py, starts it.";
+    } else {
+        finding.kind = Kind::file_open_at_finalize;
+        finding.summary = fmt::format("{} was still open at MPI_Finalize", file);
+        finding.advice =
+            "HDF5 closes it in there, where errors go unreported and the ranks may close several files in different "
+            "orders. Close it yourself, on every rank.";
+    }
+    if (early) finding.advice += fmt::format(" Do not trust {} as it is on disk: it could not be flushed.", file);
+    return {finding};
+}
+
+}  // namespace rollcall::rules

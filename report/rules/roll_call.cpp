@@ -1,0 +1,109 @@
+// The roll call: where each rank stands, and on each scope that matters, who has entered what.
+#include <algorithm>
+
+#include "rules/groups.h"
+
+namespace rollcall::rules {
+namespace {
+
+constexpr std::size_t most_scopes = 16;
+
+const format::Record* call_on(const Member& member) {
+    for (const Activity& activity : member.process->activities) {
+        for (const Entry& call : activity.calls) {
+            const bool collective = call.record.position != 0 || member.has(format::Scope::closed);
+            if (call.record.scope == member.view->number && collective) return &call.record;
+        }
+    }
+    return nullptr;
+}
+
+ScopeRoll roll_of(const Job& job, const Scope& scope) {
+    const std::uint64_t most = std::ranges::max(scope.members, {}, &Member::count).count();
+    std::map<std::tuple<std::uint64_t, std::string_view, std::string_view>, std::vector<Rank>> ranks_by_state;
+    for (std::int32_t position = 0; position < std::ssize(*scope.ranks); ++position) {
+        const Member* member = scope.at(position);
+        const Rank rank = scope.rank_at(position);
+        if (member == nullptr) {
+            const bool known = job.rank(rank) != nullptr && !job.rank(rank)->lost_scopes();
+            if (rank != unknown_rank) ranks_by_state[{0, "", known ? "absent" : "silent"}].push_back(rank);
+            continue;
+        }
+        const format::Record* inside = call_on(*member);
+        const Call call = inside != nullptr ? inside->call : member->view->last_call;
+        const char* state = inside != nullptr                    ? "inside"
+                            : member->has(format::Scope::closed) ? "closed"
+                            : member->count() < most             ? "absent"
+                                                                 : "returned";
+        ranks_by_state[{member->count(), call != Call::none ? info(call).name : "", state}].push_back(rank);
+    }
+    ScopeRoll roll{.scope = scope_name(job, scope), .id = scope.id(), .job = job.key()};
+    for (auto& [key, ranks] : ranks_by_state) {
+        RollGroup& group = roll.groups.emplace_back(
+            RollGroup{{}, std::get<0>(key), std::string(std::get<1>(key)), std::string(std::get<2>(key))});
+        std::ranges::sort(ranks);
+        for (const Rank rank : ranks) group.ranks.add(rank);
+    }
+    std::ranges::sort(roll.groups, {}, [](const RollGroup& group) { return group.ranks.front(); });
+    return roll;
+}
+
+// Lower comes first. Nothing for a scope that is of no interest.
+std::optional<int> precedence(const Scope& scope, const Report& report) {
+    const bool named = std::ranges::any_of(
+        report.findings, [&](const Finding& finding) { return finding.place && finding.place->scope == scope.id(); });
+    if (named) return 0;
+    if (scope.kind() == format::ScopeKind::world) return 2;
+    if (scope.size() < 2 || scope.by_hdf5() || scope.kind() == format::ScopeKind::meeting ||
+        scope.kind() == format::ScopeKind::hdf5_reads)
+        return std::nullopt;
+    const bool uneven = std::ranges::any_of(scope.members, [&](const Member& member) {
+        return member.count() != scope.any().digest.count || call_on(member) != nullptr;
+    });
+    if (uneven) return 1;
+    return report.outcome == Outcome::finished && scope.any().digest.count > 0 &&
+                   scope.kind() != format::ScopeKind::hdf5_opens
+               ? std::optional(3)
+               : std::nullopt;
+}
+
+void add_wait_edges(const Evidence& evidence, Report& report) {
+    std::map<std::tuple<const Providers*, Call, bool>, RankSet> edges;
+    for (const Wait& wait : evidence.waits.all) {
+        for (const Need& need : wait.needs) {
+            if (need.strength == Need::Strength::met || wait.activity->stalled_ms == 0 || need.from->set.empty())
+                continue;
+            edges[{need.from, wait.activity->outermost().call, evidence.waits.deadlocked(wait.process->rank)}].add(
+                wait.process->rank);
+        }
+    }
+    for (const auto& [key, from] : edges)
+        report.waits.push_back(
+            {from, std::get<0>(key)->set, std::string(info(std::get<1>(key)).name), std::get<2>(key)});
+    std::ranges::stable_sort(report.waits, {}, [](const WaitEdge& edge) { return edge.from.front(); });
+}
+
+}  // namespace
+
+void add_roll_call(const Evidence& evidence, Report& report) {
+    const Job& job = evidence.job;
+    Groups groups;
+    for (const Process& process : job.processes) {
+        if (process.is_rank || process.stalled_ms() >= settled_ms) groups.add(process.rank, whereabouts(job, process));
+    }
+    for (Rank rank = 0; rank < job.size(); ++rank) {
+        if (job.rank(rank) == nullptr) groups.add(rank, {.detail = "no log", .state = "silent"});
+    }
+    append(report.whereabouts, groups);
+
+    std::vector<std::pair<int, const Scope*>> scopes;
+    for (const Scope& scope : job.scopes) {
+        if (const std::optional<int> place = precedence(scope, report)) scopes.emplace_back(*place, &scope);
+    }
+    std::ranges::sort(scopes);
+    for (const auto& [place, scope] : std::span(scopes).first(std::min(scopes.size(), most_scopes)))
+        report.roll.push_back(roll_of(job, *scope));
+    add_wait_edges(evidence, report);
+}
+
+}  // namespace rollcall::rules

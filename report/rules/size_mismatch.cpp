@@ -1,0 +1,101 @@
+// What one rank sends in a collective is exactly what its receiver expects, even where sizes vary by rank.
+#include <algorithm>
+
+#include "model/sequence.h"
+#include "rules/groups.h"
+
+namespace rollcall::rules {
+namespace {
+
+constexpr std::int32_t most_read = 256;
+
+bool unbalanced(const Scope& scope) {
+    std::uint64_t total = 0;
+    for (const Member& member : scope.members) {
+        if (member.view->digest != scope.any().digest || member.has(format::Scope::loose)) return false;
+        total += member.view->balance;
+    }
+    return scope.complete() && total != 0;
+}
+
+// The first position at which the ranks' shares do not cancel.
+std::optional<std::uint64_t> first_unbalanced(const std::vector<Sequence>& sequences) {
+    std::vector<Interval> places;
+    for (const Sequence& sequence : sequences) sequence.add_places_to_look(format::longest_period, places);
+    std::ranges::sort(places);
+    std::uint64_t position = 1;
+    for (const Interval place : places) {
+        for (position = std::max(position, place.first); position <= place.last; ++position) {
+            std::uint64_t total = 0;
+            const bool known = std::ranges::all_of(sequences, [&](const Sequence& sequence) {
+                const Step step = sequence.at(position);
+                const Shape shape = step.exact ? info(step->call).shape : Shape::unknown;
+                const bool varies = shape >= Shape::gatherv && shape <= Shape::exchangev;
+                if (varies) total += step->extra;
+                return varies;
+            });
+            if (known && total != 0) return position;
+        }
+    }
+    return std::nullopt;
+}
+
+Finding describe_unbalanced(const Job& job, const Scope& scope) {
+    std::vector<Sequence> sequences;
+    if (scope.size() <= most_read) sequences = {scope.members.begin(), scope.members.end()};
+    const std::optional<std::uint64_t> position = first_unbalanced(sequences);
+    Finding finding{.kind = Kind::argument_mismatch, .involved = scope.rank_set(), .inner = scope.by_hdf5()};
+    std::string call = "a collective with a count for each rank";
+    Groups groups;
+    for (const Sequence& sequence : position ? std::span(sequences) : std::span<Sequence>()) {
+        const Step step = sequence.at(*position);
+        call = call_name(step.entry->record);
+        finding.culprit = job.site(*sequence.member.process, step->site);
+        finding.place = Place{scope.id(), *position};
+        groups.add(sequence.member.rank(), call, step->peer == sequence.member.view->members.self ? "the root" : "",
+                   finding.culprit);
+    }
+    finding.groups = position
+                         ? groups.finish()
+                         : std::vector{Group{.ranks = finding.involved, .detail = "the call is no longer in the log"}};
+    finding.summary = fmt::format("in {} on {}, some rank sends another size than its receiver expects", call,
+                                  scope_name(job, scope));
+    finding.advice =
+        "The counts must match exactly, pair by pair; a larger receive count is not allowed. Exchange the counts "
+        "first, with MPI_Gather, MPI_Allgather or MPI_Alltoall.";
+    return finding;
+}
+
+}  // namespace
+
+Findings size_mismatches(const Evidence& evidence) {
+    const Job& job = evidence.job;
+    Findings findings;
+    Groups own;
+    Finding finding{.kind = Kind::argument_mismatch};
+    each_incident(
+        job, format::IncidentKind::own_signature, [&](const Process& process, const format::Incident& incident) {
+            const std::optional<Site>& site = job.site(process, incident.site);
+            if (!own.empty() && site != finding.culprit) return;
+            finding.culprit = site;
+            finding.summary =
+                fmt::format("the send and receive arguments of {} do not match each other", info(incident.call).name);
+            if (const Scope* scope = job.scope(process, incident.scope))
+                finding.place = Place{scope->id(), incident.position};
+            own.add(process.rank, std::string(info(incident.call).name), std::string(incident.text.view()), site);
+        });
+    if (!own.empty()) {
+        finding.advice =
+            "Both counts are for one rank's share, not for the whole buffer, and both types must describe the same "
+            "elements.";
+        finding.groups = own.finish();
+        finding.involved = own.ranks();
+        findings.push_back(finding);
+    }
+    for (const Scope& scope : job.scopes) {
+        if (unbalanced(scope) && findings.size() < 4) findings.push_back(describe_unbalanced(job, scope));
+    }
+    return findings;
+}
+
+}  // namespace rollcall::rules

@@ -1,0 +1,134 @@
+// Elects one reporter through the run's folder, and keeps it from saying anything twice.
+#include "watch/reporter.h"
+
+#include <algorithm>
+
+#include "load/load.h"
+#include "model/words.h"
+#include "render/text.h"
+#include "watch/host.h"
+
+namespace rollcall::watch {
+namespace {
+
+using load::Order;
+using model::Severity;
+
+// What was found, without the details that change while one stall lasts.
+std::string gist(const model::Report& report) {
+    std::string text = "found";
+    for (const model::Finding& finding : report.findings) {
+        if (finding.severity != Severity::note) text.append(" ").append(name(finding.kind));
+    }
+    return text;
+}
+
+}  // namespace
+
+class Reporter::Turn {
+  public:
+    explicit Turn(Reporter& reporter) : reporter_(reporter), name_(reporter.file(".reporter")) {
+        // A host can freeze while it has the turn. Only our own clock is asked how long that has been.
+        constexpr auto longest_turn = std::chrono::seconds(5);
+        const auto now = std::chrono::steady_clock::now();
+        const load::RunFolder& folder = reporter.folder_;
+        held = folder.create_once(name_, fmt::format("{} {}", reporter.node_.name, now.time_since_epoch().count()));
+        if (held) return;
+        if (const std::string holder = folder.read(name_); holder != reporter.holder_) {
+            reporter.holder_ = holder;
+            reporter.holder_since_ = now;
+        } else if (now - reporter.holder_since_ > longest_turn) {
+            folder.remove(name_);
+        }
+    }
+    ~Turn() {
+        if (held) reporter_.folder_.remove(name_);
+    }
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+
+    bool held = false;
+
+  private:
+    Reporter& reporter_;
+    std::string name_;
+};
+
+std::string Reporter::file(const char* suffix) const { return node_.name.substr(0, node_.name.find('.')) + suffix; }
+
+model::Report Reporter::call_roll(Order order) {
+    std::vector<load::Node> nodes = folder_.nodes();
+    std::erase_if(nodes, [&](const load::Node& node) { return node.job() != node_.job(); });
+    const load::RollCall call = folder_.post(order);
+    // A host that was silent a moment ago is not waited for twice.
+    std::erase_if(nodes,
+                  [&](const load::Node& node) { return std::ranges::find(silent_, node.name) != silent_.end(); });
+    ring(node_);
+    for (const load::Node& node : folder_.await(nodes, call, serve_)) silent_.push_back(node.name);
+    return rules::analyse(load::load_run(folder_, node_.job()), settings_.ignored);
+}
+
+bool Reporter::judge_stall(bool timed_out) {
+    const Turn turn(*this);
+    if (!turn.held) return false;
+    silent_.clear();
+    if (!timed_out) {
+        // Ranks wait a second or two in many a healthy job, so the first look is a cheap one.
+        const model::Report first = call_roll(Order::brief);
+        const bool may_abort = first.hopeless && settings_.on_hang != OnHang::report;
+        if (!may_abort && (!first.reaches(Severity::error) || gist(first) == folder_.read(file(".said")))) return true;
+    }
+    model::Report report = call_roll(Order::full);
+    if (folder_.current_call().ends_job()) return true;
+    const bool aborts = (report.hopeless && settings_.on_hang != OnHang::report) ||
+                        (report.timed_out && settings_.on_hang == OnHang::abort);
+    // `rollcall run` prints the report of a job that is ended, once the launcher has had its say.
+    if (aborts && settings_.under_run) return folder_.post(Order::abort), true;
+    if (aborts && report.outcome != model::Outcome::died) report.outcome = model::Outcome::hung;
+    if (report.reaches(Severity::error) || report.timed_out) say_if_new(report);
+    if (aborts) {
+        print("rollcall: ending the job, as ROLLCALL_ON_HANG asks\n");
+        folder_.post(Order::abort);
+        folder_.close(false);
+    }
+    return true;
+}
+
+bool Reporter::judge_milestone(bool ended) {
+    if (settings_.under_run || folder_.has(load::RunFolder::ended)) return true;
+    const Turn turn(*this);
+    if (!turn.held) return false;
+    silent_.clear();
+    const model::Report report = call_roll(Order::full);
+    if (report.jobs == 0) return true;
+    const bool over = report.outcome == model::Outcome::finished || report.outcome == model::Outcome::died;
+    if (over || report.reaches(Severity::warning)) say_if_new(report);
+    const std::vector<load::Node> nodes = folder_.nodes();
+    const auto still_running = [&](const load::Node& node) {
+        return !folder_.has_answered(node, {.number = UINT64_MAX});
+    };
+    if (ended && std::ranges::none_of(nodes, still_running))
+        folder_.close(report.outcome == model::Outcome::finished && !report.reaches(Severity::warning));
+    return true;
+}
+
+void Reporter::say_if_new(const model::Report& report) {
+    if (gist(report) == folder_.read(file(".said"))) return;
+    if (!settings_.quiet || report.reaches(Severity::warning)) print(render::text(report, settings_.colour));
+    folder_.write(file(".said"), gist(report));
+    folder_.write(load::RunFolder::report, render::text(report));
+}
+
+void Reporter::say_cleared(std::uint64_t milliseconds) {
+    // Whichever host removes the note is the one to speak.
+    const bool said_stall = folder_.read(file(".said")).find(name(model::Kind::stall)) != std::string::npos;
+    if (said_stall && folder_.remove(file(".said")))
+        print(fmt::format("rollcall: the stall has cleared, after {}\n", model::duration(milliseconds)));
+}
+
+void Reporter::print(const std::string& text) const {
+    if (settings_.under_run) return folder_.append(load::RunFolder::notices, text);
+    std::fputs(text.c_str(), stderr);
+}
+
+}  // namespace rollcall::watch

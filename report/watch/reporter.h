@@ -1,0 +1,43 @@
+// The role that one watchdog at a time takes on: calling the roll of its job, and saying what it shows.
+#pragma once
+
+#include <functional>
+
+#include "load/run_folder.h"
+#include "model/report.h"
+#include "watch/settings.h"
+
+namespace rollcall::watch {
+
+class Reporter {
+  public:
+    // `serve` keeps this host's own watch going for a moment, answering the call among other things.
+    Reporter(const load::RunFolder& folder, const load::Node& node, const Settings& settings,
+             std::function<void()> serve)
+        : folder_(folder), node_(node), settings_(settings), serve_(std::move(serve)) {}
+
+    // Each returns false if another host is calling the roll, and should be tried again.
+    bool judge_stall(bool timed_out);
+    // A process is about to abort, or the job has finalized or ended here.
+    bool judge_milestone(bool ended);
+
+    void say_cleared(std::uint64_t milliseconds);
+
+  private:
+    class Turn;
+
+    model::Report call_roll(load::Order order);
+    void say_if_new(const model::Report& report);
+    void print(const std::string& text) const;
+    [[nodiscard]] std::string file(const char* suffix) const;
+
+    const load::RunFolder& folder_;
+    const load::Node& node_;
+    const Settings& settings_;
+    std::function<void()> serve_;
+    std::vector<std::string> silent_;
+    std::string holder_;
+    std::chrono::steady_clock::time_point holder_since_;
+};
+
+}  // namespace rollcall::watch

@@ -1,0 +1,103 @@
+// Parses settings, in their ordinary spellings.
+#include "watch/settings.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "format/settings.h"
+
+namespace rollcall::watch {
+
+std::string normalized(std::string text) {
+    std::erase_if(text, [](unsigned char c) { return std::isspace(c) != 0; });
+    for (char& c : text) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    return text;
+}
+
+std::chrono::milliseconds parse_duration(const std::string& text) {
+    const std::map<std::string, double> units{
+        {"", 1},     {"ms", 0.001},  {"s", 1},        {"sec", 1},  {"second", 1},  {"seconds", 1},  {"m", 60},
+        {"min", 60}, {"minute", 60}, {"minutes", 60}, {"h", 3600}, {"hour", 3600}, {"hours", 3600}, {"d", 86400}};
+    constexpr double shortest = 0.1;
+    constexpr double longest = 365 * 86400;
+    const std::string plain = normalized(text);
+    char* end = nullptr;
+    const double number = std::strtod(plain.c_str(), &end);
+    const auto unit = units.find(end);
+    if (end == plain.c_str() || unit == units.end())
+        throw std::invalid_argument(fmt::format("'{}' is not a time such as 30, 1.5s, 2m or 1h", text));
+    const double seconds = number * unit->second;
+    if (!(seconds >= shortest && seconds <= longest))
+        throw std::invalid_argument(fmt::format("'{}' is not between 0.1 s and 365 days", text));
+    return std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+}
+
+OnHang parse_on_hang(const std::string& text) {
+    const std::map<std::string, OnHang> actions{
+        {"report", OnHang::report}, {"abort-deadlock", OnHang::abort_deadlock}, {"abort", OnHang::abort}};
+    const auto action = actions.find(normalized(text));
+    if (action == actions.end())
+        throw std::invalid_argument(fmt::format("'{}' is not report, abort-deadlock or abort", text));
+    return action->second;
+}
+
+bool parse_switch(const std::string& text) {
+    const std::map<std::string, bool> words{{"1", true},  {"yes", true}, {"true", true},   {"on", true},
+                                            {"0", false}, {"no", false}, {"false", false}, {"off", false}};
+    const auto word = words.find(normalized(text));
+    if (word == words.end()) throw std::invalid_argument(fmt::format("'{}' is not 1 or 0", text));
+    return word->second;
+}
+
+model::Kind parse_kind(const std::string& text) {
+    const auto* kind = std::ranges::find(model::kind_names, normalized(text));
+    if (kind == model::kind_names.end())
+        throw std::invalid_argument(fmt::format("'{}' is not a kind of finding; `rollcall explain` lists them", text));
+    return static_cast<model::Kind>(kind - model::kind_names.begin());
+}
+
+std::vector<rules::Ignored> parse_ignored(const std::string& text) {
+    std::vector<rules::Ignored> all;
+    std::istringstream parts(text);
+    for (std::string part; std::getline(parts, part, ',');) {
+        const std::size_t colon = part.find(':');
+        all.push_back({parse_kind(part.substr(0, colon)), colon == std::string::npos ? "" : part.substr(colon + 1)});
+    }
+    return all;
+}
+
+Settings Settings::from_environment(std::vector<std::string>& complaints) {
+    Settings settings;
+    const auto read = [&](const char* name, auto& setting, auto parse) {
+        const char* value = std::getenv(name);
+        try {
+            if (value != nullptr && *value != '\0') setting = parse(value);
+        } catch (const std::invalid_argument& error) {
+            complaints.push_back(fmt::format("{}: {}", name, error.what()));
+        }
+    };
+    read("ROLLCALL_TIMEOUT", settings.timeout, parse_duration);
+    read("ROLLCALL_ON_HANG", settings.on_hang, parse_on_hang);
+    read("ROLLCALL_IGNORE", settings.ignored, parse_ignored);
+    read("ROLLCALL_QUIET", settings.quiet, parse_switch);
+    read("ROLLCALL_RUN_COLOUR", settings.colour, parse_switch);
+    read("ROLLCALL_RUN", settings.under_run, [](const char*) { return true; });
+    std::uint64_t memory = 0;
+    read("ROLLCALL_MEMORY", memory, [](const char* text) {
+        if (const auto bytes = format::parse_memory(text)) return *bytes;
+        throw std::invalid_argument(fmt::format("'{}' is not a size from 2M to 1G", text));
+    });
+    return settings;
+}
+
+Settings Settings::from_environment() {
+    std::vector<std::string> complaints;
+    Settings settings = from_environment(complaints);
+    if (!complaints.empty()) throw std::invalid_argument(complaints.front());
+    return settings;
+}
+
+}  // namespace rollcall::watch

@@ -1,0 +1,254 @@
+// The watchdog's loop.
+#include "watch/watchdog.h"
+
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "format/settings.h"
+#include "model/process.h"
+#include "render/terminal.h"
+#include "watch/host.h"
+#include "watch/reporter.h"
+
+namespace rollcall::watch {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+using load::Order;
+
+constexpr Milliseconds tick{100};
+// The one thing that a healthy job asks of the shared file system: each host reads one small file this often.
+constexpr Milliseconds call_period{400};
+constexpr Milliseconds between_judgements{700};
+constexpr int most_vanishings = 16;
+
+// A launcher's name for a job can recur, and the folder of the earlier job must be left as it is.
+fs::path unused_folder(const fs::path& wanted, const Settings& settings) {
+    fs::path path = wanted;
+    for (int number = 2; !settings.under_run && load::RunFolder(path).has(load::RunFolder::ended); ++number) {
+        path = fmt::format("{}.{}", wanted.string(), number);
+    }
+    return path;
+}
+
+class Watchdog {
+  public:
+    Watchdog(const fs::path& local_folder, const fs::path& run_folder, const std::string& job)
+        : settings_(Settings::from_environment(complaints_)),
+          node_{fmt::format("{}.{}.{}", job, this_host(), getpid()), this_host(), local_folder},
+          folder_(unused_folder(run_folder, settings_)),
+          host_(local_folder),
+          reporter_(folder_, node_, settings_, [this] { watch(Milliseconds(10)); }) {
+        if (!settings_.under_run) settings_.colour = render::wants_colour(STDERR_FILENO);
+        host_.scan();
+    }
+
+    void run() {
+        for (bool over = false; !over;) {
+            // With nowhere at all to write, it only stays to clean up.
+            if (failures_ > 1) {
+                host_.wait(format::bell_descriptor, tick);
+                for (auto& [name, process] : host_.processes) process.answer();
+                over = host_.all_gone() && host_.dissolve();
+                continue;
+            }
+            with_folder([&] {
+                if (!joined_) join();
+                watch(tick);
+                if (!host_.all_gone()) act();
+                over = host_.all_gone() && finish();
+            });
+        }
+        for (auto& [name, process] : host_.processes) process.answer();
+    }
+
+  private:
+    void join() {
+        folder_.create();
+        folder_.announce(node_);
+        joined_ = true;
+        if (complaints_.empty() || !folder_.create_once("complained")) return;
+        for (const std::string& complaint : complaints_)
+            spdlog::warn("{}; the default is used", render::printable(complaint));
+    }
+
+    // A folder that has vanished is made again. One that cannot be written gives way to one on this host.
+    template <class Work>
+    void with_folder(Work work) {
+        try {
+            return work();
+        } catch (const std::system_error& error) {
+            published_ = judged_ = 0;
+            published_final_ = false;
+            joined_ = false;
+            if (error.code() == std::errc::no_such_file_or_directory && ++vanishings_ < most_vanishings) return;
+            if (++failures_ > 1) return;
+            const auto speaks = [](const Watched& process) {
+                return process.header() == nullptr || process.header()->launcher_rank <= 0;
+            };
+            if (host_.any(speaks))
+                spdlog::warn("{}; the logs will not be kept, and each host reports for itself",
+                             render::printable(error.what()));
+            folder_.withdraw(node_);
+            folder_ = load::RunFolder(node_.local_folder / "run");
+            settings_.under_run = false;
+        }
+    }
+
+    // Observes the processes, and answers any new roll call.
+    void watch(Milliseconds longest) {
+        const bool rang = host_.wait(format::bell_descriptor, longest);
+        const Clock::time_point now = Clock::now();
+        if (const auto elapsed = std::chrono::floor<Milliseconds>(now - observed_at_); elapsed >= tick / 2) {
+            observed_at_ += elapsed;
+            // A long gap means that we were stopped too, along with the job.
+            for (auto& [name, process] : host_.processes)
+                process.observe(std::min(elapsed, 5 * tick), settings_.timeout);
+        }
+        if (rang || now - called_at_ >= call_period) answer_call();
+    }
+
+    void answer_call() {
+        called_at_ = Clock::now();
+        if (call_.ends_job()) return;
+        call_ = folder_.current_call();
+        if (call_.ends_job()) ending_since_ = called_at_;
+        if (call_.number != published_ && call_.order != Order::none && !published_final_)
+            publish(call_.order == Order::interrupt);
+    }
+
+    void publish(bool final) {
+        folder_.write(folder_.log_of(node_.name).filename(), host_.snapshot(call_, final));
+        published_ = call_.number;
+        published_final_ = final;
+    }
+
+    void act() {
+        if (call_.ends_job()) return end_processes();
+        judge_stalls();
+        // A process that is exiting while others work need not wait for anything.
+        const auto waits_for_report = [](const Watched& process) { return process.asks() && !process.gone(); };
+        if (host_.any(waits_for_report)) {
+            std::vector<Watched*> askers;
+            for (auto& [name, process] : host_.processes) {
+                if (waits_for_report(process)) askers.push_back(&process);
+            }
+            if (reporter_.judge_milestone(false)) {
+                for (Watched* asker : askers) asker->answer();
+            }
+        }
+        if (host_.all_gone()) return;
+        for (auto& [name, process] : host_.processes) {
+            if (process.gone()) process.answer();
+        }
+        report_if_finalized();
+    }
+
+    void judge_stalls() {
+        std::uint64_t state = 0;
+        std::uint64_t gone = 0;
+        std::uint64_t cleared_ms = 0;
+        for (const auto& [name, process] : host_.processes) {
+            state += process.stall_state();
+            if (process.header() == nullptr) continue;
+            gone += process.gone() ? 1 : 0;
+            cleared_ms = std::max(cleared_ms, process.header()->observed.cleared_ms);
+        }
+        const bool timed_out = host_.any(&Watched::timed_out);
+        if (std::exchange(timed_out_, timed_out) && !timed_out && cleared_ms > 0) reporter_.say_cleared(cleared_ms);
+        if (state == 0 || state + gone == judged_ || Clock::now() - judged_at_ < between_judgements) return;
+        if (!reporter_.judge_stall(timed_out)) return;
+        judged_ = state + gone;
+        judged_at_ = Clock::now();
+        answer_call();
+    }
+
+    // Most programs exit straight after MPI_Finalize, and the report then covers their exit too.
+    void report_if_finalized() {
+        const auto unfinalized = [](const Watched& process) {
+            return !process.gone() &&
+                   (process.header() == nullptr || process.header()->stage != format::Stage::finalized ||
+                    process.header()->observed.quiet_ms < model::settled_ms);
+        };
+        if (!reported_finalize_ && !host_.any(unfinalized)) reported_finalize_ = reporter_.judge_milestone(false);
+    }
+
+    // `rollcall run` ends the launcher first, which is quieter. This is for what that misses.
+    void end_processes() {
+        const Milliseconds grace(call_.order == Order::interrupt ? 5000 : settings_.under_run ? 1500 : 0);
+        const auto waited = Clock::now() - ending_since_;
+        for (auto& [name, process] : host_.processes) {
+            process.answer();
+            if (waited > grace + Milliseconds(1000)) process.signal(SIGKILL);
+            if (waited >= grace && !terminated_) process.signal(SIGTERM);
+        }
+        terminated_ = waited >= grace;
+    }
+
+    bool finish() {
+        answer_call();
+        if (!call_.ends_job()) {
+            publish(true);
+            if (!reporter_.judge_milestone(true)) return false;
+        }
+        if (!host_.dissolve()) {
+            published_final_ = false;
+            return false;
+        }
+        folder_.withdraw(node_);
+        return true;
+    }
+
+    std::vector<std::string> complaints_;
+    Settings settings_;
+    load::Node node_;
+    load::RunFolder folder_;
+    Host host_;
+    Reporter reporter_;
+
+    load::RollCall call_;
+    std::uint64_t published_ = 0;
+    std::uint64_t judged_ = 0;
+    Clock::time_point observed_at_ = Clock::now();
+    Clock::time_point called_at_;
+    Clock::time_point judged_at_;
+    Clock::time_point ending_since_;
+    int vanishings_ = 0;
+    int failures_ = 0;
+    bool joined_ = false;
+    bool published_final_ = false;
+    bool reported_finalize_ = false;
+    bool timed_out_ = false;
+    bool terminated_ = false;
+};
+
+// It must hold nothing of the rank's: an inherited socket would hide the rank's death from the launcher.
+void detach_from_rank() {
+    std::vector<int> inherited;
+    for (const fs::directory_entry& entry : fs::directory_iterator("/proc/self/fd"))
+        inherited.push_back(std::stoi(entry.path().filename()));
+    for (const int descriptor : inherited) {
+        if (descriptor > format::bell_descriptor) close(descriptor);
+    }
+    fs::current_path("/");
+    // A scheduler signals every process of a job. The watchdog leaves when the ranks have, with their last snapshot.
+    for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGXFSZ}) std::signal(number, SIG_IGN);
+    std::signal(SIGCHLD, SIG_DFL);
+    // One descriptor for each process on the host.
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+void run_watchdog(const fs::path& local_folder, const fs::path& run_folder, const std::string& job) {
+    detach_from_rank();
+    Watchdog(local_folder, run_folder, job).run();
+}
+
+}  // namespace rollcall::watch

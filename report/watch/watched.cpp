@@ -1,0 +1,201 @@
+// Times stalls by watching each thread's progress counter.
+#include "watch/watched.h"
+
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <climits>
+#include <csignal>
+
+#include "model/process.h"
+#include "watch/stack.h"
+
+namespace rollcall::watch {
+namespace {
+
+using format::Observation;
+
+// A thread that has not polled for this long has gone on to something else.
+constexpr Milliseconds poll_gap{1000};
+constexpr Milliseconds probe_period{400};
+
+}  // namespace
+
+Watched::Watched(std::filesystem::path log)
+    : log_(std::move(log)),
+      pid_(static_cast<pid_t>(std::strtol(log_.filename().c_str(), nullptr, 10))),
+      started_(status_of(pid_).started),
+      pidfd_(static_cast<int>(syscall(434 /* pidfd_open */, pid_, 0))) {}
+
+Watched::~Watched() {
+    if (!mapping_.empty()) munmap(mapping_.data(), mapping_.size());
+}
+
+bool Watched::attach() {
+    if (header_ != nullptr || !kept_.empty()) return header_ != nullptr;
+    const Descriptor file(open(log_.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+    format::Header header;
+    struct stat status {};
+    if (pread(file.get(), &header, sizeof(header), 0) != sizeof(header) || header.magic != format::magic ||
+        fstat(file.get(), &status) != 0)
+        return false;
+    if (header.version != format::version || !load::sections_fit(header, status.st_size)) return false;
+    void* memory = mmap(nullptr, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+    if (memory == MAP_FAILED) return false;
+    mapping_ = {static_cast<std::byte*>(memory), static_cast<std::size_t>(status.st_size)};
+    header_ = static_cast<format::Header*>(memory);
+    sections_ = header.sections;
+    return true;
+}
+
+std::span<format::Thread> Watched::threads() const {
+    const format::Extent& extent = sections_[format::threads];
+    return {reinterpret_cast<format::Thread*>(&mapping_[extent.offset]),
+            std::min<std::uint64_t>(format::observe(header_->sections[format::threads].used), extent.capacity)};
+}
+
+std::span<const format::Scope> Watched::scopes() const {
+    if (header_ == nullptr) return {};
+    const format::Extent& extent = sections_[format::scopes];
+    return {reinterpret_cast<format::Scope*>(&mapping_[extent.offset]),
+            std::min<std::uint64_t>(header_->sections[format::scopes].used, extent.capacity)};
+}
+
+void Watched::observe(Milliseconds elapsed, Milliseconds timeout) {
+    stall_state_ = 0;
+    timed_out_ = false;
+    if (gone() || !attach()) return;
+    Observation& seen = header_->observed;
+    std::uint64_t progress = 0;
+    for (const format::Thread& thread : threads()) progress += format::observe(thread.progress);
+    const bool quiet = progress == seen.progress;
+    // Time for which a process is stopped is nobody's stall.
+    const bool stopped = quiet && status_of(pid_).state == 'T';
+    seen.state = stopped ? Observation::State::stopped : Observation::State::alive;
+    seen.timeout_ms = timeout.count();
+    if (!quiet) seen.others_dormant = 0;
+    seen.quiet_ms = quiet ? seen.quiet_ms + elapsed.count() : 0;
+    seen.progress = progress;
+
+    watches_.resize(threads().size());
+    for (std::size_t index = 0; index < watches_.size(); ++index)
+        observe_thread(threads()[index], watches_[index], stopped ? Milliseconds() : elapsed, timeout);
+    since_probe_ += elapsed;
+    if (since_probe_ >= probe_period && quiet &&
+        seen.quiet_ms + probe_period.count() >= std::min<std::uint64_t>(model::settled_ms, timeout.count()))
+        probe();
+    if (stall_state_ != 0) stall_state_ += seen.others_dormant;
+}
+
+void Watched::observe_thread(format::Thread& thread, ThreadWatch& watch, Milliseconds elapsed, Milliseconds timeout) {
+    const std::uint64_t progress = format::observe(thread.progress);
+    watch.since_poll =
+        thread.polls != std::exchange(watch.polls, thread.polls) ? Milliseconds() : watch.since_poll + elapsed;
+    const bool waiting = thread.depth > 0 || (thread.polling != 0 && watch.since_poll < poll_gap);
+    const auto limit = static_cast<std::uint64_t>(timeout.count());
+    if (progress != thread.seen_progress || !waiting) {
+        Observation& seen = header_->observed;
+        if (thread.stalled_ms >= std::max(limit, seen.cleared_ms)) {
+            seen.cleared_ms = thread.stalled_ms;
+            seen.cleared_call = watch.stalled_in.call;
+            seen.cleared_site = watch.stalled_in.site;
+        }
+        thread.stalled_ms = 0;
+        thread.activity.assign({});
+        format::publish(thread.seen_progress, progress);
+        return;
+    }
+    thread.stalled_ms += elapsed.count();
+    watch.stalled_in = thread.frames[0].record;
+    timed_out_ = timed_out_ || thread.stalled_ms >= limit;
+    const bool settled = thread.stalled_ms >= model::settled_ms;
+    if (settled || thread.stalled_ms >= limit)
+        stall_state_ += mix(mix(thread.tid, progress), thread.stalled_ms / limit * 2 + (settled ? 1 : 0));
+}
+
+void Watched::probe() {
+    since_probe_ = {};
+    std::vector<pid_t> accounted(header_->mpi_threads.begin(), header_->mpi_threads.end());
+    bool inside = false;
+    for (format::Thread& thread : threads()) {
+        if (thread.tid == 0 || thread.stalled_ms == 0) continue;
+        inside = true;
+        accounted.push_back(thread.tid);
+        thread.activity.assign(activity_of(pid_, thread.tid));
+    }
+    Observation& seen = header_->observed;
+    if (!inside)
+        seen.activity.assign(activity_of(pid_, threads().empty() || threads()[0].tid == 0 ? pid_ : threads()[0].tid));
+    const bool concurrent = (header_->flags & format::Header::concurrent) != 0;
+    // Twice, since one thread may wake another that has already been looked at.
+    seen.others_dormant =
+        inside && concurrent && others_dormant(pid_, accounted) && others_dormant(pid_, accounted) ? 1 : 0;
+}
+
+void Watched::take_stack() {
+    if (gone() || header_ == nullptr || header_->observed.quiet_ms == 0) return;
+    const format::Thread* busiest = nullptr;
+    for (const format::Thread& thread : threads()) {
+        if (thread.depth > 0 || thread.stalled_ms > 0) return;
+        if (thread.tid != 0 && (busiest == nullptr || thread.progress > busiest->progress)) busiest = &thread;
+    }
+    if (busiest == nullptr) return;
+    const format::Extent& extent = sections_[format::stack];
+    std::string stack = stack_of(*header_, *busiest).substr(0, extent.capacity);
+    stack.erase(stack.rfind('\n') + 1);
+    stack.copy(reinterpret_cast<char*>(&mapping_[extent.offset]), stack.size());
+    header_->sections[format::stack].used = stack.size();
+    header_->observed.stack_progress = header_->observed.progress;
+}
+
+bool Watched::has_died() const {
+    const Status status = status_of(pid_);
+    return status.dead() || status.started != started_;
+}
+
+bool Watched::is_dying() const { return dead_ || has_died() || status_of(pid_).dying; }
+
+void Watched::mark_dead(std::uint32_t order, bool alone) {
+    dead_ = true;
+    if (!attach() || header_->observed.state == Observation::State::dead) return;
+    Observation& seen = header_->observed;
+    if (const std::optional<int> code = exit_code_of(pidfd_.get(), pid_))
+        seen.signal = WIFSIGNALED(*code) ? WTERMSIG(*code) : Observation::no_signal;
+    seen.death_order = order;
+    seen.died_alone = alone ? 1 : 0;
+    seen.state = Observation::State::dead;
+    pidfd_ = Descriptor();
+}
+
+void Watched::shrink() {
+    constexpr std::size_t ring_slots = 64;
+    if (header_ == nullptr) return;
+    kept_ = load::snapshot(mapping_, {.ring_slots = ring_slots});
+    munmap(mapping_.data(), mapping_.size());
+    mapping_ = {};
+    header_ = nullptr;
+    unlink(log_.c_str());
+}
+
+std::string Watched::snapshot(load::Detail detail) const {
+    return header_ != nullptr ? load::snapshot(mapping_, detail) : kept_;
+}
+
+bool Watched::asks() const {
+    return !dead_ && header_ != nullptr && format::observe(header_->requests) != header_->observed.answered;
+}
+
+void Watched::answer() {
+    if (!asks()) return;
+    format::publish(header_->observed.answered, header_->requests);
+    syscall(SYS_futex, &header_->observed.answered, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
+}
+
+void Watched::signal(int number) const {
+    if (!dead_ && !has_died()) kill(pid_, number);
+}
+
+}  // namespace rollcall::watch

@@ -1,0 +1,80 @@
+// One process on this host, watched through its live log. The recorder reads no clock: all times come from here.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "load/snapshot.h"
+#include "watch/kernel.h"
+#include "watchdog/small_file.h"
+
+namespace rollcall::watch {
+
+using Milliseconds = std::chrono::milliseconds;
+
+class Watched {
+  public:
+    explicit Watched(std::filesystem::path log);
+    ~Watched();
+    Watched(const Watched&) = delete;
+    Watched& operator=(const Watched&) = delete;
+
+    // Maps the log once its process has opened it. False until then.
+    bool attach();
+
+    // Brings the observations in the log up to date.
+    void observe(Milliseconds elapsed, Milliseconds timeout);
+    void take_stack();
+    [[nodiscard]] bool has_died() const;
+    [[nodiscard]] bool is_dying() const;
+    void mark_dead(std::uint32_t order, bool alone);
+    // Frees the node-local space of a process that has ended, keeping its snapshot.
+    void shrink();
+
+    [[nodiscard]] std::string snapshot(load::Detail detail) const;
+    // The process waits for the watchdog before it goes on.
+    [[nodiscard]] bool asks() const;
+    void answer();
+    void signal(int number) const;
+
+    [[nodiscard]] const format::Header* header() const { return header_; }
+    [[nodiscard]] bool dead() const { return dead_; }
+    [[nodiscard]] bool gone() const {
+        return dead_ || (header_ != nullptr && (header_->flags & format::Header::exiting) != 0);
+    }
+    [[nodiscard]] int pidfd() const { return dead_ ? -1 : pidfd_.get(); }
+    // A hash of which calls have been stuck for how many timeouts; 0 if none has settled.
+    [[nodiscard]] std::uint64_t stall_state() const { return stall_state_; }
+    [[nodiscard]] bool timed_out() const { return timed_out_; }
+    [[nodiscard]] std::span<const format::Scope> scopes() const;
+
+  private:
+    struct ThreadWatch {
+        std::uint64_t polls = 0;
+        Milliseconds since_poll{};
+        format::Record stalled_in;
+    };
+
+    [[nodiscard]] std::span<format::Thread> threads() const;
+    void observe_thread(format::Thread& thread, ThreadWatch& watch, Milliseconds elapsed, Milliseconds timeout);
+    void probe();
+
+    std::filesystem::path log_;
+    pid_t pid_;
+    std::uint64_t started_;
+    Descriptor pidfd_;
+    std::span<std::byte> mapping_;
+    format::Header* header_ = nullptr;
+    // As they were when checked: the program could overwrite its log.
+    std::array<format::Extent, format::section_count> sections_{};
+    std::string kept_;
+    std::vector<ThreadWatch> watches_;
+    Milliseconds since_probe_{};
+    std::uint64_t stall_state_ = 0;
+    bool timed_out_ = false;
+    bool dead_ = false;
+};
+
+}  // namespace rollcall::watch
