@@ -1,0 +1,25 @@
+set(ROLLCALL_TEST_STACKS "" CACHE STRING
+    "Conda prefixes, debian-openmpi or debian-mpich. The first runs every job test, the rest those marked every_stack")
+set(ROLLCALL_TEST_PYTHONS "" CACHE STRING "Interpreters whose frames the recorder must be able to read")
+find_program(PYTEST NAMES pytest pytest-3 REQUIRED)
+
+add_subdirectory(python)
+
+file(GLOB job_tests CONFIGURE_DEPENDS jobs/test_*.py)
+set(selection "")
+foreach(stack IN LISTS ROLLCALL_TEST_STACKS)
+  cmake_path(GET stack FILENAME stack_name)
+  foreach(file IN LISTS job_tests)
+    file(STRINGS ${file} marked REGEX "every_stack")
+    if(selection AND NOT marked)
+      continue()
+    endif()
+    cmake_path(GET file STEM name)
+    add_test(NAME ${stack_name}/${name}
+             COMMAND ${PYTEST} -q -p no:cacheprovider ${file} ${selection} --rollcall=$<TARGET_FILE:rollcall> --stack=${stack})
+    # Two jobs at once starve each other, since waiting ranks spin.
+    set_tests_properties(${stack_name}/${name} PROPERTIES
+                         LABELS jobs RESOURCE_LOCK cores TIMEOUT 900 ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)
+  endforeach()
+  set(selection -m every_stack)
+endforeach()
