@@ -132,6 +132,30 @@
     X(H5Fget_access_plist, 1, H5Fget_access_plist, h5_copy_list, "l") \
     X(H5Pclose, 1, H5Pclose, h5_close, "l") \
     X(H5open, 0, H5open, h5_library_open, "") \
-    X(H5close, 0, H5close, h5_library_close, "")
+    X(H5close, 0, H5close, h5_library_close, "") \
+    X(H5Aexists_by_name_async, 9, H5Aexists, h5_inquire, "___lna_p_") \
+    X(H5Aget_info_by_name, 5, H5Aget_info, h5_inquire, "lna_p") \
+    X(H5Aget_info_by_idx, 7, H5Aget_info, h5_inquire, "ln__i_p") \
+    X(H5Aget_name_by_idx, 8, H5Aget_name_by_idx, h5_inquire, "ln__i__p") \
+    ROLLCALL_ASYNC(X, H5Gget_info_by_idx, H5Gget_info_by_idx, 7, 11, H5Gget_info, h5_inquire, "ln__i_p") \
+    X(H5Lget_info_by_idx, 7, H5Lget_info, h5_inquire, "ln__i_p") \
+    X(H5Lget_info_by_idx1, 7, H5Lget_info, h5_inquire, "ln__i_p") \
+    X(H5Lget_info_by_idx2, 7, H5Lget_info, h5_inquire, "ln__i_p") \
+    X(H5Lget_val, 5, H5Lget_val, h5_inquire, "ln__p") \
+    X(H5Lget_val_by_idx, 8, H5Lget_val, h5_inquire, "ln__i__p") \
+    X(H5Lvisit_by_name, 7, H5Lvisit, h5_iterate, "ln____p") \
+    X(H5Lvisit_by_name1, 7, H5Lvisit, h5_iterate, "ln____p") \
+    X(H5Lvisit_by_name2, 7, H5Lvisit, h5_iterate, "ln____p") \
+    X(H5Oget_info_by_name, 4, H5Oget_info, h5_inquire, "ln_p") \
+    X(H5Oget_info_by_idx, 7, H5Oget_info, h5_inquire, "ln__i_p") \
+    X(H5Oget_info_by_idx1, 7, H5Oget_info, h5_inquire, "ln__i_p") \
+    X(H5Oget_info_by_idx2, 8, H5Oget_info, h5_inquire, "ln__i__p") \
+    X(H5Oget_info_by_idx3, 8, H5Oget_info, h5_inquire, "ln__i__p") \
+    X(H5Ovisit, 5, H5Ovisit, h5_iterate, "l____") \
+    X(H5Ovisit_by_name, 7, H5Ovisit, h5_iterate, "ln____p") \
+    X(H5Ovisit_by_name1, 7, H5Ovisit, h5_iterate, "ln____p") \
+    X(H5Ovisit_by_name2, 8, H5Ovisit, h5_iterate, "ln_____p") \
+    X(H5Ovisit_by_name3, 8, H5Ovisit, h5_iterate, "ln_____p") \
+    X(H5Tflush, 1, H5Tflush, h5_change, "l")
 
 // clang-format on
