@@ -15,7 +15,7 @@ target_link_libraries(rollcall_recorder PUBLIC rollcall_format ${CMAKE_DL_LIBS})
 add_library(rollcall_preload SHARED
   recorder/process.cpp
   sites/python_sites.cpp sites/sites.cpp
-  watchdog/job.cpp watchdog/message.cpp watchdog/node_folder.cpp watchdog/spawn.cpp
+  watchdog/job.cpp watchdog/message.cpp watchdog/node_folder.cpp watchdog/orterun.cpp watchdog/spawn.cpp
   mpi/collectives.cpp mpi/creation.cpp mpi/datatypes.cpp mpi/dispatch.cpp mpi/exports.cpp mpi/lifecycle.cpp
   mpi/members.cpp mpi/messages.cpp mpi/missing.cpp mpi/requests.cpp mpi/windows.cpp
   hdf5/describe.cpp hdf5/failures.cpp hdf5/files.cpp hdf5/library.cpp hdf5/objects.cpp hdf5/observer.cpp

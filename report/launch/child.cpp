@@ -93,12 +93,23 @@ std::optional<Child::Interruption> Child::wait(std::chrono::milliseconds longest
     return Interruption{signal, info.si_code == SI_KERNEL};
 }
 
-void Child::end(std::optional<int> signal) {
+void Child::end(std::optional<int> signal, Patience patience) {
     if (signal && !status_) kill(pid_, *signal);
-    // A second Ctrl-C does not wait.
-    for (const auto deadline = Clock::now() + 3s;
-         Clock::now() < deadline && (!status_ || !descendants().job.empty());) {
+    const auto latest = Clock::now() + (patience == Patience::while_writing ? 60s : 3s);
+    std::uint64_t written = 0;
+    for (auto deadline = Clock::now() + 3s; Clock::now() < std::min(deadline, latest);) {
+        const std::vector<pid_t> left = descendants().job;
+        if (status_ && left.empty()) break;
+        std::uint64_t total = 0;
+        for (const pid_t pid : left) total += watch::bytes_written(pid);
+        // Less is only a launcher's chatter, or a progress line.
+        constexpr std::uint64_t checkpoint_bytes = 1U << 16U;
+        if (total < written || total - written >= checkpoint_bytes) {
+            written = total;
+            deadline = Clock::now() + 3s;
+        }
         const bool had_ended = status_.has_value();
+        // A second Ctrl-C does not wait.
         if (wait(50ms)) break;
         // A shell does not pass the signal on.
         for (const pid_t pid : status_ && !had_ended ? descendants().job : std::vector<pid_t>()) kill(pid, SIGTERM);

@@ -18,6 +18,9 @@ class Child {
         bool reached_child;  // the terminal sends Ctrl-C to all of us
     };
 
+    // A job that is told to stop may first write a checkpoint.
+    enum class Patience : std::uint8_t { none, while_writing };
+
     // Throws std::system_error if the command cannot be started.
     explicit Child(const std::vector<std::string>& command);
 
@@ -25,7 +28,7 @@ class Child {
     std::optional<Interruption> wait(std::chrono::milliseconds longest);
 
     // Signals the command, gives it a moment, and kills whatever is left of it.
-    void end(std::optional<int> signal);
+    void end(std::optional<int> signal, Patience patience = Patience::while_writing);
     // Waits a bounded time for the watchdogs that were left to us.
     void wait_for_watchdogs();
 

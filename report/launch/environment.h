@@ -12,7 +12,7 @@ using Variables = std::map<std::string, std::string>;
 // What to set so that the preload, and the connector if asked for, are loaded. It builds on what is set now.
 Variables loading_variables(bool with_connector);
 
-// Changes the command or adds variables, so that the launcher passes these and every ROLLCALL_ variable on.
-void forward_to_other_hosts(std::vector<std::string>& command, Variables& variables);
+// Adds variables, so that the launcher passes these and every ROLLCALL_ variable on.
+void forward_to_other_hosts(Variables& variables);
 
 }  // namespace rollcall::launch

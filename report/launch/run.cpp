@@ -5,6 +5,8 @@
 #include <spdlog/spdlog.h>
 #include <sys/wait.h>
 
+#include <random>
+
 #include "launch/child.h"
 #include "load/load.h"
 #include "render/terminal.h"
@@ -23,60 +25,89 @@ constexpr int not_executable_status = 126;
 constexpr int not_found_status = 127;
 constexpr int signal_status = 128;
 
-RunFolder make_folder(const fs::path& runs) {
+std::string new_name() {
     const std::time_t now = std::time(nullptr);
     std::tm local{};
     localtime_r(&now, &local);
-    // With the host, since jobs on several may start in one second with one pid.
-    const std::string name = fmt::format(
-        "{:%Y%m%d-%H%M%S}-{:04x}", local,
-        hash_text(watch::this_host(), mix(getpid(), std::chrono::steady_clock::now().time_since_epoch().count())) >>
-            48U);
-    try {
-        RunFolder folder(fs::absolute(runs).lexically_normal() / name);
-        folder.create();
-        return folder;
-    } catch (const std::system_error& error) {
-        std::error_code no_temporary;
-        const fs::path temporary = fs::temp_directory_path(no_temporary);
-        RunFolder folder((no_temporary ? "/tmp" : temporary) / fmt::format("rollcall-logs-{}", geteuid()) / name);
-        RunFolder(folder.path().parent_path()).create();
-        RunFolder(folder.path().parent_path()).remove("started");
-        folder.create();
-        spdlog::warn("{}; using {} instead, which other hosts may not see", render::printable(error.what()),
-                     render::printable(folder.path().string()));
-        return folder;
-    }
+    // Jobs on several hosts may start in one second with one pid.
+    return fmt::format("{:%Y%m%d-%H%M%S}-{:06x}", local, std::random_device()() >> 8U);
 }
 
-class Notices {
+// The run's folder. If it cannot be written, at the start or later, a spare one on this host takes its place.
+class Folders {
   public:
-    explicit Notices(const RunFolder& folder) : folder_(folder) {}
+    explicit Folders(const fs::path& runs)
+        : current(fs::absolute(runs).lexically_normal() / new_name()), spare(current) {
+        std::error_code no_temporary;
+        const fs::path temporary = fs::temp_directory_path(no_temporary);
+        spare = RunFolder(fs::absolute(no_temporary ? "/tmp" : temporary) /
+                          ("rollcall-" + current.path().filename().string()));
+        try {
+            current.create();
+        } catch (const std::system_error& error) {
+            spare.create();
+            use_spare(error.what());
+        }
+    }
 
+    // Prints what the watchdogs have to say.
     void relay() {
-        const std::string all = folder_.read(RunFolder::notices);
+        if (current.path() != spare.path() && spare.exists()) {
+            spare.create();
+            spare.copy_finished_logs(current);
+            use_spare("cannot write " + current.path().string() + " any more");
+        }
+        const std::string all = current.read(RunFolder::notices);
         if (all.size() > printed_) std::fputs(all.c_str() + printed_, stderr);
         printed_ = all.size();
     }
 
+    RunFolder current;
+    RunFolder spare;
+
   private:
-    const RunFolder& folder_;
+    void use_spare(const std::string& why) {
+        spdlog::warn("{}; using {} instead, which other hosts may not see", render::printable(why),
+                     render::printable(spare.path().string()));
+        current = spare;
+        printed_ = 0;
+    }
+
     std::size_t printed_ = 0;
 };
 
+bool uses_mpi(const RunFolder& folder) {
+    watch::call_the_roll(folder, Order::full);
+    return std::ranges::any_of(load::load_run(folder).jobs, [](const model::Job& job) {
+        return job.size() > 1 || std::ranges::any_of(job.processes, &model::Process::uses_mpi);
+    });
+}
+
+void end_job(Child& child, const RunFolder& folder, std::optional<int> signal) {
+    child.end(signal);
+    try {
+        folder.write(RunFolder::overdue, {});
+    } catch (const std::system_error& error) {
+        spdlog::warn("{}", render::printable(error.what()));
+    }
+}
+
 // Returns the exit status.
-int supervise(Child& child, const RunFolder& folder) {
-    Notices notices(folder);
+int supervise(Child& child, Folders& folders) {
+    const RunFolder& folder = folders.current;
     while (true) {
         const std::optional<Child::Interruption> interruption = child.wait(std::chrono::milliseconds(200));
-        notices.relay();
-        if (interruption) {
+        folders.relay();
+        // A serial program has had the Ctrl-C too, and may take it to mean "skip this file".
+        const bool programs_own =
+            interruption && interruption->reached_child && interruption->signal == SIGINT && !uses_mpi(folder);
+        if (interruption && !programs_own) {
             watch::call_the_roll(folder, Order::interrupt);
-            child.end(interruption->reached_child ? std::nullopt : std::optional(interruption->signal));
+            end_job(child, folder, interruption->reached_child ? std::nullopt : std::optional(interruption->signal));
             return signal_status + interruption->signal;
         }
         if (folder.current_call().order == Order::abort) {
-            child.end(SIGTERM);
+            child.end(SIGTERM, Child::Patience::none);
             return hung_status;
         }
         const std::optional<int> status = child.status();
@@ -85,7 +116,7 @@ int supervise(Child& child, const RunFolder& folder) {
         // A launcher that is killed leaves its ranks behind.
         if (!folder.nodes().empty()) child.wait(std::chrono::milliseconds(100));
         if (!folder.nodes().empty()) watch::call_the_roll(folder, Order::interrupt);
-        child.end(std::nullopt);
+        end_job(child, folder, std::nullopt);
         return signal_status + WTERMSIG(*status);
     }
 }
@@ -94,10 +125,13 @@ int supervise(Child& child, const RunFolder& folder) {
 
 RunResult run(RunRequest request) {
     Variables variables = loading_variables(request.with_connector);
-    const RunFolder folder = make_folder(request.folder);
+    Folders folders(request.folder);
+    const RunFolder& folder = folders.current;
     variables["ROLLCALL_RUN"] = folder.path();
+    variables["ROLLCALL_RUN_HOST"] = watch::this_host();
+    variables["ROLLCALL_RUN_SPARE"] = folders.spare.path();
     variables["ROLLCALL_RUN_COLOUR"] = request.settings.colour ? "1" : "0";
-    forward_to_other_hosts(request.command, variables);
+    forward_to_other_hosts(variables);
     for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
 
     std::optional<Child> child;
@@ -108,8 +142,9 @@ RunResult run(RunRequest request) {
         fs::remove_all(folder.path());
         return {error.code() == std::errc::no_such_file_or_directory ? not_found_status : not_executable_status};
     }
-    const int status = supervise(*child, folder);
+    const int status = supervise(*child, folders);
     child->wait_for_watchdogs();
+    folders.relay();
     watch::call_the_roll(folder, Order::full);
     const model::Report report = rules::analyse(load::load_run(folder), request.settings.ignored);
     try {
@@ -118,6 +153,8 @@ RunResult run(RunRequest request) {
     } catch (const std::system_error& error) {
         spdlog::warn("{}", render::printable(error.what()));
     }
+    // Open MPI leaves its last line unfinished.
+    if (status != 0 && report.reaches(model::Severity::warning)) std::fputs("\n", stderr);
     return {status, report};
 }
 

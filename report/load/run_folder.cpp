@@ -36,6 +36,11 @@ bool write_all(const Descriptor& file, std::string_view contents) {
     throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
 }
 
+// Rewritten in place at one length, so that a reader never finds it empty.
+std::string call_text(const RollCall& call) {
+    return fmt::format("{}{:20}\n", static_cast<char>(call.order), call.number);
+}
+
 std::vector<fs::path> entries_of(const fs::path& folder) {
     std::error_code ignored;
     std::vector<fs::path> paths;
@@ -83,15 +88,19 @@ void RunFolder::create() const {
     struct stat status {};
     if (lstat(path_.c_str(), &status) != 0) fail(path_);
     if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid()) fail(path_, EACCES);
-    // The call is there from the start, since NFS remembers for a while that a file is missing.
-    for (const char* name : {call_name, started_name}) {
-        if (!open_to_write(path_ / name, 0)) fail(path_);
+    // The call is there from the start: NFS remembers for a while that a file is missing, and a disk may fill up.
+    if (const Descriptor call = open_to_write(path_ / call_name, O_EXCL); call && !write_all(call, call_text({}))) {
+        const int full = errno;
+        remove(call_name);
+        rmdir(path_.c_str());
+        fail(path_, full);
     }
+    if (!open_to_write(path_ / started_name, 0)) fail(path_);
 }
 
 RollCall RunFolder::current_call() const {
     const std::string text = read(call_name);
-    if (text.size() < 2) return {};
+    if (text.size() < 2) return {.order = Order::missing};
     return {std::strtoull(&text[1], nullptr, 10), static_cast<Order>(text[0])};
 }
 
@@ -99,16 +108,14 @@ RollCall RunFolder::post(Order order) const {
     const RollCall before = current_call();
     if (before.ends_job()) return before;
     const RollCall call{before.number + (order == Order::abort ? 0 : 1), order};
-    // Rewritten in place at one length, so that a reader never finds it empty.
-    return write_all(open_to_write(path_ / call_name, 0),
-                     fmt::format("{}{:20}\n", static_cast<char>(order), call.number))
-               ? call
-               : before;
+    return write_all(open_to_write(path_ / call_name, 0), call_text(call)) ? call : before;
 }
 
 void RunFolder::announce(const Node& node) const {
     write(node.name + ".node", node.host + "\n" + node.local_folder.string());
 }
+
+bool RunFolder::knows(const Node& node) const { return has(node.name + ".node"); }
 
 void RunFolder::withdraw(const Node& node) const { remove(node.name + ".node"); }
 
@@ -167,6 +174,14 @@ std::string RunFolder::read(const fs::path& name) const { return read_small_file
 bool RunFolder::has(const fs::path& name) const { return access((path_ / name).c_str(), F_OK) == 0; }
 
 bool RunFolder::remove(const fs::path& name) const { return unlink((path_ / name).c_str()) == 0; }
+
+void RunFolder::copy_finished_logs(const RunFolder& from) const {
+    for (const fs::path& path : entries_of(from.path())) {
+        std::error_code ignored;
+        if (path.extension() == ".log" && from.has_answered({.name = path.stem()}, {.number = UINT64_MAX}))
+            fs::copy_file(path, path_ / path.filename(), ignored);
+    }
+}
 
 void RunFolder::close(bool clean) const {
     write(ended, clean ? clean_mark : "findings\n");

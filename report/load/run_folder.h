@@ -16,6 +16,7 @@ namespace fs = std::filesystem;
 
 // What every host's watchdog is asked to do.
 enum class Order : char {
+    missing = '?',  // the folder has vanished
     none = '-',
     brief = 'b',      // publish enough to prove a fault
     full = 'f',       // publish everything, with stacks
@@ -56,6 +57,7 @@ class RunFolder {
     RollCall post(Order order) const;
 
     void announce(const Node& node) const;
+    [[nodiscard]] bool knows(const Node& node) const;
     void withdraw(const Node& node) const;
     [[nodiscard]] std::vector<Node> nodes() const;
     [[nodiscard]] fs::path log_of(const std::string& node_name) const { return path_ / (node_name + ".log"); }
@@ -73,13 +75,16 @@ class RunFolder {
     [[nodiscard]] bool has(const fs::path& name) const;
     bool remove(const fs::path& name) const;
 
+    void copy_finished_logs(const RunFolder& from) const;
+
     // Marks a finished run, and removes all but the latest few clean runs beside it.
     void close(bool clean) const;
 
     static constexpr const char* notices = "notices";  // what `rollcall run` is to print
     static constexpr const char* report = "report.txt";
     static constexpr const char* ended = "ended";
-    static constexpr const char* lost = "lost";  // a watchdog was killed with its job
+    static constexpr const char* overdue = "overdue";  // the launcher was told to end the job, and has had its time
+    static constexpr const char* lost = "lost";        // a watchdog was killed with its job
 
   private:
     fs::path path_;

@@ -31,6 +31,17 @@ bool follows_divergence(const Job& job, const Process& process, std::uint32_t se
     });
 }
 
+const format::Incident* abort_of(const Process& process) {
+    const auto found = std::ranges::find_if(process.incidents, [](const format::Incident& incident) {
+        return incident.kind == format::IncidentKind::failed && incident.call == Call::Abort;
+    });
+    return found != process.incidents.end() ? &*found : nullptr;
+}
+
+bool walked_out(const Process& process) {
+    return abort_of(process) != nullptr || (process.header.stage == format::Stage::running && process.exited());
+}
+
 const Finding* symptom_of(const Findings& symptoms, Rank rank) {
     const auto found =
         std::ranges::find_if(symptoms, [&](const Finding& symptom) { return symptom.involved.contains(rank); });
@@ -44,6 +55,8 @@ std::size_t calls_since(const Process& process, std::uint32_t serial) {
         const Shape shape = info(entry.record.call).shape;
         const bool winds_down = shape == Shape::close || shape == Shape::release || shape == Shape::h5_close ||
                                 shape == Shape::finalize || shape == Shape::abort || shape == Shape::h5_library_close;
+        // What a rank does while it waits for MPI_Abort to take effect is not the program's doing.
+        if (shape == Shape::abort) count = 0;
         if (entry.record.depth == 0 && (entry.record.flags & format::Record::by_hdf5) == 0 && !winds_down) ++count;
     }
     return SIZE_MAX;
@@ -58,6 +71,8 @@ void add_consequences(const Evidence& evidence, const Findings& symptoms, const 
     for (const Finding& symptom : symptoms) {
         if (symptom.involved.overlaps(guilty)) cause.involved.add(symptom.involved);
     }
+    const auto ends_job = [&](const Process& process) { return guilty.contains(process.rank) && walked_out(process); };
+    if (std::ranges::any_of(evidence.job.processes, ends_job)) cause.involved = RankSet::first(evidence.job.size());
     Groups others;
     for (const Process& process : evidence.job.processes) {
         if (!process.is_rank || guilty.contains(process.rank) || !cause.involved.contains(process.rank)) continue;

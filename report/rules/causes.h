@@ -11,6 +11,12 @@ std::optional<std::uint32_t> moment_of(const Job& job, const Process& process, c
 // Whether the ranks had already diverged when this process made that call.
 bool follows_divergence(const Job& job, const Process& process, std::uint32_t serial, const Findings& symptoms);
 
+// The process's call of MPI_Abort, if it made one. `value` is the code.
+const format::Incident* abort_of(const Process& process);
+
+// It called MPI_Abort, or exited without MPI_Finalize.
+bool walked_out(const Process& process);
+
 // The first symptom that involves the rank.
 const Finding* symptom_of(const Findings& symptoms, Rank rank);
 

@@ -1,7 +1,7 @@
 // Every rank stays until MPI_Finalize. Tells the rank that left from those that the launcher then ended.
 #include <algorithm>
 #include <csignal>
-#include <cstring>
+#include <ranges>
 
 #include "rules/causes.h"
 
@@ -30,11 +30,13 @@ bool has_live_window(const Process& process) {
     });
 }
 
-Way way_out(const Evidence& evidence, const Process& process, bool first_on_host, bool awaited) {
+bool is_polite(int signal) { return signal == SIGTERM || signal == SIGINT || signal == SIGHUP; }
+
+Way way_out(const Job& job, const Process& process, bool first_on_host) {
     const format::Observation& seen = process.header.observed;
     const Stage stage = process.header.stage;
     const bool inside = !process.activities.empty() && !process.activities.front().polling;
-    if (inside && process.activities.front().innermost().call == Call::Abort) return Way::aborted;
+    if (abort_of(process) != nullptr) return Way::aborted;
     // The connector alone does not see MPI_Finalize return. MPICH aborts in it over a live window, which has its own
     // rule.
     const bool finalized =
@@ -44,19 +46,102 @@ Way way_out(const Evidence& evidence, const Process& process, bool first_on_host
     if (is_crash(seen.signal) && (process.uses_mpi() || inside)) return Way::crashed;
     const bool by_itself = process.exited() || seen.signal == format::Observation::no_signal;
     if (!process.uses_mpi()) return by_itself || seen.signal == 0 ? Way::stayed : Way::swept_along;
-    if (evidence.job.ending == Ending::interrupted) return Way::swept_along;
+    if (job.ending == Ending::interrupted) return Way::swept_along;
     if (by_itself && !inside) return Way::exited;
     // An MPI ends a rank that has lost its launcher, however long it has waited.
     if (by_itself)
         return process.stalled_ms() < settled_ms && stage != Stage::committed && (first_on_host || process.exited())
                    ? Way::ended_in_call
                    : Way::swept_along;
-    // A launcher that is told to stop passes these on, to one rank after another.
-    if (seen.signal == SIGTERM || seen.signal == SIGINT || seen.signal == SIGHUP) return Way::swept_along;
-    return first_on_host && (seen.died_alone != 0 ||
-                             (awaited && process.activities.empty() && evidence.job.ending != Ending::lost))
-               ? Way::killed
-               : Way::swept_along;
+    return first_on_host && seen.died_alone != 0 ? Way::killed : Way::swept_along;
+}
+
+std::vector<bool> awaited_ranks(const Evidence& evidence) {
+    std::vector<bool> awaited(evidence.job.size());
+    std::map<const Providers*, bool> counted_in;
+    for (const Wait& wait : evidence.waits.all) {
+        for (const Need& need : wait.needs) {
+            // A long wait for a busy rank is a stall, whoever ended it.
+            if (wait.activity->stalled_ms >= 2 * settled_ms || std::exchange(counted_in[need.from], true)) continue;
+            for (const Rank rank : need.from->ranks) {
+                if (rank != unknown_rank) awaited[rank] = true;
+            }
+        }
+    }
+    return awaited;
+}
+
+// The ranks that left in the surest way.
+std::pair<Way, std::vector<const Process*>> find_leavers(const Evidence& evidence) {
+    const Job& job = evidence.job;
+    std::map<std::string_view, std::uint32_t> first_death;
+    for (const Process& process : job.processes) {
+        if (!process.is_rank || !process.dead()) continue;
+        const auto entry = first_death.try_emplace(process.header.host.view(), UINT32_MAX).first;
+        entry->second = std::min(entry->second, process.header.observed.death_order);
+    }
+    const auto died_first = [&](const Process& process) {
+        return process.dead() && first_death[process.header.host.view()] == process.header.observed.death_order;
+    };
+    const std::vector<bool> awaited = awaited_ranks(evidence);
+    std::map<Way, std::vector<const Process*>> by_way{{Way::stayed, {}}};
+    std::vector<const Process*> missed;
+    for (const Process& process : job.processes) {
+        if (!process.is_rank) continue;
+        by_way[way_out(job, process, died_first(process))].push_back(&process);
+        if (process.activities.empty() && awaited[process.rank]) missed.push_back(&process);
+    }
+    auto [way, leavers] = *by_way.rbegin();
+    if (way == Way::stayed || way > Way::killed || job.ending == Ending::interrupted) return {way, leavers};
+
+    // Each host has a first death, and Hydra kills the other ranks too soon for the order to show. What tells then is
+    // that the others were waiting for just one rank.
+    const bool unclear = way == Way::swept_along || leavers.size() > 1;
+    if (unclear && missed.size() == 1 && job.ending != Ending::lost && died_first(*missed.front()) &&
+        std::ranges::find(leavers, missed.front()) != leavers.end()) {
+        const auto alike = [&](const Process* other) {
+            return other->header.observed.signal == missed.front()->header.observed.signal;
+        };
+        // A launcher that is told to stop passes the same polite signal to every rank.
+        if (!is_polite(missed.front()->header.observed.signal) || std::ranges::count_if(leavers, alike) == 1)
+            return {Way::killed, missed};
+    }
+    const auto elsewhere = [host = leavers.front()->header.host.view()](const Process* process) {
+        return process->header.host.view() != host;
+    };
+    const bool outlived = std::ranges::any_of(
+        job.processes, [](const Process& process) { return process.is_rank && !process.dead() && !process.exited(); });
+    return {std::ranges::any_of(leavers, elsewhere) && !outlived ? Way::swept_along : way, leavers};
+}
+
+// How the process went, with its last calls under that.
+void add_leaver(const Job& job, const Process& process, bool with_history, Groups& groups, Groups& history) {
+    Group group = whereabouts(job, process);
+    const int signal = process.header.observed.signal;
+    const format::Incident* abort = abort_of(process);
+    if (abort != nullptr) {
+        group = {.call = "MPI_Abort",
+                 .detail = fmt::format("with code {}", abort->value),
+                 .site = job.site(process, abort->site)};
+    } else if (process.exited()) {
+        group.detail = fmt::format("exited with status {}", process.header.exit_status);
+    } else {
+        group.detail = signal == format::Observation::no_signal ? "exited" : "ended by " + signal_name(signal);
+    }
+    const std::string place = job.size() > 1 ? fmt::format(" on {}", process.header.host.view()) : "";
+    if (with_history && abort == nullptr && !process.exited()) group.detail += place;
+    groups.add(process.rank, group);
+    if (!with_history) return;
+    int shown = 0;
+    for (const Entry& entry : process.history().ring | std::views::reverse) {
+        const format::Record& record = entry.record;
+        if (record.depth > 0 || record.result == format::not_returned || (abort && record.serial >= abort->serial))
+            continue;
+        history.add(process.rank, {.call = call_name(record),
+                                   .detail = shown == 0 ? "its last completed call" : "the one before",
+                                   .site = job.site(process, record.site)});
+        if (++shown == 2) break;
+    }
 }
 
 void describe(const Job& job, Way way, const Process& first, const RankSet& ranks, Finding& finding) {
@@ -74,8 +159,7 @@ void describe(const Job& job, Way way, const Process& first, const RankSet& rank
                 "Call MPI_Finalize on every path out of the program, or MPI_Abort to end the whole job." + rest;
             return;
         case Way::aborted:
-            finding.summary =
-                fmt::format("{} called MPI_Abort with code {}", who, first.activities.front().innermost().tag);
+            finding.summary = fmt::format("{} called MPI_Abort with code {}", who, abort_of(first)->value);
             finding.advice = "Look at the condition that leads to this line." + rest;
             return;
         case Way::crashed:
@@ -94,10 +178,13 @@ void describe(const Job& job, Way way, const Process& first, const RankSet& rank
             return;
         default:
             finding.summary = fmt::format("{} {} killed by {} {}", who, ranks.verb("was", "were"), signal, where);
-            finding.advice =
-                "The usual sender is the kernel's out-of-memory killer or the scheduler: check the job's memory use "
-                "and the host's kernel log." +
-                rest;
+            // Before Linux 6.15, only the parent of a process can be sure to learn its signal.
+            finding.advice = first.header.observed.signal == 0
+                                 ? "The launcher's message above names the signal. SIGSEGV and its like mean a crash; "
+                                   "SIGKILL usually comes from the kernel's out-of-memory killer or the scheduler."
+                                 : "The usual sender is an out-of-memory killer or the scheduler: check the job's "
+                                   "memory use and the host's kernel log.";
+            finding.advice += rest;
     }
 }
 
@@ -105,59 +192,35 @@ void describe(const Job& job, Way way, const Process& first, const RankSet& rank
 
 Findings departures(const Evidence& evidence, const Findings& symptoms) {
     const Job& job = evidence.job;
-    std::map<std::string_view, std::uint32_t> first_death;
-    std::vector<bool> awaited(job.size());
-    for (const Process& process : job.processes) {
-        if (!process.is_rank || !process.dead()) continue;
-        const auto entry = first_death.try_emplace(process.header.host.view(), UINT32_MAX).first;
-        entry->second = std::min(entry->second, process.header.observed.death_order);
-    }
-    std::map<const Providers*, bool> counted_in;
-    for (const Wait& wait : evidence.waits.all) {
-        for (const Need& need : wait.needs) {
-            // A long wait for a busy rank is a stall, whoever ended it.
-            if (wait.activity->stalled_ms >= 2 * settled_ms || std::exchange(counted_in[need.from], true)) continue;
-            for (const Rank rank : need.from->ranks) {
-                if (rank != unknown_rank) awaited[rank] = true;
-            }
-        }
-    }
-    std::map<Way, std::vector<const Process*>> by_way;
-    for (const Process& process : job.processes) {
-        if (!process.is_rank) continue;
-        const bool first =
-            process.dead() && first_death[process.header.host.view()] == process.header.observed.death_order;
-        by_way[way_out(evidence, process, first, awaited[process.rank])].push_back(&process);
-    }
-    const Way way = by_way.empty() ? Way::stayed : by_way.rbegin()->first;
+    const auto [way, leavers] = find_leavers(evidence);
     if (way <= Way::swept_along) {
         if (way == Way::stayed && job.ending != Ending::interrupted && job.ending != Ending::lost) return {};
         Finding finding{.kind = Kind::ended_from_outside,
                         .severity = Severity::note,
                         .summary = "the job was ended from outside before it finished"};
         finding.advice =
-            "That is what a time limit, Ctrl-C or the loss of the launcher looks like. The roll call shows where the "
-            "ranks were.";
+            "That is what a time limit, Ctrl-C or the loss of the launcher looks like. If the launcher's message "
+            "names a rank, that one was killed first. The roll call shows where the ranks were.";
         return {finding};
     }
 
-    const std::vector<const Process*>& leavers = by_way.rbegin()->second;
     const Process& first = *leavers.front();
     Groups groups;
-    for (const Process* process : leavers) {
-        Group group = whereabouts(job, *process);
-        group.detail = group.call.empty() || process->dead() ? group.state + " " + group.detail : "";
-        // Every rank's history would be too much to read when all went the same way.
-        if (const std::string before = last_calls(job, leavers.size() <= 8 ? *process : first, 2); !before.empty())
-            group.detail += (group.detail.empty() ? "" : ", ") + before;
-        groups.add(process->rank, group);
-    }
+    Groups history;
+    // Every rank's history would be too much to read when many went the same way.
+    constexpr std::size_t most_histories = 8;
+    for (const Process* process : leavers)
+        add_leaver(job, *process, leavers.size() <= most_histories || process == &first, groups, history);
     Finding finding{.kind = Kind::rank_died};
     describe(job, way, first, groups.ranks(), finding);
     Findings everyone{Finding{.involved = RankSet::first(job.size())}};
     add_consequences(evidence, everyone, groups, finding);
+    std::vector<Group> before = history.finish();
+    std::ranges::stable_sort(before, {}, &Group::detail);
+    finding.groups.insert(finding.groups.begin() + std::ssize(groups.finish()), before.begin(), before.end());
     finding.hopeless = true;
-    const auto last_serial = static_cast<std::uint32_t>(first.header.calls + 1);
+    const format::Incident* abort = abort_of(first);
+    const auto last_serial = abort != nullptr ? abort->serial : static_cast<std::uint32_t>(first.header.calls + 1);
     const bool inner_fault = std::ranges::any_of(symptoms, [&](const Finding& symptom) {
         return symptom.inner && symptom.place && moment_of(job, first, symptom);
     });

@@ -1,6 +1,5 @@
 // A call that fails on some ranks only sends them down another path than the rest.
 #include <algorithm>
-#include <set>
 
 #include "model/sequence.h"
 #include "rules/causes.h"
@@ -15,19 +14,38 @@ struct Failure {
     const Incident* incident;
 };
 
-// The same collective, or outside any sequence the same call.
+// The same collective: a scope and a position. Outside any sequence the same call from one line: 0 and a site.
 using Key = std::tuple<Call, std::uint64_t, std::uint64_t>;
+
+// The scope on which the failed call was a collective with other ranks, if any.
+const Scope* shared_scope(const Job& job, const Process& process, const Incident& incident) {
+    const Scope* scope = incident.position != 0 ? job.scope(process, incident.scope) : nullptr;
+    return scope != nullptr && (scope->size() > 1 || scope->by_hdf5()) ? scope : nullptr;
+}
+
+// " of out.h5", if the ring still has the call.
+std::string of_subject(const Failure& failure) {
+    const std::vector<Entry>& ring = failure.process->history().ring;
+    const auto entry =
+        std::ranges::find(ring, failure.incident->serial, [](const Entry& each) { return each.record.serial; });
+    const std::string what = entry != ring.end() ? subject(*entry) : "";
+    return what.empty() ? "" : " of " + what;
+}
+
+// The library's message, without MPICH's stack or the flags that HDF5 gave to open().
+std::string_view message_of(const Incident& incident) {
+    const std::string_view text = incident.text.view();
+    return text.substr(0, std::min({text.find('\n'), text.find(", error stack:"), text.find(", flags = ")}));
+}
 
 bool led_to_trouble(const Job& job, const Failure& failure, const Findings& symptoms) {
     const Process& process = *failure.process;
     const Incident& incident = *failure.incident;
-    const bool departed = process.header.stage == format::Stage::running &&
-                          (process.exited() ||
-                           (!process.activities.empty() && process.activities.front().innermost().call == Call::Abort));
+    const bool departed = walked_out(process);
     if ((symptom_of(symptoms, process.rank) == nullptr && !departed) ||
         follows_divergence(job, process, incident.serial, symptoms))
         return false;
-    if (incident.position != 0) return true;
+    if (shared_scope(job, process, incident) != nullptr) return true;
     // Libraries try opens and look-ups on purpose, to see whether something exists.
     const Shape shape = info(incident.call).shape;
     const bool probing = shape == Shape::h5_open || shape == Shape::h5_inquire;
@@ -49,10 +67,13 @@ Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
     const Job& job = evidence.job;
     std::map<Key, std::vector<Failure>> failures;
     each_incident(job, format::IncidentKind::failed, [&](const Process& process, const Incident& incident) {
-        const Scope* scope = incident.position != 0 ? job.scope(process, incident.scope) : nullptr;
-        if (!process.is_rank || (scope != nullptr && scope->by_hdf5())) return;
-        failures[{incident.call, scope != nullptr ? scope->id() : 0, incident.position}].push_back(
-            {&process, &incident});
+        const Scope* scope = shared_scope(job, process, incident);
+        if (!process.is_rank || incident.call == Call::Abort || (scope != nullptr && scope->by_hdf5())) return;
+        if (scope == nullptr && incident.recovered != 0) return;
+        const Key key = scope != nullptr
+                            ? Key(incident.call, scope->id(), incident.position)
+                            : Key(incident.call, 0, static_cast<std::uint64_t>(process.site(incident.site)));
+        failures[key].push_back({&process, &incident});
     });
     Findings findings;
     std::uint32_t earliest = UINT32_MAX;
@@ -63,7 +84,7 @@ Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
         for (const Failure& failure : all) failed.add(failure.process->rank);
         if (failed.size() >= (scope != nullptr ? scope->size() : job.size())) continue;
         Groups groups;
-        const Incident* first = nullptr;
+        const Failure* first = nullptr;
         const bool split = scope != nullptr && succeeded_elsewhere(*scope, position, failed);
         bool harmful = false;
         for (const Failure& failure : std::span(all).first(std::min<std::size_t>(all.size(), 256))) {
@@ -71,22 +92,23 @@ Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
             if (!led && (!split || follows_divergence(job, *failure.process, failure.incident->serial, symptoms)))
                 continue;
             harmful = harmful || led;
-            if (first == nullptr) first = failure.incident;
+            if (first == nullptr) first = &failure;
             groups.add(failure.process->rank, std::string(info(call).name),
-                       "failed: " + std::string(failure.incident->text.view().substr(
-                                        0, failure.incident->text.view().find('\n'))),
+                       "failed: " + std::string(message_of(*failure.incident)),
                        job.site(*failure.process, failure.incident->site));
         }
         // A rank that has yet to arrive may fail too.
         const auto arrived = [&, at = position](const Member& member) { return member.count() >= at; };
-        if (first == nullptr || first->serial >= earliest ||
+        if (first == nullptr || first->incident->serial >= earliest ||
             (scope != nullptr && !std::ranges::all_of(scope->members, arrived)))
             continue;
-        earliest = first->serial;
+        earliest = first->incident->serial;
         const Finding* symptom = symptom_of(symptoms, groups.ranks().front());
-        const bool proved = scope != nullptr || symptom == nullptr || symptom->severity == Severity::error;
+        const bool proved = scope != nullptr || symptom == nullptr || walked_out(*first->process) ||
+                            symptom->severity == Severity::error;
         Finding finding{.kind = Kind::call_failed, .severity = harmful && proved ? Severity::error : Severity::warning};
-        finding.summary = fmt::format("{} failed on {} only", info(call).name, groups.ranks().words());
+        finding.summary =
+            fmt::format("{}{} failed on {} only", info(call).name, of_subject(*first), groups.ranks().words());
         finding.advice = scope != nullptr
                              ? "A collective that fails on one rank does not tell the others, and may leave them "
                                "inside it. Mend the error. Where it can recur, use "

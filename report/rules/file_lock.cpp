@@ -5,41 +5,58 @@
 
 namespace rollcall::rules {
 
+namespace {
+
+using format::Incident;
+
+const format::Scope* opening_of(const Process& process, std::string_view file) {
+    const format::Scope* found = nullptr;
+    for (const format::Scope& scope : process.scopes) {
+        if (scope.kind != format::ScopeKind::hdf5_serial_file || base_name(scope.name.view()) != file) continue;
+        if (found == nullptr || (scope.flags & format::Scope::writable) != 0) found = &scope;
+    }
+    return found;
+}
+
+// The kernel names the holder only if it is on the same host and still has the lock. Failing that, it is the one
+// other process whose log shows that it opened the file for writing.
+const Process* find_holder(const Job& job, const Process& refused, const Incident& incident, std::string_view file) {
+    const auto holds = [&](const Process& other) {
+        if (incident.value != 0)
+            return other.header.pid == incident.value && other.header.host.view() == refused.header.host.view();
+        const format::Scope* opening = &other != &refused ? opening_of(other, file) : nullptr;
+        return opening != nullptr && (opening->flags & format::Scope::writable) != 0;
+    };
+    return std::ranges::count_if(job.processes, holds) == 1 ? &*std::ranges::find_if(job.processes, holds) : nullptr;
+}
+
+}  // namespace
+
 Findings file_locks(const Evidence& evidence, const Findings& symptoms) {
     const Job& job = evidence.job;
     Groups groups;
     std::string file;
-    std::string holder = "a process on another host";
-    std::optional<Group> holding;
+    std::string holder = "another process";
+    const Process* owner = nullptr;
     bool harmful = false;
-    each_incident(
-        job, format::IncidentKind::lock_refused, [&](const Process& process, const format::Incident& incident) {
-            const std::vector<std::string_view> parts = fields(incident.text.view());
-            if (incident.recovered != 0 || parts.size() < 2 || (!file.empty() && file != base_name(parts[1]))) return;
-            file = base_name(parts[1]);
-            groups.add(process.rank, std::string(info(incident.call).name), "refused: " + file + " is locked",
-                       job.site(process, incident.site));
-            const bool troubled = symptom_of(symptoms, process.rank) != nullptr || process.header.exit_status != 0 ||
-                                  (process.dead() && !process.exited());
-            harmful = harmful || (troubled && calls_since(process, incident.serial) <= 1);
-            if (incident.value == 0 || holding) return;
-            holder = fmt::format("process {} ({})", incident.value, parts[0]);
-            const auto owner = std::ranges::find_if(job.processes, [&](const Process& other) {
-                return other.header.pid == incident.value && other.header.host.view() == process.header.host.view();
-            });
-            if (owner == job.processes.end()) return;
-            if (owner->is_rank && job.size() > 1) holder = fmt::format("rank {}", owner->rank);
-            holding = Group{.ranks = RankSet(owner->rank), .detail = "held the lock"};
-            for (const format::Scope& scope : owner->scopes) {
-                const bool likelier = holding->call.empty() || (scope.flags & format::Scope::writable) != 0;
-                if (scope.kind != format::ScopeKind::hdf5_serial_file || base_name(scope.name.view()) != file ||
-                    !likelier)
-                    continue;
-                holding->call = info(scope.created_by).name;
-                holding->site = job.site(*owner, scope.created_at);
-            }
-        });
+    each_incident(job, format::IncidentKind::lock_refused, [&](const Process& process, const Incident& incident) {
+        const std::vector<std::string_view> parts = fields(incident.text.view());
+        if (incident.recovered != 0 || parts.size() < 2 || (!file.empty() && file != base_name(parts[1]))) return;
+        file = base_name(parts[1]);
+        // A worker's error comes out in the process that started it.
+        const Process& rank = job.rank(process.rank) != nullptr ? *job.rank(process.rank) : process;
+        const bool troubled = symptom_of(symptoms, rank.rank) != nullptr || walked_out(rank) ||
+                              rank.header.exit_status != 0 || (rank.dead() && !rank.exited());
+        harmful = harmful || (troubled && calls_since(process, incident.serial) <= 1);
+        if (owner == nullptr && (groups.empty() || incident.value != 0)) {
+            owner = find_holder(job, process, incident, file);
+            if (incident.value != 0) holder = fmt::format("process {} ({})", incident.value, parts[0]);
+        }
+        groups.add(process.rank, std::string(info(incident.call).name), "refused: " + file + " is locked",
+                   job.site(process, incident.site));
+    });
     if (groups.empty()) return {};
+    if (owner != nullptr && owner->is_rank && job.size() > 1) holder = fmt::format("rank {}", owner->rank);
     Finding finding{.kind = Kind::file_locked, .severity = harmful ? Severity::error : Severity::note};
     finding.summary = fmt::format("{} could not open {}, because {} held its lock",
                                   job.size() > 1 ? groups.ranks().words() : "the program", file, holder);
@@ -48,7 +65,13 @@ Findings file_locks(const Evidence& evidence, const Findings& symptoms) {
         "the others open it; between ranks, put a barrier after the close.";
     add_consequences(evidence, symptoms, groups, finding);
     finding.derails = harmful;
-    if (holding) finding.groups.insert(finding.groups.begin(), *holding);
+    if (owner == nullptr) return {finding};
+    Group holding{.ranks = RankSet(owner->rank), .detail = "held the lock"};
+    if (const format::Scope* opening = opening_of(*owner, file)) {
+        holding.call = info(opening->created_by).name;
+        holding.site = job.site(*owner, opening->created_at);
+    }
+    finding.groups.insert(finding.groups.begin(), holding);
     return {finding};
 }
 

@@ -19,6 +19,7 @@ void add_stack(const Job& job, const Process& process, Group& group) {
     for (const SiteId frame : process.stack) {
         const std::optional<Site>& site = (*job.sites)[frame];
         if (!site) continue;
+        if (site->function.starts_with("__libc_start")) break;
         group.stack.push_back(*site);
         if (!group.site && is_users(*site)) group.site = site;
     }

@@ -1,4 +1,6 @@
-// A collective close that Python starts on some ranks only: for an exception, the garbage collector or shutdown.
+// Python takes some ranks out of the common path: by an exception, the garbage collector or shutdown.
+#include <algorithm>
+
 #include "rules/causes.h"
 
 namespace rollcall::rules {
@@ -7,66 +9,116 @@ namespace {
 using format::Incident;
 using format::IncidentKind;
 
-// Only a close that led straight into the trouble counts: programs handle exceptions all the time.
+bool is_open(const Incident& incident) {
+    return incident.call != Call::none && info(incident.call).shape == Shape::h5_file_open;
+}
+
+// A file that was opened inside an `except` block is not closed because of that exception.
+bool is_stale(const Process& process, const Incident& incident) {
+    const format::Scope* file = process.scope(incident.scope);
+    return file != nullptr && std::ranges::any_of(process.incidents, [&](const Incident& other) {
+               return is_open(other) && other.serial == file->created_serial && other.kind == incident.kind &&
+                      other.origin == incident.origin && other.text.view() == incident.text.view();
+           });
+}
+
+// Only what led straight into the trouble counts: programs handle exceptions all the time.
 template <class Visit>
 void each_fateful(const Job& job, const Findings& symptoms, IncidentKind kind, Visit visit) {
     constexpr int most_examined = 256;
     int examined = 0;
     each_incident(job, kind, [&](const Process& process, const Incident& incident) {
-        if (!process.is_rank || ++examined > most_examined) return;
-        const bool aborts = incident.call == Call::Abort;
-        if (!aborts && symptom_of(symptoms, process.rank) == nullptr) return;
-        if (follows_divergence(job, process, incident.serial, symptoms)) return;
+        if (!process.is_rank || is_open(incident) || is_stale(process, incident)) return;
+        if (job.ending == Ending::interrupted && incident.text.view() == "KeyboardInterrupt") return;
+        if ((!walked_out(process) && symptom_of(symptoms, process.rank) == nullptr) || ++examined > most_examined)
+            return;
+        const bool uncaught = incident.call == Call::none;
+        if (follows_divergence(job, process, incident.serial + (uncaught ? 1 : 0), symptoms)) return;
         if (calls_since(process, incident.serial) == 0) visit(process, incident);
     });
 }
 
 // Waiting in a close for a rank that is only slow is no fault.
-Severity severity_of(const Findings& symptoms, const RankSet& ranks) {
+Severity severity_of(const Job& job, const Findings& symptoms, const RankSet& ranks) {
     const Finding* symptom = symptom_of(symptoms, ranks.front());
-    return symptom != nullptr ? symptom->severity : Severity::error;
+    return symptom != nullptr && !walked_out(*job.rank(ranks.front())) ? symptom->severity : Severity::error;
+}
+
+Group raising(const Job& job, const Process& process, const Incident& incident) {
+    const std::optional<Site>& raised = job.site(process, incident.origin);
+    const std::optional<Site>& closed = job.site(process, incident.site);
+    if (incident.text.view() == "GeneratorExit")
+        return {.call = std::string(info(incident.call).name), .detail = "in an abandoned generator", .site = closed};
+    return {.call = "raised", .detail = std::string(incident.text.view()), .site = raised ? raised : closed};
+}
+
+void describe(const Job& job, const Process& process, const Incident& incident, const RankSet& ranks,
+              Finding& finding) {
+    const std::string_view exception = incident.text.view();
+    const format::Scope* scope = process.scope(incident.scope);
+    const std::string call = incident.call == Call::none ? ""
+                                                         : std::string(info(incident.call).name) +
+                                                               (scope ? " of " + scope_name(job, process, *scope) : "");
+    if (abort_of(process) != nullptr) {
+        finding.summary = fmt::format("{} raised {}, and called MPI_Abort", ranks.words(), exception);
+        finding.advice = "The launcher then ended the other ranks. Mend what raised.";
+    } else if (call.empty()) {
+        finding.summary = fmt::format("{} raised {}, which nothing caught", ranks.words(), exception);
+        finding.advice =
+            "The script ended there, and the other ranks wait for it. Mend what raised; its traceback is above. With "
+            "`python -m mpi4py SCRIPT`, an uncaught exception ends the whole job.";
+    } else if (exception == "GeneratorExit") {
+        finding.kind = Kind::implicit_close;
+        finding.summary = fmt::format("{} left a generator unfinished, which started {}", ranks.words(), call);
+        finding.advice =
+            "Python closes a generator when its loop ends early, and the close of the file is collective. Leave the "
+            "loop on every rank together, or open the file outside the generator.";
+    } else if (exception.starts_with("SystemExit")) {
+        finding.summary =
+            fmt::format("{} called sys.exit, and went on into {} without the others", ranks.words(), call);
+        finding.advice =
+            "sys.exit ends one rank only, and that call is collective. Agree on the decision (comm.allreduce) and "
+            "exit on every rank, or end the job with comm.Abort(1).";
+    } else {
+        finding.summary =
+            fmt::format("{} raised {}, and went on into {} without the others", ranks.words(), exception, call);
+        finding.advice =
+            "That call is collective, so the job hangs before Python can print the traceback. Mend what raised. To "
+            "end the job on any error, catch the exception before that call, print it and call comm.Abort(1).";
+    }
+}
+
+Findings exceptions(const Evidence& evidence, const Findings& symptoms) {
+    const Job& job = evidence.job;
+    // A rank's first exception is the cause of any later one.
+    std::map<Rank, const Incident*> raised;
+    each_fateful(job, symptoms, IncidentKind::exception, [&](const Process& process, const Incident& incident) {
+        const Incident*& first = raised[process.rank];
+        if (first == nullptr || incident.serial < first->serial) first = &incident;
+    });
+    if (raised.empty()) return {};
+    Groups groups;
+    for (const auto& [rank, incident] : raised) groups.add(rank, raising(job, *job.rank(rank), *incident));
+    const Process& first = *job.rank(raised.begin()->first);
+    const Incident& incident = *raised.begin()->second;
+    const RankSet ranks = groups.ranks();
+    if (ranks.size() == job.size() && !walked_out(first)) return {};
+    Finding finding{.kind = Kind::exception, .severity = severity_of(job, symptoms, ranks)};
+    describe(job, first, incident, ranks, finding);
+    add_consequences(evidence, symptoms, groups, finding);
+    return {finding};
 }
 
 }  // namespace
 
 Findings python_exits(const Evidence& evidence, const Findings& symptoms) {
     const Job& job = evidence.job;
-    Finding finding{.kind = Kind::exception};
-    Groups groups;
-    std::string exception;
-    std::string call;
-    RankSet seen;
-    each_fateful(job, symptoms, IncidentKind::exception, [&](const Process& process, const Incident& incident) {
-        if (seen.contains(process.rank)) return;
-        seen.add(process.rank);
-        if (groups.empty()) {
-            exception = incident.text.view();
-            call = info(incident.call).name;
-        }
-        const std::optional<Site>& raised = job.site(process, incident.origin);
-        groups.add(process.rank, "raised", std::string(incident.text.view()),
-                   raised ? raised : job.site(process, incident.site));
-    });
-    if (!groups.empty() && (seen.size() < job.size() || call == "MPI_Abort")) {
-        finding.severity = severity_of(symptoms, seen);
-        finding.summary =
-            fmt::format("{} raised {}, and went on into {} without the others", seen.words(), exception, call);
-        finding.advice =
-            "The close is collective, so the job hangs before Python can print the traceback. Mend what raised. To end "
-            "the job "
-            "on any error, catch the exception inside the `with` block, print it and call comm.Abort(1).";
-        if (call == "MPI_Abort") {
-            finding.summary = fmt::format("{} raised {}, and called MPI_Abort", seen.words(), exception);
-            finding.advice = "The launcher then ended the other ranks. Mend what raised.";
-        }
-        add_consequences(evidence, symptoms, groups, finding);
-        return {finding};
-    }
-
+    if (Findings raised = exceptions(evidence, symptoms); !raised.empty()) return raised;
     for (const IncidentKind kind : {IncidentKind::collector_close, IncidentKind::shutdown_close}) {
         const std::string starter =
             kind == IncidentKind::collector_close ? "the garbage collector" : "Python's shutdown";
         Groups closers;
+        Groups triggers;
         std::string what;
         each_fateful(job, symptoms, kind, [&](const Process& process, const Incident& incident) {
             const format::Scope* scope = process.scope(incident.scope);
@@ -75,17 +127,21 @@ Findings python_exits(const Evidence& evidence, const Findings& symptoms) {
             closers.add(process.rank, std::string(info(scope->created_by).name),
                         fmt::format("{} was opened here, and closed by {}", what, starter),
                         job.site(process, scope->created_at));
+            if (const std::optional<Site>& site = job.site(process, incident.site))
+                triggers.add(process.rank, std::string(info(incident.call).name), starter + " ran here", site);
         });
         const RankSet ranks = closers.ranks();
         if (ranks.empty() || ranks.size() == job.size()) continue;
-        Finding implicit{.kind = Kind::implicit_close, .severity = severity_of(symptoms, ranks)};
+        Finding implicit{.kind = Kind::implicit_close, .severity = severity_of(job, symptoms, ranks)};
         implicit.summary = fmt::format("on {}, {} started the collective close of {}", ranks.words(), starter, what);
         implicit.advice =
             "That happens at a different moment on each rank. Close the file yourself, at the same point on every "
             "rank, or use a `with` block.";
         if (kind == IncidentKind::shutdown_close)
-            implicit.advice += " The script ended early there: look above for its traceback.";
+            implicit.advice += " The script ended early there, by sys.exit or by reaching its last line.";
         add_consequences(evidence, symptoms, closers, implicit);
+        const std::vector<Group> places = triggers.finish();
+        implicit.groups.insert(implicit.groups.begin() + std::ssize(closers.finish()), places.begin(), places.end());
         return {implicit};
     }
     return {};

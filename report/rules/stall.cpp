@@ -84,7 +84,7 @@ Findings stalls(const Evidence& evidence) {
         if (in_finalize(*process)) group.detail = "waits for every rank to finish";
         if (is_hdf5(activity.innermost().call) || activity.doing.starts_with("blocked"))
             group.detail += (group.detail.empty() ? "" : ", ") + activity.doing;
-        if (!process->is_rank) group.detail += fmt::format(" (its child, process {})", process->header.pid);
+        if (!process->is_rank) group.detail += fmt::format(" (in child process {})", process->header.pid);
         waiting.add(process->rank, group);
         finding.involved.add(process->rank);
         if (process->is_rank) ranks.push_back(process->rank);
@@ -131,18 +131,26 @@ Findings stalls(const Evidence& evidence) {
     } else {
         const Process* first = job.rank(late.front());
         const bool running = first != nullptr && first->quiet_ms() < settled_ms;
-        const std::string where = first == nullptr   ? "silent"
-                                  : first->stopped() ? "stopped"
-                                  : running          ? "still making other calls"
-                                                     : "busy outside MPI";
+        const std::string_view doing = first != nullptr ? first->header.observed.activity.view() : "";
+        const std::string where = first == nullptr               ? "silent"
+                                  : first->stopped()             ? "stopped"
+                                  : first->dead()                ? "outside MPI"
+                                  : running                      ? "still making other calls"
+                                  : doing.starts_with("blocked") ? "blocked outside MPI"
+                                                                 : "busy outside MPI";
         finding.summary =
             fmt::format("{} {} waited {} in {} for {}, which {} {}", finding.involved.words(),
                         finding.involved.verb("has", "have"), duration(longest.stalled_ms()),
                         call_name(longest.activities.front().outermost()), late.words(), late.verb("is", "are"), where);
         finding.culprit = finding.groups.front().site;
-        finding.advice = first == nullptr ? "Check that its host is up, and that rollcall is loaded on every rank."
-                                          : "The waiting ranks are not at fault. Look at what keeps that rank where it "
-                                            "is; if it is only slow, raise --timeout.";
+        const bool starting = longest.header.stage == format::Stage::starting && job.silent_hosts.empty();
+        finding.advice = first == nullptr && starting
+                             ? "It has not reached MPI_Init, which waits for every rank. Look at what it does before "
+                               "that (imports, reading input), and check that rollcall is loaded on every rank."
+                         : first == nullptr
+                             ? "Check that its host is up, and that rollcall is loaded on every rank."
+                             : "The waiting ranks are not at fault. Look at what keeps that rank where it "
+                               "is; if it is only slow, raise --timeout.";
     }
     append(finding.groups, waiting);
     append(finding.groups, loose_ends(evidence, finding.involved));

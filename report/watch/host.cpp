@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <csignal>
 #include <set>
 #include <thread>
 
@@ -74,20 +75,27 @@ bool Host::wait(int bell, Milliseconds longest) {
 
 void Host::note_deaths() {
     std::vector<std::string> died;
-    bool survivors = false;
-    for (const auto& [name, process] : processes) {
-        if (process.dead()) continue;
-        if (process.has_died()) {
-            died.push_back(name);
-        } else if (process.header() != nullptr && process.header()->stage != format::Stage::no_mpi) {
-            survivors = survivors || !process.is_dying();
-        }
+    bool asked_to_end = false;
+    const auto is_rank = [](const Watched& process) {
+        return process.header() != nullptr && process.header()->stage != format::Stage::no_mpi;
+    };
+    for (auto& [name, process] : processes) {
+        if (process.dead() || !process.has_died()) continue;
+        died.push_back(name);
+        const int signal = process.mark_dead(deaths_ + 1);
+        asked_to_end =
+            asked_to_end || (is_rank(process) && (signal == SIGTERM || signal == SIGINT || signal == SIGHUP));
     }
     if (died.empty()) return;
     ++deaths_;
+    const auto survives = [&](const Watched& process) { return is_rank(process) && !process.is_dying(); };
+    // A launcher that is told to stop passes these on to one rank after another, so the rest are given a moment.
+    if (asked_to_end && !std::exchange(lingered_, true) && any(survives))
+        std::this_thread::sleep_for(Milliseconds(150));
+    const bool survivors = any(survives);
     for (const std::string& name : died) {
         Watched& process = processes.at(name);
-        process.mark_dead(deaths_, survivors);
+        if (survivors) process.mark_alone();
         // A data loader can start thousands of workers, each with a log of its own.
         if (process.header() == nullptr || (process.header()->flags & format::Header::forked) == 0) continue;
         const bool uneventful = process.header()->sections[format::incidents].used == 0;

@@ -43,6 +43,7 @@ class Host {
 
     std::filesystem::path folder_;
     std::uint32_t deaths_ = 0;
+    bool lingered_ = false;
     std::deque<std::string> dead_helpers_;
 };
 

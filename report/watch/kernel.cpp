@@ -138,6 +138,13 @@ bool others_dormant(pid_t pid, std::span<const pid_t> except) {
     });
 }
 
+std::uint64_t bytes_written(pid_t pid) {
+    const std::string counts = task_file(pid, 0, "io");
+    constexpr std::string_view label = "wchar:";
+    const std::size_t at = counts.find(label);
+    return at == std::string::npos ? 0 : std::strtoull(&counts[at + label.size()], nullptr, 10);
+}
+
 std::optional<int> exit_code_of(int pidfd, pid_t pid) {
     if (const Status status = status_of(pid); status.state == 'Z') return status.exit_code;
     // PIDFD_GET_INFO, which from Linux 6.15 remembers it after the parent has collected it.

@@ -38,6 +38,9 @@ std::string activity_of(pid_t pid, pid_t tid);
 // Whether every thread outside `except` sleeps on something that only another thread of the process can end.
 bool others_dormant(pid_t pid, std::span<const pid_t> except);
 
+// By write() and its like, since the process began.
+std::uint64_t bytes_written(pid_t pid);
+
 // As wait() would give it, if the kernel still knows.
 std::optional<int> exit_code_of(int pidfd, pid_t pid);
 

@@ -60,6 +60,7 @@ model::Report Reporter::call_roll(Order order) {
     std::vector<load::Node> nodes = folder_.nodes();
     std::erase_if(nodes, [&](const load::Node& node) { return node.job() != node_.job(); });
     const load::RollCall call = folder_.post(order);
+    last_call_ = call.number;
     // A host that was silent a moment ago is not waited for twice.
     std::erase_if(nodes,
                   [&](const load::Node& node) { return std::ranges::find(silent_, node.name) != silent_.end(); });
@@ -68,22 +69,39 @@ model::Report Reporter::call_roll(Order order) {
     return rules::analyse(load::load_run(folder_, node_.job()), settings_.ignored);
 }
 
+bool Reporter::has_judged(std::uint64_t call, bool timed_out) const {
+    const std::string judged = folder_.read(file(timed_out ? ".judged-timeout" : ".judged"));
+    return !judged.empty() && std::strtoull(judged.c_str(), nullptr, 10) >= call;
+}
+
+bool Reporter::others_running() const {
+    return std::ranges::any_of(folder_.nodes(), [&](const load::Node& node) {
+        return node.job() == node_.job() && !folder_.has_answered(node, {.number = UINT64_MAX});
+    });
+}
+
 bool Reporter::judge_stall(bool timed_out) {
     const Turn turn(*this);
     if (!turn.held) return false;
     silent_.clear();
+    act_on_stall(timed_out);
+    folder_.write(file(timed_out ? ".judged-timeout" : ".judged"), std::to_string(last_call_));
+    return true;
+}
+
+void Reporter::act_on_stall(bool timed_out) {
     if (!timed_out) {
         // Ranks wait a second or two in many a healthy job, so the first look is a cheap one.
         const model::Report first = call_roll(Order::brief);
         const bool may_abort = first.hopeless && settings_.on_hang != OnHang::report;
-        if (!may_abort && (!first.reaches(Severity::error) || gist(first) == folder_.read(file(".said")))) return true;
+        if (!may_abort && (!first.reaches(Severity::error) || gist(first) == folder_.read(file(".said")))) return;
     }
     model::Report report = call_roll(Order::full);
-    if (folder_.current_call().ends_job()) return true;
+    if (folder_.current_call().ends_job()) return;
     const bool aborts = (report.hopeless && settings_.on_hang != OnHang::report) ||
                         (report.timed_out && settings_.on_hang == OnHang::abort);
     // `rollcall run` prints the report of a job that is ended, once the launcher has had its say.
-    if (aborts && settings_.under_run) return folder_.post(Order::abort), true;
+    if (aborts && settings_.under_run) return static_cast<void>(folder_.post(Order::abort));
     if (aborts && report.outcome != model::Outcome::died) report.outcome = model::Outcome::hung;
     if (report.reaches(Severity::error) || report.timed_out) say_if_new(report);
     if (aborts) {
@@ -91,7 +109,6 @@ bool Reporter::judge_stall(bool timed_out) {
         folder_.post(Order::abort);
         folder_.close(false);
     }
-    return true;
 }
 
 bool Reporter::judge_milestone(bool ended) {

@@ -21,12 +21,17 @@ class Reporter {
     // A process is about to abort, or the job has finalized or ended here.
     bool judge_milestone(bool ended);
 
+    // Whether some host has judged a stall from that roll call or a later one.
+    [[nodiscard]] bool has_judged(std::uint64_t call, bool timed_out) const;
+    [[nodiscard]] bool others_running() const;
+
     void say_cleared(std::uint64_t milliseconds);
 
   private:
     class Turn;
 
     model::Report call_roll(load::Order order);
+    void act_on_stall(bool timed_out);
     void say_if_new(const model::Report& report);
     void print(const std::string& text) const;
     [[nodiscard]] std::string file(const char* suffix) const;
@@ -36,6 +41,7 @@ class Reporter {
     const Settings& settings_;
     std::function<void()> serve_;
     std::vector<std::string> silent_;
+    std::uint64_t last_call_ = 0;
     std::string holder_;
     std::chrono::steady_clock::time_point holder_since_;
 };

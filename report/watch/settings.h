@@ -17,6 +17,8 @@ struct Settings {
     std::vector<rules::Ignored> ignored;
     bool quiet = false;
     bool under_run = false;  // `rollcall run` prints the reports
+    std::string run_host;
+    std::string spare_folder;  // on that host, for when the run's folder fails
     bool colour = false;
 
     // A bad value leaves its default, and a line in `complaints`.

@@ -81,21 +81,31 @@ class Watchdog {
         try {
             return work();
         } catch (const std::system_error& error) {
+            call_ = {};
             published_ = judged_ = 0;
             published_final_ = false;
             joined_ = false;
             if (error.code() == std::errc::no_such_file_or_directory && ++vanishings_ < most_vanishings) return;
             if (++failures_ > 1) return;
-            const auto speaks = [](const Watched& process) {
-                return process.header() == nullptr || process.header()->launcher_rank <= 0;
-            };
-            if (host_.any(speaks))
-                spdlog::warn("{}; the logs will not be kept, and each host reports for itself",
-                             render::printable(error.what()));
-            folder_.withdraw(node_);
-            folder_ = load::RunFolder(node_.local_folder / "run");
-            settings_.under_run = false;
+            leave_folder(error.what());
         }
+    }
+
+    void leave_folder(const std::string& why) {
+        folder_.withdraw(node_);
+        // `rollcall run` looks in its spare folder, and says so itself.
+        if (!settings_.spare_folder.empty() && settings_.run_host == node_.host) {
+            folder_ = load::RunFolder(std::exchange(settings_.spare_folder, {}));
+            --failures_;
+            return;
+        }
+        const auto speaks = [](const Watched& process) {
+            return process.header() == nullptr || process.header()->launcher_rank <= 0;
+        };
+        if (host_.any(speaks))
+            spdlog::warn("{}; the logs will not be kept, and each host reports for itself", render::printable(why));
+        folder_ = load::RunFolder(node_.local_folder / "run");
+        settings_.under_run = false;
     }
 
     // Observes the processes, and answers any new roll call.
@@ -115,12 +125,20 @@ class Watchdog {
         called_at_ = Clock::now();
         if (call_.ends_job()) return;
         call_ = folder_.current_call();
+        if (call_.order == Order::missing)
+            throw std::system_error(ENOENT, std::generic_category(), "cannot read " + folder_.path().string());
         if (call_.ends_job()) ending_since_ = called_at_;
         if (call_.number != published_ && call_.order != Order::none && !published_final_)
             publish(call_.order == Order::interrupt);
     }
 
     void publish(bool final) {
+        // Another host may have made a vanished folder again before we noticed.
+        if (!folder_.knows(node_)) folder_.announce(node_);
+        if (const std::uint64_t state = stall_state(); state != shown_state_ || call_.number < shown_since_) {
+            shown_state_ = state;
+            shown_since_ = call_.number;
+        }
         folder_.write(folder_.log_of(node_.name).filename(), host_.snapshot(call_, final));
         published_ = call_.number;
         published_final_ = final;
@@ -147,21 +165,30 @@ class Watchdog {
         report_if_finalized();
     }
 
-    void judge_stalls() {
+    // Changes whenever there is something new to judge; 0 if no call has stalled.
+    [[nodiscard]] std::uint64_t stall_state() const {
         std::uint64_t state = 0;
         std::uint64_t gone = 0;
-        std::uint64_t cleared_ms = 0;
         for (const auto& [name, process] : host_.processes) {
             state += process.stall_state();
-            if (process.header() == nullptr) continue;
-            gone += process.gone() ? 1 : 0;
-            cleared_ms = std::max(cleared_ms, process.header()->observed.cleared_ms);
+            gone += process.header() != nullptr && process.gone() ? 1 : 0;
+        }
+        return state == 0 ? 0 : state + gone;
+    }
+
+    void judge_stalls() {
+        std::uint64_t cleared_ms = 0;
+        for (const auto& [name, process] : host_.processes) {
+            if (process.header() != nullptr) cleared_ms = std::max(cleared_ms, process.header()->observed.cleared_ms);
         }
         const bool timed_out = host_.any(&Watched::timed_out);
         if (std::exchange(timed_out_, timed_out) && !timed_out && cleared_ms > 0) reporter_.say_cleared(cleared_ms);
-        if (state == 0 || state + gone == judged_ || Clock::now() - judged_at_ < between_judgements) return;
-        if (!reporter_.judge_stall(timed_out)) return;
-        judged_ = state + gone;
+        const std::uint64_t state = stall_state();
+        if (state == 0 || state == judged_ || Clock::now() - judged_at_ < between_judgements) return;
+        // Every host sees one stall at about the same time, and one judgement serves them all.
+        const bool covered = state == shown_state_ && reporter_.has_judged(shown_since_, timed_out);
+        if (!covered && !reporter_.judge_stall(timed_out)) return;
+        judged_ = state;
         judged_at_ = Clock::now();
         answer_call();
     }
@@ -178,21 +205,29 @@ class Watchdog {
 
     // `rollcall run` ends the launcher first, which is quieter. This is for what that misses.
     void end_processes() {
-        const Milliseconds grace(call_.order == Order::interrupt ? 5000 : settings_.under_run ? 1500 : 0);
-        const auto waited = Clock::now() - ending_since_;
+        // An interrupted job may be writing a checkpoint. The longest wait is for a `run` that has been killed.
+        const Milliseconds grace(call_.order == Order::interrupt ? 90'000 : settings_.under_run ? 1500 : 0);
+        const Clock::time_point now = Clock::now();
+        const bool terminates =
+            !terminated_at_ && (now - ending_since_ >= grace || folder_.has(load::RunFolder::overdue));
+        if (terminates) terminated_at_ = now;
         for (auto& [name, process] : host_.processes) {
             process.answer();
-            if (waited > grace + Milliseconds(1000)) process.signal(SIGKILL);
-            if (waited >= grace && !terminated_) process.signal(SIGTERM);
+            if (terminates) process.signal(SIGTERM);
+            if (terminated_at_ && now - *terminated_at_ > Milliseconds(1000)) process.signal(SIGKILL);
         }
-        terminated_ = waited >= grace;
     }
 
     bool finish() {
         answer_call();
         if (!call_.ends_job()) {
             publish(true);
-            if (!reporter_.judge_milestone(true)) return false;
+            const bool left_early = host_.any([](const Watched& process) {
+                return process.header() != nullptr && process.header()->stage != format::Stage::no_mpi &&
+                       process.header()->stage != format::Stage::finalized;
+            });
+            // When all is well, the last host to finish reports for the job.
+            if ((left_early || !reporter_.others_running()) && !reporter_.judge_milestone(true)) return false;
         }
         if (!host_.dissolve()) {
             published_final_ = false;
@@ -212,17 +247,19 @@ class Watchdog {
     load::RollCall call_;
     std::uint64_t published_ = 0;
     std::uint64_t judged_ = 0;
+    std::uint64_t shown_state_ = 0;  // the stall state in the latest snapshot,
+    std::uint64_t shown_since_ = 0;  // and the first roll call that was answered with it
     Clock::time_point observed_at_ = Clock::now();
     Clock::time_point called_at_;
     Clock::time_point judged_at_;
     Clock::time_point ending_since_;
+    std::optional<Clock::time_point> terminated_at_;
     int vanishings_ = 0;
     int failures_ = 0;
     bool joined_ = false;
     bool published_final_ = false;
     bool reported_finalize_ = false;
     bool timed_out_ = false;
-    bool terminated_ = false;
 };
 
 // It must hold nothing of the rank's: an inherited socket would hide the rank's death from the launcher.

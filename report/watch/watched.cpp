@@ -158,16 +158,20 @@ bool Watched::has_died() const {
 
 bool Watched::is_dying() const { return dead_ || has_died() || status_of(pid_).dying; }
 
-void Watched::mark_dead(std::uint32_t order, bool alone) {
+int Watched::mark_dead(std::uint32_t order) {
     dead_ = true;
-    if (!attach() || header_->observed.state == Observation::State::dead) return;
+    if (!attach() || header_->observed.state == Observation::State::dead) return 0;
     Observation& seen = header_->observed;
     if (const std::optional<int> code = exit_code_of(pidfd_.get(), pid_))
         seen.signal = WIFSIGNALED(*code) ? WTERMSIG(*code) : Observation::no_signal;
     seen.death_order = order;
-    seen.died_alone = alone ? 1 : 0;
     seen.state = Observation::State::dead;
     pidfd_ = Descriptor();
+    return seen.signal;
+}
+
+void Watched::mark_alone() {
+    if (header_ != nullptr) header_->observed.died_alone = 1;
 }
 
 void Watched::shrink() {

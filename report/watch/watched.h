@@ -29,7 +29,9 @@ class Watched {
     void take_stack();
     [[nodiscard]] bool has_died() const;
     [[nodiscard]] bool is_dying() const;
-    void mark_dead(std::uint32_t order, bool alone);
+    // Returns the signal that ended it, as `Observation::signal`.
+    int mark_dead(std::uint32_t order);
+    void mark_alone();
     // Frees the node-local space of a process that has ended, keeping its snapshot.
     void shrink();
 

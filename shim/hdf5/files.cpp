@@ -149,6 +149,7 @@ Object* record_file_open(Observed& call) {
         return nullptr;
     }
     call.enter(nullptr, opens, identity ? identity->path : file->name);
+    if (file->parallel) note_python_state(call.record);
     const Stopwatch stopwatch;
     file_being_opened = &file;
     const bool succeeded = call.perform();

@@ -205,6 +205,8 @@ int record_abort(Recorded& call) {
     {
         const auto held = call.recorder.hold();
         call.guard.enter();
+        // MPICH's MPI_Abort returns, and the rank runs on until its launcher kills it.
+        call.recorder.incidents.add(format::IncidentKind::failed, call.record, {}, {}, call.record.tag);
     }
     note_python_state(call.record);
     report_now();

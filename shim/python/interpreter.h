@@ -92,22 +92,14 @@ class Interpreter {
     [[nodiscard]] std::optional<Exception> exception(Address thread_state, IsLibrary is_library) const {
         Raised raised = propagating(thread_state);
         if (raised.type == 0) raised = handled(thread_state);
-        if (!objects_.has_flag(raised.type, TypeFlag::exception)) return {};
+        return describe(raised, thread_state, is_library);
+    }
 
-        std::optional<Location> origin;
-        const auto look_further = [&](std::optional<Location> location) {
-            if (!location) return true;
-            const bool in_library = is_library(std::string_view(location->file));
-            if (!origin || !in_library) origin = std::move(location);
-            return in_library;
-        };
-        std::vector<Address> entries = entries_of(raised.traceback);
-        // An exception has no traceback until it leaves the C function that raised it.
-        if (entries.empty()) walk(thread_state, [&](const Frame& frame) { return look_further(locate(frame)); });
-        while (!entries.empty() && look_further(locate_entry(entries.back()))) entries.pop_back();
-
-        return Exception{objects_.name_of(raised.type), message_of(objects_, raised.value),
-                         origin.value_or(Location{})};
+    // The exception among the arguments of the audit event `sys.excepthook`: (hook, type, value, traceback).
+    template <class IsLibrary>
+    [[nodiscard]] std::optional<Exception> uncaught(Address arguments, IsLibrary is_library) const {
+        const std::vector<Address> items = objects_.items(arguments, 4);
+        return items.size() == 4 ? describe({items[1], items[2], items[3]}, 0, is_library) : std::nullopt;
     }
 
     // CPython keeps one flag for the whole interpreter, so the collection may be another thread's.
@@ -194,6 +186,26 @@ class Interpreter {
             traceback = objects_.field(traceback, body::traceback_next);
         }
         return entries;
+    }
+
+    template <class IsLibrary>
+    [[nodiscard]] std::optional<Exception> describe(Raised raised, Address thread_state, IsLibrary is_library) const {
+        if (!objects_.has_flag(raised.type, TypeFlag::exception)) return {};
+
+        std::optional<Location> origin;
+        const auto look_further = [&](std::optional<Location> location) {
+            if (!location) return true;
+            const bool in_library = is_library(std::string_view(location->file));
+            if (!origin || !in_library) origin = std::move(location);
+            return in_library;
+        };
+        std::vector<Address> entries = entries_of(raised.traceback);
+        // An exception has no traceback until it leaves the C function that raised it.
+        if (entries.empty()) walk(thread_state, [&](const Frame& frame) { return look_further(locate(frame)); });
+        while (!entries.empty() && look_further(locate_entry(entries.back()))) entries.pop_back();
+
+        return Exception{objects_.name_of(raised.type), message_of(objects_, raised.value),
+                         origin.value_or(Location{})};
     }
 
     [[nodiscard]] Raised from_instance(Address value) const {

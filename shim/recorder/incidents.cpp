@@ -15,7 +15,7 @@ void Incidents::add(IncidentKind kind, const format::Record& during, std::string
     int others = 0;
     for (Incident& old : pool_.used()) {
         if (old.kind != kind) continue;
-        if (old.site == during.site && old.origin == origin && old.text.view() == text) {
+        if (old.call == during.call && old.site == during.site && old.origin == origin && old.text.view() == text) {
             place = &old;
             others = share;
             break;

@@ -1,7 +1,9 @@
 // Turns Python frames into sites.
 #include "sites/python_sites.h"
 
+#include "python/excepthook.h"
 #include "recorder/process.h"
+#include "recorder/saved_errno.h"
 #include "watchdog/message.h"
 
 namespace rollcall {
@@ -13,6 +15,10 @@ PythonSites::PythonSites(Recorder& recorder, SiteCache& cache, SiteTable& table)
     : recorder_(recorder), cache_(cache), table_(table), host_(python::find_host()), interpreter_(host_.layout, {}) {
     static_assert(sizeof(python::Layout) <= sizeof(format::Header::python_layout));
     if (known()) std::memcpy(recorder.header.python_layout.data(), &host_.layout, sizeof(python::Layout));
+    // A forked child has its parent's hook, and its parent has said what there is to say.
+    static bool started_before = false;
+    if (std::exchange(started_before, true)) return;
+    if (known()) python::listen_for_uncaught<note_uncaught>(host_);
     if (host_.kind == python::Host::Kind::unknown) {
         watchdog::say({"this Python is not one that rollcall knows (3.11 to 3.14); calls are recorded without lines"});
     }
@@ -51,18 +57,35 @@ std::optional<SiteIndex> PythonSites::learn(const python::Frame& frame, std::uin
 void PythonSites::note_state(const format::Record& during) {
     const std::uint64_t state = thread_state();
     const auto exception = state != 0 ? interpreter_.exception(state, is_python_library) : std::nullopt;
-    const bool collecting = state != 0 && interpreter_.collecting_garbage(state);
-    const bool ending = shutting_down();
-    const auto held = recorder_.hold();
-    if (exception) {
-        const python::Location& raised = exception->raised_at;
-        const std::string text = exception->type + (exception->message.empty() ? "" : ": ") + exception->message;
-        const SiteIndex origin =
-            raised.file.empty() ? SiteIndex::unknown : table_.python(raised.file, raised.function, raised.line);
-        recorder_.incidents.add(IncidentKind::exception, during, text, origin);
-    } else if (ending || collecting) {
-        recorder_.incidents.add(ending ? IncidentKind::shutdown_close : IncidentKind::collector_close, during);
+    // These end a loop, and nothing has gone wrong.
+    if (exception && exception->type != "StopIteration" && exception->type != "StopAsyncIteration") {
+        return note_exception(*exception, during);
     }
+    const bool ending = shutting_down();
+    if (!ending && (state == 0 || !interpreter_.collecting_garbage(state))) return;
+    const auto held = recorder_.hold();
+    recorder_.incidents.add(ending ? IncidentKind::shutdown_close : IncidentKind::collector_close, during);
+}
+
+void PythonSites::note_exception(const python::Exception& exception, const format::Record& during) {
+    const python::Location& raised = exception.raised_at;
+    const std::string text = exception.type + (exception.message.empty() ? "" : ": ") + exception.message;
+    const auto held = recorder_.hold();
+    const SiteIndex origin =
+        raised.file.empty() ? SiteIndex::unknown : table_.python(raised.file, raised.function, raised.line);
+    recorder_.incidents.add(IncidentKind::exception, during, text, origin);
+}
+
+void PythonSites::note_uncaught(python::Address arguments) {
+    const SavedErrno saved;
+    Process* process = current_process;
+    if (process == nullptr || !recording()) return;
+    guarded([&] {
+        PythonSites& self = process->sites.python();
+        if (const auto exception = self.interpreter_.uncaught(arguments, is_python_library)) {
+            self.note_exception(*exception, {.serial = static_cast<std::uint32_t>(self.recorder_.header.calls)});
+        }
+    });
 }
 
 }  // namespace rollcall

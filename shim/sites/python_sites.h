@@ -26,6 +26,9 @@ class PythonSites {
 
     [[nodiscard]] bool known() const { return host_.kind == python::Host::Kind::known; }
     std::optional<format::SiteIndex> learn(const python::Frame& frame, std::uint64_t key) noexcept;
+    void note_exception(const python::Exception& exception, const format::Record& during);
+    // Its incident has no call, and the serial of the last one.
+    static void note_uncaught(python::Address arguments);
 
     Recorder& recorder_;
     SiteCache& cache_;

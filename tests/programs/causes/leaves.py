@@ -1,0 +1,133 @@
+"""Rank 1 leaves the others in the way that the first argument names."""
+
+import gc
+import queue
+import sys
+import threading
+
+import h5py
+from mpi4py import MPI
+
+world = MPI.COMM_WORLD
+odd = world.rank == 1
+
+
+def parallel_file():
+    return h5py.File("out.h5", "w", driver="mpio", comm=world)  # opened
+
+
+def look_up():
+    return {}["time step"] if odd else 1  # raised
+
+
+def raises_in_h5py():
+    with parallel_file() as file:
+        file.create_dataset("x", (3,), "f4")
+        file["y" if odd else "x"]  # in-h5py
+        world.Barrier()
+
+
+def raises_before_finalize():
+    try:
+        world.bcast(look_up(), root=1)
+    finally:
+        MPI.Finalize()
+
+
+def raises_and_aborts():
+    try:
+        world.bcast(look_up(), root=1)
+    except KeyError:
+        world.Abort(1)
+
+
+def raises_uncaught():
+    world.allreduce(look_up())
+
+
+def raises_uncaught_with_file():
+    file = parallel_file()
+    world.allreduce(look_up())
+    file.close()
+
+
+def exits_in_with():
+    with parallel_file():
+        if odd:
+            sys.exit("no input")  # sys-exit
+        world.Barrier()
+
+
+def exits_with_file():
+    global kept
+    kept = parallel_file()
+    if odd:
+        sys.exit(0)
+    world.Barrier()
+
+
+def collects():
+    gc.disable()
+    cycle = [parallel_file()]
+    cycle.append(cycle)
+    del cycle
+    if odd:
+        gc.collect()  # collected
+    world.Barrier()
+
+
+def abandons_generator():
+    def steps():
+        with parallel_file():  # generator
+            yield from range(3)
+
+    for step in steps():
+        if odd and step == 1:
+            break
+        world.Barrier()
+
+
+def runs_out():
+    file, batches = parallel_file(), iter(range(1 if odd else 2))
+    try:
+        while True:
+            world.allreduce(next(batches))
+    except StopIteration:
+        file.close()
+
+
+def closes_early_in_a_handler():
+    try:
+        raise ImportError("an optional module is missing")
+    except ImportError:
+        with parallel_file():
+            if not odd:
+                world.Barrier()
+
+
+def waits_for_a_thread():
+    if odd:
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+        queue.Queue().get()  # queue
+    world.Barrier()
+
+
+def legal():
+    """Exceptions, the collector and shutdown all close files here, on every rank alike or harmlessly."""
+    file = parallel_file()
+    try:
+        look_up()
+        file.close()
+    except KeyError:
+        file.close()
+    cycle = [parallel_file()]
+    cycle.append(cycle)
+    del cycle
+    gc.collect()
+    with parallel_file():
+        world.Barrier()
+        if odd:
+            sys.exit(0)
+
+
+globals()[sys.argv[1].replace("-", "_")]()
