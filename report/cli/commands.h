@@ -1,50 +1,54 @@
-// The subcommands. Each adds its options, and a callback that sets the exit status.
+// The subcommands, as plain data. The parser, the man page and shell completion all read this one description.
 #pragma once
 
-#include <CLI/CLI.hpp>
-
-#include "load/run_folder.h"
-#include "model/report.h"
+#include <functional>
+#include <string>
+#include <vector>
 
 namespace rollcall::cli {
 
 inline constexpr int findings_status = 66;
 inline constexpr int failure_status = 125;
+inline constexpr const char* purpose = "says why an MPI or parallel HDF5 job hangs, and at which of your lines";
 
-void add_run(CLI::App& app, int& status);
-void add_report(CLI::App& app, int& status);
+using Words = std::vector<std::string>;
 
-// `--fail-on`. Nothing stands for "never".
-void add_fail_on(CLI::App& command, std::optional<model::Severity>& threshold);
-int status_for(const model::Report& report, std::optional<model::Severity> threshold);
+struct Option {
+    std::string name;   // "--timeout", or "D" for an operand
+    std::string value;  // what the help calls its value; empty for a flag
+    std::string help;
+    // Called for each use. Throws std::invalid_argument, saying what would be right.
+    std::function<void(const std::string&)> take;
+    Words choices = {};  // for completion
+    std::string short_name = {};
 
-// `--ignore`, which adds to ROLLCALL_IGNORE.
-void add_ignore(CLI::App& command);
-// The optional argument D.
-void add_folder(CLI::App& command, std::string& folder);
-// The run that D names, with fresh snapshots from every host that is still at work.
-load::RunFolder collect(const std::string& folder);
+    [[nodiscard]] bool is_operand() const { return !name.starts_with('-'); }
+};
 
-// The words after a prefix command's own options. Throws if there are none, or if an option is unknown.
-std::vector<std::string> command_of(const CLI::App& command);
-// CLI11 would go on parsing after "--", so main() hands it only what comes before, and leaves the rest here.
-inline std::optional<std::vector<std::string>> words_after_dashes;
+struct Command {
+    std::string name;
+    std::string usage;
+    std::string summary;
+    std::vector<Option> options;
+    Words examples;
+    // Returns the exit status.
+    std::function<int(const Words& job)> run;
+    bool takes_job = false;  // `-- COMMAND...`
+};
 
-// Turns a parser's exception into CLI11's complaint about that option.
-template <class Parse>
-CLI::Validator accepted_by(Parse parse) {
-    return {[parse](const std::string& text) -> std::string {
-                try {
-                    parse(text);
-                    return {};
-                } catch (const std::invalid_argument& error) {
-                    return error.what();
-                }
-            },
-            ""};
-}
+Command run_command();
+Command status_command();
+Command report_command();
+Command log_command();
+Command explain_command();
+Command doctor_command();
 
-// Throws if it cannot all be written.
-void write_output(std::string_view text);
+// Reads the command line and carries it out. Throws std::invalid_argument for a bad one.
+int dispatch(const std::vector<Command>& commands, const Words& words);
+
+// In troff.
+std::string man_page(const std::vector<Command>& commands);
+// What the last of these words could become, one a line. Nothing leaves it to the shell's file names.
+std::string completions(const std::vector<Command>& commands, const Words& words);
 
 }  // namespace rollcall::cli

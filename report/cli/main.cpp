@@ -4,41 +4,30 @@
 
 #include <csignal>
 
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "render/terminal.h"
 #include "watch/watchdog.h"
 
 namespace rollcall::cli {
 namespace {
 
-int run_command(int argc, char** argv) {
-    // Not for users: the recorder starts it.
-    if (argc == 5 && argv[1] == std::string_view("watch")) {
+int carry_out(const Words& words) {
+    // Three commands are not for users. The recorder starts this one.
+    if (words.size() == 4 && words[0] == "watch") {
         std::signal(SIGPIPE, SIG_IGN);
-        watch::run_watchdog(argv[2], argv[3], argv[4]);
+        watch::run_watchdog(words[1], words[2], words[3]);
         return 0;
     }
-    CLI::App app("rollcall says why an MPI or parallel HDF5 job hangs, and at which of your lines.", "rollcall");
-    app.set_version_flag("--version", "rollcall " ROLLCALL_VERSION);
-    app.require_subcommand(0, 1);
-    app.footer("Examples:\n  rollcall run -- mpirun -n 4 ./solver\n  rollcall report");
-    int status = 0;
-    add_run(app, status);
-    add_report(app, status);
-    try {
-        char** dashes = std::find(argv, argv + argc, std::string_view("--"));
-        if (dashes != argv + argc) words_after_dashes.emplace(dashes + 1, argv + argc);
-        app.parse(static_cast<int>(dashes - argv), argv);
-    } catch (const CLI::Success& request) {
-        return app.exit(request);
-    } catch (const CLI::ParseError& error) {
-        const std::string command =
-            app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
-        throw std::invalid_argument(fmt::format("{} (see `rollcall {}--help`)", error.what(), command));
+    const std::vector<Command> commands{run_command(), status_command(),  report_command(),
+                                        log_command(), explain_command(), doctor_command()};
+    if (words == Words{"man-page"}) {
+        write_output(man_page(commands));
+    } else if (words.size() > 1 && words[0] == "complete") {
+        write_output(completions(commands, {words.begin() + 1, words.end()}));
+    } else {
+        return dispatch(commands, words);
     }
-    if (!app.get_subcommands().empty()) return status;
-    std::fputs(app.help().c_str(), stderr);
-    return failure_status;
+    return 0;
 }
 
 }  // namespace
@@ -48,7 +37,7 @@ int main(int argc, char** argv) {
     try {
         spdlog::set_default_logger(spdlog::stderr_logger_st("rollcall"));
         spdlog::set_pattern("rollcall: %v");
-        return rollcall::cli::run_command(argc, argv);
+        return rollcall::cli::carry_out({argv + 1, argv + argc});
     } catch (const std::exception& error) {
         spdlog::error("{}", rollcall::render::printable(error.what()));
         return rollcall::cli::failure_status;

@@ -1,12 +1,13 @@
 // `rollcall report`
 #include <unistd.h>
 
-#include "cli/commands.h"
-#include "load/load.h"
+#include "cli/options.h"
+#include "render/html.h"
 #include "render/json.h"
+#include "render/junit.h"
+#include "render/progress.h"
 #include "render/terminal.h"
 #include "render/text.h"
-#include "watch/settings.h"
 
 namespace rollcall::cli {
 namespace {
@@ -14,33 +15,43 @@ namespace {
 struct Options {
     std::string folder;
     std::string format = "text";
-    std::optional<model::Severity> fail_on;
+    Threshold fail_on;
 };
 
 int report(const Options& options) {
-    const watch::Settings settings = watch::Settings::from_environment();
-    const model::Run run = load::load_run(collect(options.folder));
-    if (run.jobs.empty() && !run.damage.empty())
-        throw std::runtime_error("cannot read the logs in " + run.folder + ": " + run.damage.front());
+    const watch::Settings settings = settings_from_environment();
+    render::Progress progress("collecting the logs");
+    const model::Run run = collect(load::RunFolder::find(options.folder));
+    progress.step("comparing the ranks' calls");
     const model::Report report = rules::analyse(run, settings.ignored);
-    write_output(options.format == "json" ? render::json(report)
-                                          : render::text(report, render::wants_colour(STDOUT_FILENO)));
-    return status_for(report, options.fail_on);
+    progress.step("writing the report");
+    const std::string output = options.format == "json"    ? render::json(report)
+                               : options.format == "html"  ? render::html(run, report)
+                               : options.format == "junit" ? render::junit(report, options.fail_on.severity)
+                                                           : render::text(report, render::wants_colour(STDOUT_FILENO));
+    progress.finish();
+    write_output(output);
+    annotate(report);
+    return options.fail_on.status_for(report);
 }
 
 }  // namespace
 
-void add_report(CLI::App& app, int& status) {
+Command report_command() {
     const auto options = std::make_shared<Options>();
-    CLI::App& command = *app.add_subcommand("report", "Report on a run from its logs");
-    add_folder(command, options->folder);
-    command.add_option("--format", options->format, "text (default) or json")
-        ->type_name("F")
-        ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
-    add_fail_on(command, options->fail_on);
-    add_ignore(command);
-    command.footer("Examples:\n  rollcall report\n  rollcall report rollcall-logs --format json");
-    command.callback([options, &status] { status = report(*options); });
+    const Words formats{"text", "json", "html", "junit"};
+    return {
+        .name = "report",
+        .usage = "[D] [options]",
+        .summary = "Report on a run from its logs",
+        .options = {folder_operand(options->folder),
+                    {"--format", "F", "text (default), json, html or junit",
+                     [options, formats](const std::string& text) { options->format = one_of(formats, text); }, formats},
+                    options->fail_on.option(),
+                    ignore_option()},
+        .examples = {"rollcall report --format html > report.html", "rollcall report /scratch/rollcall-logs",
+                     "rollcall report --ignore 'window-not-freed:vendor/*' --fail-on warning"},
+        .run = [options](const Words&) { return report(*options); }};
 }
 
 }  // namespace rollcall::cli

@@ -4,8 +4,7 @@
 
 #include <fstream>
 
-#include "cli/commands.h"
-#include "format/settings.h"
+#include "cli/options.h"
 #include "launch/run.h"
 #include "render/json.h"
 #include "render/terminal.h"
@@ -16,16 +15,18 @@ namespace {
 
 struct Options {
     launch::RunRequest request;
-    std::string folder = format::default_folder;
+    std::string folder = default_folder();
     std::string json;
-    std::optional<model::Severity> fail_on;
+    Threshold fail_on;
 };
 
 // The watchdogs read the variable, so an option only sets it.
-CLI::Option* add_setting(CLI::App& command, const char* option, const char* variable, const std::string& help) {
-    return command.add_option_function<std::string>(
-        option, [variable](const std::string& value) { setenv(variable, value.c_str(), 1); },
-        help + " [" + variable + "]");
+template <class Parse>
+auto setter(const char* variable, Parse check) {
+    return [variable, check](const std::string& value) {
+        check(value);
+        setenv(variable, value.c_str(), 1);
+    };
 }
 
 // Before the job, not after it has run for a day.
@@ -38,7 +39,7 @@ void check_writable(const std::filesystem::path& file) {
 }
 
 int run(Options& options) {
-    watch::Settings& settings = options.request.settings = watch::Settings::from_environment();
+    watch::Settings& settings = options.request.settings = settings_from_environment();
     settings.colour = render::wants_colour(STDERR_FILENO);
     options.request.folder = options.folder;
     if (!options.json.empty()) check_writable(options.json);
@@ -48,45 +49,54 @@ int run(Options& options) {
     const model::Report& report = *result.report;
     if (!settings.quiet || report.reaches(model::Severity::warning))
         std::fputs(render::text(report, settings.colour).c_str(), stderr);
+    annotate(report);
     if (!options.json.empty() && !(std::ofstream(options.json) << render::json(report) << std::flush)) {
         spdlog::error("--json: cannot write {}: {}", render::printable(options.json),
                       std::generic_category().message(errno));
         if (result.status == 0) return failure_status;
     }
-    return result.status != 0 ? result.status : status_for(report, options.fail_on);
+    return result.status != 0 ? result.status : options.fail_on.status_for(report);
 }
 
 }  // namespace
 
-void add_run(CLI::App& app, int& status) {
+Command run_command() {
     const auto options = std::make_shared<Options>();
-    CLI::App& command = *app.add_subcommand("run", "Run -- COMMAND... with rollcall loaded, and report on it");
-    add_setting(command, "--timeout", "ROLLCALL_TIMEOUT",
-                "Report a call that has not returned after T: 30, 1.5s, 2m, 1h (default 60 s)")
-        ->type_name("T")
-        ->check(accepted_by(watch::parse_duration));
-    add_setting(command, "--on-hang", "ROLLCALL_ON_HANG",
-                "report (default), abort-deadlock (end the job only on proof) or abort")
-        ->type_name("A")
-        ->check(accepted_by(watch::parse_on_hang));
-    command.add_option("--dir", options->folder, "Where runs are kept (default rollcall-logs)")
-        ->type_name("D")
-        ->envname("ROLLCALL_DIR");
-    command.add_option("--json", options->json, "Also write the final report as JSON")->type_name("F");
-    add_fail_on(command, options->fail_on);
-    add_ignore(command);
-    command.add_flag("--vol", options->request.with_connector,
-                     "Also load the HDF5 connector, if the program's HDF5 can take it");
-    command.add_flag_callback(
-        "-q,--quiet", [] { setenv("ROLLCALL_QUIET", "1", 1); }, "Print nothing for a clean run [ROLLCALL_QUIET]");
-    command.prefix_command();
-    command.footer(
-        "Examples:\n  rollcall run -- mpirun -n 4 ./solver\n  rollcall run --timeout 5m --on-hang abort -- srun python "
-        "train.py");
-    command.callback([options, &status, &command] {
-        options->request.command = command_of(command);
-        status = run(*options);
-    });
+    return {.name = "run",
+            .usage = "[options] -- COMMAND...",
+            .summary = "Run a job with rollcall loaded, and report on it",
+            .options = {{"--timeout", "T",
+                         "Report a call that has not returned after T: 30, 1.5s, 2m, 1h (default 60 s). A proved fault "
+                         "does not wait for it",
+                         setter("ROLLCALL_TIMEOUT", watch::parse_duration)},
+                        {"--on-hang",
+                         "A",
+                         "report (default: the job goes on), abort-deadlock (end it only on proof) or abort",
+                         setter("ROLLCALL_ON_HANG", watch::parse_on_hang),
+                         {"report", "abort-deadlock", "abort"}},
+                        {"--dir", "D", "Where runs are kept (default rollcall-logs)",
+                         [options](const std::string& text) { options->folder = text; }},
+                        {"--json", "F", "Also write the final report as JSON",
+                         [options](const std::string& text) { options->json = text; }},
+                        options->fail_on.option(),
+                        ignore_option(),
+                        {"--vol", "", "Also load the HDF5 connector, if the program's HDF5 can take it",
+                         [options](const std::string&) { options->request.with_connector = true; }},
+                        {"--quiet",
+                         "",
+                         "Print nothing for a clean run",
+                         [](const std::string&) { setenv("ROLLCALL_QUIET", "1", 1); },
+                         {},
+                         "-q"}},
+            .examples = {"rollcall run -- mpirun -n 4 ./solver",
+                         "rollcall run --timeout 5m --on-hang abort -- srun python train.py",
+                         "rollcall run --quiet --on-hang abort --fail-on warning -- ctest"},
+            .run =
+                [options](const Words& job) {
+                    options->request.command = job;
+                    return run(*options);
+                },
+            .takes_job = true};
 }
 
 }  // namespace rollcall::cli

@@ -46,23 +46,72 @@ std::size_t width(std::string_view text) {
     return std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xc0U) != 0x80; });
 }
 
-bool wants_colour(int descriptor) {
-    const char* no_colour = std::getenv("NO_COLOR");
-    const char* terminal = std::getenv("TERM");
-    return isatty(descriptor) != 0 && (no_colour == nullptr || *no_colour == '\0') &&
-           (terminal == nullptr || terminal != std::string_view("dumb"));
+std::vector<std::string> wrapped(std::string_view text, std::size_t columns) {
+    std::vector<std::string> lines;
+    while (!text.empty()) {
+        std::size_t end = text.size() <= columns ? text.size() : text.rfind(' ', columns);
+        if (end == std::string_view::npos) end = std::min(text.find(' '), text.size());
+        lines.emplace_back(text.substr(0, end));
+        text.remove_prefix(std::min(text.size(), end + 1));
+    }
+    return lines;
 }
 
-std::string source_line(const std::string& file, int line) {
+std::string markup(std::string_view text) {
+    std::string out;
+    for (const char c : printable(text)) {
+        if (std::string_view("<>&\"'").find(c) == std::string_view::npos) {
+            out += c;
+        } else {
+            out += fmt::format("&#{};", static_cast<int>(c));
+        }
+    }
+    return out;
+}
+
+std::string shell_word(const std::string& word) {
+    const auto plain = [](unsigned char c) {
+        return std::isalnum(c) != 0 || std::string_view("_-+.,/:=@%").find(static_cast<char>(c)) != std::string::npos;
+    };
+    if (!word.empty() && std::ranges::all_of(word, plain)) return word;
+    // Bash's $'...' keeps control characters off the terminal.
+    const bool escaped = printable(word) != word;
+    std::string out = escaped ? "$'" : "'";
+    for (const unsigned char c : word) {
+        out += escaped && !plain(c) ? fmt::format("\\x{:02x}", c)
+               : c == '\''          ? "'\\''"
+                                    : std::string(1, static_cast<char>(c));
+    }
+    return out + "'";
+}
+
+std::string styled(bool colour, std::string_view code, const std::string& text) {
+    return colour ? fmt::format("\033[{}m{}\033[0m", code, text) : text;
+}
+
+bool is_terminal(int descriptor) {
+    const char* terminal = std::getenv("TERM");
+    return isatty(descriptor) != 0 && (terminal == nullptr || terminal != std::string_view("dumb"));
+}
+
+bool wants_colour(int descriptor) {
+    const char* no_colour = std::getenv("NO_COLOR");
+    return is_terminal(descriptor) && (no_colour == nullptr || *no_colour == '\0');
+}
+
+std::vector<std::string> source_lines(const std::string& file, int first, int count) {
     constexpr std::uintmax_t largest_source = 64 << 20;
+    constexpr std::size_t longest_line = 200;
     std::error_code unreadable;
-    if (line <= 0 || std::filesystem::file_size(file, unreadable) > largest_source) return {};
+    if (first <= 0 || std::filesystem::file_size(file, unreadable) > largest_source) return {};
     std::ifstream source(file);
-    for (int at = 1; at < line && source; ++at) source.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-    std::string text;
-    std::getline(source, text);
-    if (text.ends_with('\r')) text.pop_back();
-    return text;
+    for (int at = 1; at < first && source; ++at) source.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+    std::vector<std::string> lines;
+    for (std::string text; std::ssize(lines) < count && std::getline(source, text);) {
+        if (text.ends_with('\r')) text.pop_back();
+        lines.push_back(text.substr(0, longest_line));
+    }
+    return lines;
 }
 
 }  // namespace rollcall::render

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace rollcall::render {
 
@@ -11,10 +12,24 @@ std::string printable(std::string_view text);
 // Roughly how many columns printable text takes.
 std::size_t width(std::string_view text);
 
+// Printable text, broken between words.
+std::vector<std::string> wrapped(std::string_view text, std::size_t columns);
+
+// Printable text that stays text in HTML and XML, inside attributes too.
+std::string markup(std::string_view text);
+
+// As one word for a POSIX shell.
+std::string shell_word(const std::string& word);
+
+// `code` is an ANSI attribute, such as "1;31".
+std::string styled(bool colour, std::string_view code, const std::string& text);
+
+// Whether this descriptor is a terminal that can redraw a line.
+bool is_terminal(int descriptor);
 // Whether this descriptor is a terminal that wants colour.
 bool wants_colour(int descriptor);
 
-// One line of a source file, or nothing if it cannot be read.
-std::string source_line(const std::string& file, int line);
+// Up to `count` lines of a source file, or none if it cannot be read.
+std::vector<std::string> source_lines(const std::string& file, int first, int count);
 
 }  // namespace rollcall::render

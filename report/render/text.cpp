@@ -23,7 +23,7 @@ class Page {
     explicit Page(bool colour) : colour_(colour) {}
 
     [[nodiscard]] std::string styled(std::string_view code, const std::string& text) const {
-        return colour_ ? fmt::format("\033[{}m{}\033[0m", code, text) : text;
+        return render::styled(colour_, code, text);
     }
 
     void line(std::string_view text = {}) {
@@ -32,13 +32,7 @@ class Page {
     }
 
     void paragraph(const std::string& text) {
-        std::string_view rest = text;
-        while (!rest.empty()) {
-            std::size_t end = rest.size() <= line_width - 2 ? rest.size() : rest.rfind(' ', line_width - 2);
-            if (end == std::string_view::npos) end = std::min(rest.find(' '), rest.size());
-            line("  " + std::string(rest.substr(0, end)));
-            rest.remove_prefix(std::min(rest.size(), end + 1));
-        }
+        for (const std::string& part : wrapped(text, line_width - 2)) line("  " + part);
     }
 
     void table(std::vector<Row> rows, std::size_t limit = most_rows) {
@@ -107,8 +101,8 @@ void add_finding(Page& page, const Report& report, const Finding& finding) {
     if (!rows.empty()) page.line();
     page.table(rows);
     if (finding.culprit) {
-        const std::string source =
-            printable(source_line(finding.culprit->file, finding.culprit->line).substr(0, 2 * line_width));
+        const std::vector<std::string> lines = source_lines(finding.culprit->file, finding.culprit->line, 1);
+        const std::string source = lines.empty() ? "" : printable(lines.front());
         const std::size_t indent = source.find_first_not_of(' ');
         if (indent != std::string::npos) {
             // The number alone would not say which file.
@@ -130,29 +124,11 @@ void add_finding(Page& page, const Report& report, const Finding& finding) {
     page.line();
 }
 
-std::string roll_in_words(const RollGroup& group) {
-    const std::string calls = counted(group.entered, "collective");
-    const std::string last = group.call.empty() ? "" : ", last " + group.call;
-    if (group.state == "silent") return "silent";
-    if (group.state == "inside") return fmt::format("entered {}, inside {}", calls, group.call);
-    return "entered " + calls + last +
-           (group.state == "closed"   ? "; closed"
-            : group.state == "absent" ? "; not the next"
-                                      : "");
-}
-
 void add_roll_call(Page& page, const Report& report) {
     const bool finished = report.outcome == Outcome::finished;
-    const std::string totals = fmt::format(
-        "{}{}, {} recorded", report.jobs > 1 ? counted(report.jobs, "job") + ", " : "",
-        report.ranks > 1 ? counted(report.ranks, "rank") : "1 process", counted(report.calls_recorded, "call"));
-    const std::string heading = report.outcome == Outcome::hung
-                                    ? fmt::format("Roll call, after {} without progress", duration(report.stalled_ms))
-                                : finished                        ? "Roll call, at the end: " + totals
-                                : report.outcome == Outcome::died ? "Roll call, when the job ended: " + totals
-                                                                  : "Roll call, now: " + totals;
-    page.line(page.styled(
-        "1", finished && !report.reaches(Severity::warning) ? "rollcall: no fault found; " + totals : heading));
+    page.line(page.styled("1", finished && !report.reaches(Severity::warning)
+                                   ? "rollcall: no fault found; " + totals(report)
+                                   : roll_heading(report)));
     std::vector<Row> rows;
     for (const Group& group : report.whereabouts) {
         if (!finished || group.state == "silent")
@@ -172,6 +148,49 @@ void add_roll_call(Page& page, const Report& report) {
 
 }  // namespace
 
+std::string roll_in_words(const RollGroup& group) {
+    const std::string calls = counted(group.entered, "collective");
+    const std::string last = group.call.empty() ? "" : ", last " + group.call;
+    if (group.state == "silent") return "silent";
+    if (group.state == "inside") return fmt::format("entered {}, inside {}", calls, group.call);
+    return "entered " + calls + last +
+           (group.state == "closed"   ? "; closed"
+            : group.state == "absent" ? "; not the next"
+                                      : "");
+}
+
+std::string totals(const Report& report) {
+    return fmt::format("{}{}, {} recorded", report.jobs > 1 ? counted(report.jobs, "job") + ", " : "",
+                       report.ranks > 1 ? counted(report.ranks, "rank") : "1 process",
+                       counted(report.calls_recorded, "call"));
+}
+
+std::string roll_heading(const Report& report) {
+    switch (report.outcome) {
+        case Outcome::hung:
+            return fmt::format("Roll call, after {} without progress", duration(report.stalled_ms));
+        case Outcome::finished:
+            return "Roll call, at the end: " + totals(report);
+        case Outcome::died:
+            return "Roll call, when the job ended: " + totals(report);
+        default:
+            return "Roll call, now: " + totals(report) +
+                   (report.stalled_ms >= settled_ms ? "; the longest wait so far is " + duration(report.stalled_ms)
+                                                    : "");
+    }
+}
+
+std::string particulars(const Finding& finding) {
+    Page page(false);
+    std::vector<Row> rows;
+    rows.reserve(finding.groups.size());
+    for (const Group& group : finding.groups)
+        rows.push_back({group.ranks.words(), group.call, group.detail, site_cell(group.site)});
+    page.table(rows);
+    page.paragraph(printable(finding.advice));
+    return page.out;
+}
+
 std::string text(const Report& report, bool colour) {
     Page page(colour);
     constexpr std::size_t most_findings = 6;
@@ -186,6 +205,8 @@ std::string text(const Report& report, bool colour) {
     if (report.reaches(Severity::warning) && report.jobs > 0 && !report.folder.empty()) {
         page.line();
         page.line("Logs: " + printable(report.folder));
+        page.line(fmt::format("More: `rollcall explain {}`, `rollcall log`, `rollcall report --format html`",
+                              name(report.findings.front().kind)));
     }
     return page.out;
 }

@@ -7,4 +7,11 @@ namespace rollcall::render {
 
 std::string text(const model::Report& report, bool colour = false);
 
+// Phrases that the other formats share.
+std::string totals(const model::Report& report);
+std::string roll_heading(const model::Report& report);
+std::string roll_in_words(const model::RollGroup& group);
+// A finding's groups and advice, as plain lines of printable text.
+std::string particulars(const model::Finding& finding);
+
 }  // namespace rollcall::render

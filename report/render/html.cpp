@@ -1,0 +1,183 @@
+// Puts the page together. Its size depends on how many groups the ranks fall into, not on how many ranks there are.
+#include "render/html.h"
+
+#include <algorithm>
+
+#include "model/words.h"
+#include "render/pictures.h"
+#include "render/terminal.h"
+#include "render/text.h"
+
+namespace rollcall::render {
+namespace {
+
+using namespace model;
+
+constexpr std::string_view style =
+#include "embedded/page_style.inc"
+    ;
+constexpr std::size_t most_cohorts = 8;
+constexpr std::size_t most_findings = 50;
+constexpr std::size_t most_rows = 40;
+constexpr std::size_t rows_around_difference = 100;
+
+template <class T>
+std::span<const T> first(const std::vector<T>& all, std::size_t most) {
+    return std::span(all).first(std::min(all.size(), most));
+}
+
+std::string left_out(std::size_t count, std::size_t most) {
+    return count <= most
+               ? ""
+               : fmt::format("<p class=hint>And {} more; <code>rollcall report --format json</code> lists all.</p>\n",
+                             count - most);
+}
+
+std::string site_html(const std::optional<Site>& site) {
+    return site ? fmt::format(R"(<span class=site title="{}">{}</span>)",
+                              markup(site->file.empty() ? site->module : site->file), markup(site->words()))
+                : "";
+}
+
+std::string excerpt(const Site& site) {
+    constexpr int context = 3;
+    const int top = std::max(site.line - context, 1);
+    const std::vector<std::string> lines = source_lines(site.file, top, site.line - top + 1 + context);
+    if (site.line < top || std::ssize(lines) <= site.line - top) return {};
+    std::string out = "<figure class=source><figcaption>" + markup(site.file) + "</figcaption><pre>";
+    for (int at = 0; at < std::ssize(lines); ++at) {
+        out += fmt::format("<span{}><i>{}</i>{}\n</span>", top + at == site.line ? " class=culprit" : "", top + at,
+                           markup(lines[at]));
+    }
+    return out + "</pre></figure>\n";
+}
+
+std::string groups_table(const std::vector<Group>& groups, bool with_state) {
+    if (groups.empty()) return {};
+    std::string out = "<table>\n";
+    for (const Group& group : first(groups, most_rows)) {
+        std::string stack;
+        for (const Site& frame : first(group.stack, most_rows))
+            stack += "<li>" + (frame.line != 0 ? markup(frame.function) + " " : "") + site_html(frame) + "</li>";
+        out += fmt::format("<tr><th>{}<td>{}<td class=wide>{}{}<td>{}\n", markup(group.ranks.words()),
+                           with_state ? markup(group.state) : "<code>" + markup(group.call) + "</code>",
+                           markup(group.detail),
+                           stack.empty() ? "" : "<details><summary>stack</summary><ol>" + stack + "</ol></details>",
+                           site_html(group.site));
+    }
+    return out + "</table>\n" + left_out(groups.size(), most_rows);
+}
+
+std::string finding_html(const Finding& finding) {
+    return fmt::format(
+        "<article class=\"finding {0}\"><p class=tags><span class=badge>{0}</span> <code>rollcall explain "
+        "{1}</code></p>\n"
+        "<h3>{2}</h3>\n{3}{4}{5}</article>\n",
+        name(finding.severity), name(finding.kind), markup(finding.summary), groups_table(finding.groups, false),
+        finding.culprit ? excerpt(*finding.culprit) : "",
+        finding.advice.empty() ? "" : "<p class=advice>" + markup(finding.advice) + "</p>");
+}
+
+std::string roll_html(const Report& report) {
+    std::string out = groups_table(report.whereabouts, true) + "<table class=scopes>\n";
+    for (const ScopeRoll& scope : report.roll) {
+        for (const RollGroup& group : first(scope.groups, most_cohorts)) {
+            out += fmt::format("<tr><td class=scope>{}<th>{}<td class=wide>{}\n",
+                               &group == scope.groups.data() ? markup(scope.scope) : "", markup(group.ranks.words()),
+                               markup(roll_in_words(group)));
+        }
+        if (scope.groups.size() > most_cohorts)
+            out += fmt::format("<tr><td><th><td class=hint>and {} more groups\n", scope.groups.size() - most_cohorts);
+    }
+    return out + "</table>\n";
+}
+
+std::string line_html(const CallLine& line) {
+    if (line.call.empty()) return "<span class=hint>" + markup(line.details) + "</span>";
+    return fmt::format("<b>{}</b> {} <span class=site>{}</span>{}", markup(line.call), markup(line.details),
+                       markup(line.site), line.state().empty() ? "" : fmt::format(" <em>{}</em>", line.state()));
+}
+
+std::string cell_html(const Cell& cell, bool open) {
+    if (cell.size() < 2) return cell.empty() ? "" : line_html(cell.front());
+    std::string out = fmt::format("<details{}><summary>{}</summary>", open || cell.front().inside ? " open" : "",
+                                  line_html(cell.front()));
+    // The last of the inner calls is the one that a rank can be stuck in.
+    const std::size_t skipped = cell.size() > most_rows ? cell.size() - most_rows : 0;
+    if (skipped > 0) out += fmt::format("<div class=hint>{} before these</div>", counted(skipped, "call"));
+    for (const CallLine& line : std::span(cell).subspan(1 + skipped)) out += "<div>" + line_html(line) + "</div>";
+    return out + "</details>";
+}
+
+std::string log_html(const std::vector<Cohort>& cohorts, const Transcript& transcript) {
+    std::string out = fmt::format("<div class=log><table style=\"min-width:{}em\"><thead><tr>", 20 * cohorts.size());
+    for (const Cohort& cohort : cohorts)
+        out += "<th>" + markup(cohort.title()) + (cohort.speaker == nullptr ? ": no log" : "");
+    out += "</thead>\n";
+    for (std::size_t at = 0; at < transcript.rows.size(); ++at) {
+        const TranscriptRow& row = transcript.rows[at];
+        out += fmt::format("<tr id=call{}{}>", at, row.first_difference ? " class=difference" : "");
+        if (row.cells.empty()) out += fmt::format("<td colspan={} class=hint>{}", cohorts.size(), markup(row.remark));
+        for (const Cell& cell : row.cells) out += "<td>" + cell_html(cell, row.first_difference);
+        out += "\n";
+    }
+    return out + "</table></div>\n";
+}
+
+std::string section(std::string_view id, std::string_view title, std::string_view hint, const std::string& body) {
+    return fmt::format("<section id={}><h2>{}</h2>\n<p class=hint>{}</p>\n<div class=card>{}</div></section>\n", id,
+                       markup(title), hint, body);
+}
+
+std::string job_sections(const Job& job, const Report& report) {
+    const std::vector<Cohort> groups = cohorts(job, report, most_cohorts);
+    Transcript transcript(job, groups);
+    transcript.fold_loops();
+    transcript.cut(rows_around_difference);
+    std::string out = section(
+        "calls", "Ranks by calls",
+        "Time runs to the right, and the ranks' sides of a collective share a column. Point at a call to read it; "
+        "click to find it in the log.",
+        calls_picture(job, groups, transcript));
+    if (!report.waits.empty() && (report.roll.empty() || report.roll.front().job == job.key())) {
+        out += section("waits", "Who waits for whom",
+                       "A solid arrow is a wait that is proved never to end. A dashed one may still end.",
+                       waits_picture(groups, report));
+    }
+    out += section("roll", roll_heading(report), "Where each rank is, then who has entered what.", roll_html(report));
+    return out + section("log", "Each group's log", "The MPI calls that HDF5 made are folded under its own call.",
+                         log_html(groups, transcript));
+}
+
+}  // namespace
+
+std::string html(const Run& run, const Report& report) {
+    const bool faulty = report.reaches(Severity::warning);
+    const Job* job = run.jobs.empty() ? nullptr : &job_in_question(run, report);
+    const std::string program = job != nullptr ? markup(job->processes.front().header.program.view()) : "the command";
+    constexpr std::array verbs{"finished", "is running", "died", "hung"};
+    const std::string headline = fmt::format("{} {}", program, verbs[static_cast<std::size_t>(report.outcome)]);
+    std::string findings;
+    for (const Finding& finding : first(report.findings, most_findings)) findings += finding_html(finding);
+    if (!faulty) findings = "<article class=\"finding clean\"><h3>No fault found</h3></article>\n" + findings;
+    return fmt::format(R"(<!DOCTYPE html>
+<html lang=en>
+<meta charset=utf-8>
+<meta http-equiv=Content-Security-Policy content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name=viewport content="width=device-width, initial-scale=1">
+<title>rollcall: {}</title>
+<style>
+{}</style>
+<header><p class=brand>rollcall</p><h1>{}</h1><p>{}</p></header>
+<main>
+<section id=findings>{}{}</section>
+{}</main>
+<footer>Logs: {}</footer>
+</html>
+)",
+                       faulty ? markup(report.findings.front().summary) : "no fault found", style, headline,
+                       totals(report), findings, left_out(report.findings.size(), most_findings),
+                       job != nullptr ? job_sections(*job, report) : "", markup(report.folder));
+}
+
+}  // namespace rollcall::render
