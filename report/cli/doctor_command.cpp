@@ -42,13 +42,13 @@ std::string verdicts_of(doctor::Examination found, bool colour) {
     return text;
 }
 
-std::string batch_script(Words job) {
+std::string batch_script(const Words& job) {
     launch::Variables settings = launch::loading_variables(false);
     for (const Variable& variable : variables) {
         if (const char* value = std::getenv(variable.name)) settings[variable.name] = value;
     }
     settings["ROLLCALL_DIR"] = std::filesystem::absolute(default_folder()).lexically_normal();
-    launch::forward_to_other_hosts(job, settings);
+    launch::forward_to_other_hosts(settings);
     std::string text;
     for (const auto& [name, value] : settings) text += fmt::format("  export {}={}\n", name, render::shell_word(value));
     text += " ";

@@ -20,8 +20,9 @@ void read_symbols(Dwfl_Module* module, Binary& binary) {
         GElf_Word section = SHN_UNDEF;
         const char* found = dwfl_module_getsym_info(module, index, &symbol, &address, &section, nullptr, nullptr);
         const std::string_view name = found != nullptr ? found : "";
-        binary.makes_calls |=
-            std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+        binary.makes_calls |= section == SHN_UNDEF && std::ranges::any_of(prefixes, [&](const char* prefix) {
+                                  return name.starts_with(prefix);
+                              });
         binary.holds_mpi |= section != SHN_UNDEF && name == "PMPI_Init";
         binary.holds_open_mpi |= section != SHN_UNDEF && name == "ompi_mpi_comm_world";
     }

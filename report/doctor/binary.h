@@ -11,7 +11,7 @@ struct Binary {
     std::string path;
     bool is_elf = false;
     bool dynamic = false;      // an executable that the loader starts, so LD_PRELOAD applies
-    bool makes_calls = false;  // its symbols name MPI or HDF5
+    bool makes_calls = false;  // to an MPI or HDF5 outside itself
     bool has_lines = false;
     bool holds_mpi = false;
     bool holds_open_mpi = false;

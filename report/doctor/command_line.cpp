@@ -60,8 +60,8 @@ bool take_setting(const std::string& word, Settings& settings) {
 
 bool looks_like_job(const Invocation& candidate) {
     const std::optional<Invocation> interpreter = interpreter_of(candidate);
-    return is_python(interpreter ? interpreter->file : candidate.file) ||
-           (!interpreter && Binary(candidate.file).makes_calls);
+    const Binary binary(candidate.file);
+    return is_python(interpreter ? interpreter->file : candidate.file) || binary.makes_calls || binary.holds_mpi;
 }
 
 // Reads up to the next colon.

@@ -9,6 +9,7 @@
 
 #include "launch/child.h"
 #include "load/load.h"
+#include "render/progress.h"
 #include "render/terminal.h"
 #include "render/text.h"
 #include "watch/host.h"
@@ -145,8 +146,11 @@ RunResult run(RunRequest request) {
     const int status = supervise(*child, folders);
     child->wait_for_watchdogs();
     folders.relay();
+    render::Progress progress("collecting the logs");
     watch::call_the_roll(folder, Order::full);
+    progress.step("comparing the ranks' calls");
     const model::Report report = rules::analyse(load::load_run(folder), request.settings.ignored);
+    progress.finish();
     try {
         folder.write(RunFolder::report, render::text(report));
         folder.close(status == 0 && !report.reaches(model::Severity::warning));

@@ -14,7 +14,10 @@ using namespace model;
 constexpr int label_width = 190;
 constexpr int strip_width = 160;
 constexpr int narrow = 20;
+constexpr int medium = 132;
 constexpr int wide = 250;
+constexpr int page_width = 1110;
+constexpr int letter_width = 7;
 constexpr int top = 26;
 constexpr int row_height = 50;
 constexpr int cell_height = 40;
@@ -44,15 +47,29 @@ std::vector<Slot> choose_slots(const Transcript& transcript) {
         if (has_stuck_call(rows[at])) worded.insert(at);
     }
     std::vector<Slot> slots;
-    int x = label_width;
     for (std::ptrdiff_t at = std::max<std::ptrdiff_t>(focus - calls_before * (worded.empty() ? 2 : 1), 0); at <= last;
          ++at) {
         if (at > focus + calls_after && at < last - 2 && !worded.contains(at)) continue;
         const bool after_break = !slots.empty() && slots.back().row != at - 1;
-        x += after_break ? narrow : 0;
-        slots.push_back({at, x, worded.contains(at) ? wide : narrow, after_break});
-        x += slots.back().width;
+        slots.push_back({at, 0, worded.contains(at) ? wide : narrow, after_break});
     }
+    const auto lay_out = [&] {
+        int x = label_width;
+        for (Slot& slot : slots) {
+            slot.x = x + (slot.after_break ? narrow : 0);
+            x = slot.x + slot.width;
+        }
+        return x;
+    };
+    // What room is left goes to naming the nearest calls.
+    for (std::ptrdiff_t distance = 0; distance <= calls_before; ++distance) {
+        for (Slot& slot : slots) {
+            const bool nameable = slot.width == narrow && !rows[slot.row].cells.empty();
+            if (nameable && std::abs(slot.row - focus) == distance && lay_out() + medium - narrow <= page_width)
+                slot.width = medium;
+        }
+    }
+    lay_out();
     return slots;
 }
 
@@ -73,8 +90,8 @@ std::string rank_strip(const RankSet& ranks, Rank job_size, int y) {
     return fmt::format(R"(<path class=strip d="M0 {}h{}"/><path class="strip lit" d="{}"/>)", y, strip_width, path);
 }
 
-std::string clipped(std::string_view text) {
-    constexpr std::size_t room = 34;
+std::string clipped(std::string_view text, const Slot& slot) {
+    const auto room = static_cast<std::size_t>((slot.width - 13) / letter_width);
     std::string shown = printable(text);
     if (width(shown) <= room) return markup(shown);
     while (width(shown) >= room) shown.pop_back();
@@ -91,9 +108,17 @@ std::string_view distinctive_part(const CallLine& line, const TranscriptRow& row
         const auto end = std::ranges::mismatch(line.details, other.front().details).in1;
         shared = std::min<std::size_t>(shared, end - line.details.begin());
     }
-    if (shared == line.details.size()) return line.site.empty() ? line.details : line.site;
+    const auto same = [&](const Cell& other) { return other.front().details == line.details; };
+    if (std::ranges::all_of(row.cells, same)) return line.site.empty() ? line.details : line.site;
     const std::size_t comma = line.details.rfind(", ", shared);
     return std::string_view(line.details).substr(comma == std::string::npos ? 0 : comma + 2);
+}
+
+std::string line_number(const CallLine& line) {
+    const std::size_t colon = line.site.rfind(':');
+    return colon == std::string::npos || line.site.find(" in ") != std::string::npos
+               ? line.site
+               : "line " + line.site.substr(colon + 1);
 }
 
 std::string draw_call(const TranscriptRow& row, std::size_t column, const Slot& slot, int y) {
@@ -116,9 +141,10 @@ std::string draw_call(const TranscriptRow& row, std::size_t column, const Slot& 
                       : "",
         markup(fmt::format("{} {}  {}  {}", line.call, line.details, line.site, line.state())), slot.x, y,
         slot.width - 3, cell_height);
-    if (slot.width == wide) {
+    if (slot.width > narrow) {
         out += fmt::format(R"(<text class=name x="{0}" y="{1}">{2}</text><text x="{0}" y="{3}">{4}</text>)", slot.x + 8,
-                           y + 17, clipped(line.call), y + 32, clipped(distinctive_part(line, row)));
+                           y + 17, clipped(line.call, slot), y + 32,
+                           clipped(slot.width == wide ? distinctive_part(line, row) : line_number(line), slot));
     }
     return out + "</a>";
 }

@@ -2,6 +2,7 @@
 #include "render/html.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/words.h"
 #include "render/pictures.h"
@@ -129,6 +130,17 @@ std::string section(std::string_view id, std::string_view title, std::string_vie
                        markup(title), hint, body);
 }
 
+std::string headline(const Report& report) {
+    constexpr std::array verbs{"finished", "is running", "died", "hung"};
+    std::string text = fmt::format("The job {}", verbs[static_cast<std::size_t>(report.outcome)]);
+    const char* joint = ", with";
+    for (const Severity severity : {Severity::error, Severity::warning}) {
+        if (const auto count = std::ranges::count(report.findings, severity, &Finding::severity))
+            text += fmt::format("{} {}", std::exchange(joint, " and"), counted(count, name(severity)));
+    }
+    return text;
+}
+
 std::string job_sections(const Job& job, const Report& report) {
     const std::vector<Cohort> groups = cohorts(job, report, most_cohorts);
     Transcript transcript(job, groups);
@@ -145,7 +157,9 @@ std::string job_sections(const Job& job, const Report& report) {
                        waits_picture(groups, report));
     }
     out += section("roll", roll_heading(report), "Where each rank is, then who has entered what.", roll_html(report));
-    return out + section("log", "Each group's log", "The MPI calls that HDF5 made are folded under its own call.",
+    return out + section("log", "Each group's log",
+                         "The MPI calls that HDF5 made are folded under its own call." +
+                             (transcript.folder.empty() ? "" : " Files are in " + markup(transcript.folder)),
                          log_html(groups, transcript));
 }
 
@@ -154,9 +168,9 @@ std::string job_sections(const Job& job, const Report& report) {
 std::string html(const Run& run, const Report& report) {
     const bool faulty = report.reaches(Severity::warning);
     const Job* job = run.jobs.empty() ? nullptr : &job_in_question(run, report);
-    const std::string program = job != nullptr ? markup(job->processes.front().header.program.view()) : "the command";
-    constexpr std::array verbs{"finished", "is running", "died", "hung"};
-    const std::string headline = fmt::format("{} {}", program, verbs[static_cast<std::size_t>(report.outcome)]);
+    const std::string program =
+        job != nullptr ? markup(job->processes.front().header.program.view()) + ": " + totals(report) : "";
+
     std::string findings;
     for (const Finding& finding : first(report.findings, most_findings)) findings += finding_html(finding);
     if (!faulty) findings = "<article class=\"finding clean\"><h3>No fault found</h3></article>\n" + findings;
@@ -175,8 +189,8 @@ std::string html(const Run& run, const Report& report) {
 <footer>Logs: {}</footer>
 </html>
 )",
-                       faulty ? markup(report.findings.front().summary) : "no fault found", style, headline,
-                       totals(report), findings, left_out(report.findings.size(), most_findings),
+                       faulty ? markup(report.findings.front().summary) : "no fault found", style, headline(report),
+                       program, findings, left_out(report.findings.size(), most_findings),
                        job != nullptr ? job_sections(*job, report) : "", markup(report.folder));
 }
 

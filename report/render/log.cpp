@@ -106,10 +106,11 @@ std::string side_by_side(const std::vector<Cohort>& cohorts, const Transcript& t
 std::string log(const model::Job& job, const std::vector<Cohort>& cohorts, const LogStyle& style) {
     Transcript transcript(job, cohorts);
     if (!style.all) transcript.fold_loops();
+    const std::string files = transcript.folder.empty() ? "" : "\nFiles are in " + printable(transcript.folder) + "\n";
     if (cohorts.size() == 1 && cohorts.front().speaker != nullptr)
-        return one_rank(cohorts.front(), transcript, style.colour);
+        return one_rank(cohorts.front(), transcript, style.colour) + files;
     if (!style.all) transcript.cut(rows_around_difference);
-    return side_by_side(cohorts, transcript, style);
+    return side_by_side(cohorts, transcript, style) + files;
 }
 
 }  // namespace rollcall::render

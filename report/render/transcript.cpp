@@ -19,9 +19,32 @@ struct Block {
     std::vector<Anchor> anchors;  // the first is what it is lined up by
 };
 
+bool names_a_file(const Entry& entry) {
+    const Shape shape = info(entry.record.call).shape;
+    return entry.text.starts_with('/') && (shape == Shape::file_open || shape == Shape::h5_file_open ||
+                                           shape == Shape::h5_file_delete || shape == Shape::h5_close);
+}
+
+// With its last slash.
+std::string common_folder(const std::vector<Cohort>& cohorts) {
+    std::optional<std::string_view> common;
+    for (const Cohort& cohort : cohorts) {
+        if (cohort.speaker == nullptr) continue;
+        for (const auto* entries : {&cohort.speaker->history().archive, &cohort.speaker->history().ring}) {
+            for (const Entry& entry : *entries) {
+                if (!names_a_file(entry)) continue;
+                const std::string_view known = common.value_or(entry.text);
+                common = known.substr(0, std::ranges::mismatch(known, entry.text).in1 - known.begin());
+            }
+        }
+    }
+    return common && common->rfind('/') > 0 ? std::string(common->substr(0, common->rfind('/') + 1)) : "";
+}
+
 class Column {
   public:
-    Column(const Job& job, const Process* process) : job_(job), process_(process) {
+    Column(const Job& job, const Process* process, std::string_view folder)
+        : job_(job), process_(process), folder_(folder) {
         if (process == nullptr) return;
         const History& history = process->history();
         // Serials wrap, and ages do not.
@@ -62,21 +85,24 @@ class Column {
                       .serial = record.serial,
                       .depth = record.depth,
                       .collective = record.position != 0};
+        if (names_a_file(entry) && line.details.starts_with(folder_)) line.details.erase(0, folder_.size());
+        const auto add_detail = [&](const std::string& text) {
+            line.details += (line.details.empty() ? "" : " ") + text;
+        };
         const format::Scope* scope = process_->scope(record.scope);
         const bool named_already = scope == nullptr || scope->kind == format::ScopeKind::hdf5_opens ||
                                    (!scope->name.view().empty() && entry.text.ends_with(base_name(scope->name.view())));
         // HDF5's own communicators would only repeat the line above.
         if (!named_already && (scope->flags & format::Scope::by_hdf5) == 0)
-            line.details += (line.details.empty() ? "" : " ") +
-                            ((is_hdf5(record.call) ? "in " : "on ") + scope_name(job_, *process_, *scope));
-        if (record.thread != 0)
-            line.details += fmt::format("{}(thread {})", line.details.empty() ? "" : " ", record.thread);
+            add_detail((is_hdf5(record.call) ? "in " : "on ") + scope_name(job_, *process_, *scope));
+        if (record.depth == 0 && (record.flags & (format::Record::by_hdf5 | format::Record::by_library)) != 0)
+            add_detail("(by HDF5)");
+        if (record.thread != 0) add_detail(fmt::format("(thread {})", record.thread));
         if (const auto& site = job_.site(*process_, record.site); site && record.depth == 0) line.site = site->words();
         const bool returned = record.result != format::not_returned;
         line.inside = has_result && !returned && !is_poll(record.call);
         line.failed = has_result && returned && (is_hdf5(record.call) ? record.result < 0 : record.result != 0);
-        if (has_result && !returned && is_poll(record.call))
-            line.details += line.details.empty() ? "polling" : ", polling";
+        if (has_result && !returned && is_poll(record.call)) add_detail("(polled in vain)");
         return line;
     }
 
@@ -103,6 +129,7 @@ class Column {
 
     const Job& job_;
     const Process* process_;
+    std::string_view folder_;
     std::uint32_t last_serial_ = 0;
     std::map<std::uint8_t, std::size_t> open_blocks_;  // by thread
 };
@@ -182,10 +209,10 @@ std::uint64_t digest_of(const TranscriptRow& row) {
 
 }  // namespace
 
-Transcript::Transcript(const Job& job, const std::vector<Cohort>& cohorts) {
+Transcript::Transcript(const Job& job, const std::vector<Cohort>& cohorts) : folder(common_folder(cohorts)) {
     std::vector<Column> columns;
     columns.reserve(cohorts.size());
-    for (const Cohort& cohort : cohorts) columns.emplace_back(job, cohort.speaker);
+    for (const Cohort& cohort : cohorts) columns.emplace_back(job, cohort.speaker, folder);
     const Differences differences = find_differences(job, cohorts, columns);
     const std::set<Anchor>& places = differences.own.empty() ? differences.inner : differences.own;
     const auto is_place = [&](const Anchor& anchor) { return places.contains(anchor); };

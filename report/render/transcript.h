@@ -37,6 +37,7 @@ struct Transcript {
     void cut(std::size_t around);
     [[nodiscard]] bool differs() const;
 
+    std::string folder;  // that holds every file, and is left off their paths
     std::vector<TranscriptRow> rows;
 };
 

@@ -101,7 +101,7 @@ def test_log_folds_loops_and_finds_a_difference_that_has_left_the_ring(jobs, ste
     assert re.search(r"> first difference\n> MPI_Allreduce MPI_SUM.*\| MPI_Allreduce MPI_MAX", both), both
     assert ("not kept" in both) == (steps == 5000)
     folded, whole = jobs.tool("log", "--rank", "0").out, jobs.tool("log", "--rank", "0", "--all").out
-    repeats = int(re.search(r"the 2 calls above, (\d+) more times", folded)[1])
+    repeats = sum(map(int, re.findall(r"the 2 calls above, (\d+) more times", folded)))
     assert len(folded.splitlines()) < 40
     assert whole.count("MPI_Bcast") == folded.count("MPI_Bcast") + repeats
 

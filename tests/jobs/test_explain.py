@@ -45,7 +45,7 @@ def examples_of(jobs, kind):
 def program(language, code):
     if language == "Python":
         return code if "import MPI" in code else PYTHON_START + code
-    if "fapl" in code:
+    if re.search(r"\bfapl", code):
         code = "H5Pset_fapl_mpio(fapl, MPI_COMM_WORLD, MPI_INFO_NULL);\n" + code
     if "MPI_Finalize" not in code:
         code += "H5Pclose(fapl);\nMPI_Finalize();"

@@ -78,7 +78,7 @@ def test_the_page_shows_names_as_text_and_loads_nothing(jobs):
 def test_the_page_draws_a_deadlock_as_a_cycle(jobs):
     jobs.run(SCENES, "ring")
     page = in_browser(jobs)
-    assert page.text(tag="h1") == "scenes hung"
+    assert page.text(tag="h1") == "The job hung, with 1 error"
     assert len(page.find(class_="node")) == len(page.find(class_="wait proved")) == 3
     assert len(page.find(class_="call other inside")) == 3
     assert page.text(id="log").count("has not returned") == 3
