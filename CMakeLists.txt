@@ -27,6 +27,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_subdirectory(shim)
+add_subdirectory(hdf5_vol)
 add_subdirectory(report)
 if(ROLLCALL_TESTS)
   enable_testing()

@@ -19,7 +19,7 @@ add_library(rollcall_preload SHARED
   mpi/collectives.cpp mpi/creation.cpp mpi/datatypes.cpp mpi/dispatch.cpp mpi/exports.cpp mpi/lifecycle.cpp
   mpi/members.cpp mpi/messages.cpp mpi/missing.cpp mpi/requests.cpp mpi/windows.cpp
   hdf5/describe.cpp hdf5/failures.cpp hdf5/files.cpp hdf5/library.cpp hdf5/objects.cpp hdf5/observer.cpp
-  hdf5/operations.cpp hdf5/symbols.cpp hdf5/values.cpp)
+  hdf5/operations.cpp hdf5/start.cpp hdf5/symbols.cpp hdf5/transfers.cpp hdf5/values.cpp)
 find_package(Threads REQUIRED)
 target_link_libraries(rollcall_preload PRIVATE rollcall_recorder Threads::Threads)
 # A dynamic libstdc++ would displace the newer one that a program may need. Exit handlers point into the library,

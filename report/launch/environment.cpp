@@ -1,6 +1,8 @@
 // Sets the preload and the connector up.
 #include "launch/environment.h"
 
+#include <spdlog/spdlog.h>
+
 #include "launch/installation.h"
 
 namespace rollcall::launch {
@@ -26,9 +28,12 @@ Variables loading_variables(bool with_connector) {
     const bool by_name = library.string().find(' ') != std::string::npos;
     variables["LD_PRELOAD"] = in_front_of("LD_PRELOAD", by_name ? library.filename() : library);
     if (by_name) variables["LD_LIBRARY_PATH"] = in_front_of("LD_LIBRARY_PATH", library.parent_path());
-    if (with_connector) {
-        variables["HDF5_PLUGIN_PATH"] = in_front_of("HDF5_PLUGIN_PATH", plugin_folder());
-        variables["HDF5_VOL_CONNECTOR"] = "rollcall";
+    // HDF5's own variables would stop every HDF5 that cannot load the connector, and hide its filter plugins. The
+    // preload gives it to each copy that can, as that starts.
+    if (with_connector && exists(plugin_folder())) {
+        variables["ROLLCALL_VOL"] = "1";
+    } else if (with_connector) {
+        spdlog::warn("this rollcall was built without the HDF5 connector; going on with the preload alone");
     }
     return variables;
 }

@@ -7,8 +7,8 @@
 //   a A  attribute name, its new name     y    other text that must agree
 //   t s  datatype, dataspace              c    creation properties       p  access properties
 //   f    file flags or an int to agree    e    new extent                i  an index that must agree
-//   b    the values written               S X  file selection, transfer properties
-//   k    how many datasets `l` and `S` point to                          _  not looked at
+//   b    the values written               X    transfer properties       k  how many datasets `l` points to
+//   o    an iteration's callback, which the callback's data follows      _  not looked at
 #pragma once
 
 // clang-format off
@@ -31,10 +31,10 @@
     X(H5Dcreate_anon, 5, H5Dcreate, h5_create, "ltsc_") \
     ROLLCALL_ASYNC(X, H5Dopen2, H5Dopen, 3, 7, H5Dopen, h5_open, "lnp") \
     X(H5Dopen1, 2, H5Dopen, h5_open, "ln") \
-    ROLLCALL_ASYNC(X, H5Dread, H5Dread, 6, 10, H5Dread, h5_read, "l__SX_") \
-    ROLLCALL_ASYNC(X, H5Dread_multi, H5Dread_multi, 7, 11, H5Dread, h5_read, "kl__SX_") \
-    ROLLCALL_ASYNC(X, H5Dwrite, H5Dwrite, 6, 10, H5Dwrite, h5_write, "l__SX_") \
-    ROLLCALL_ASYNC(X, H5Dwrite_multi, H5Dwrite_multi, 7, 11, H5Dwrite, h5_write, "kl__SX_") \
+    ROLLCALL_ASYNC(X, H5Dread, H5Dread, 6, 10, H5Dread, h5_read, "l___X_") \
+    ROLLCALL_ASYNC(X, H5Dread_multi, H5Dread_multi, 7, 11, H5Dread, h5_read, "kl___X_") \
+    ROLLCALL_ASYNC(X, H5Dwrite, H5Dwrite, 6, 10, H5Dwrite, h5_write, "l___X_") \
+    ROLLCALL_ASYNC(X, H5Dwrite_multi, H5Dwrite_multi, 7, 11, H5Dwrite, h5_write, "kl___X_") \
     ROLLCALL_ASYNC(X, H5Dset_extent, H5Dset_extent, 2, 6, H5Dset_extent, h5_change, "le") \
     X(H5Dextend, 2, H5Dextend, h5_change, "le") \
     X(H5Dflush, 1, H5Dflush, h5_change, "l") \
@@ -77,8 +77,8 @@
     X(H5Aexists, 2, H5Aexists, h5_inquire, "la") \
     X(H5Aexists_async, 7, H5Aexists, h5_inquire, "___la__") \
     X(H5Aexists_by_name, 4, H5Aexists, h5_inquire, "lnap") \
-    X(H5Aiterate2, 6, H5Aiterate, h5_iterate, "l_____") \
-    X(H5Aiterate_by_name, 8, H5Aiterate, h5_iterate, "ln_____p") \
+    X(H5Aiterate2, 6, H5Aiterate, h5_iterate, "l___o_") \
+    X(H5Aiterate_by_name, 8, H5Aiterate, h5_iterate, "ln___o_p") \
     ROLLCALL_ASYNC(X, H5Aclose, H5Aclose, 1, 5, H5Aclose, h5_close, "l") \
     ROLLCALL_ASYNC(X, H5Lcreate_hard, H5Lcreate_hard, 6, 10, H5Lcreate_hard, h5_change, "LNln__") \
     ROLLCALL_ASYNC(X, H5Lcreate_soft, H5Lcreate_soft, 5, 9, H5Lcreate_soft, h5_change, "yln__") \
@@ -94,15 +94,16 @@
     X(H5Lget_info1, 4, H5Lget_info, h5_inquire, "ln_p") \
     X(H5Lget_info2, 4, H5Lget_info, h5_inquire, "ln_p") \
     X(H5Lget_name_by_idx, 8, H5Lget_name_by_idx, h5_inquire, "ln__i__p") \
-    X(H5Literate, 6, H5Literate, h5_iterate, "l_____") \
-    X(H5Literate1, 6, H5Literate, h5_iterate, "l_____") \
-    ROLLCALL_ASYNC(X, H5Literate2, H5Literate, 6, 10, H5Literate, h5_iterate, "l_____") \
-    X(H5Literate_by_name, 8, H5Literate, h5_iterate, "ln_____p") \
-    X(H5Literate_by_name1, 8, H5Literate, h5_iterate, "ln_____p") \
-    X(H5Literate_by_name2, 8, H5Literate, h5_iterate, "ln_____p") \
-    X(H5Lvisit, 5, H5Lvisit, h5_iterate, "l____") \
-    X(H5Lvisit1, 5, H5Lvisit, h5_iterate, "l____") \
-    X(H5Lvisit2, 5, H5Lvisit, h5_iterate, "l____") \
+    X(H5Literate, 6, H5Literate, h5_iterate, "l___o_") \
+    X(H5Literate1, 6, H5Literate, h5_iterate, "l___o_") \
+    X(H5Literate2, 6, H5Literate, h5_iterate, "l___o_") \
+    X(H5Literate_async, 10, H5Literate, h5_iterate, "___l______") \
+    X(H5Literate_by_name, 8, H5Literate, h5_iterate, "ln___o_p") \
+    X(H5Literate_by_name1, 8, H5Literate, h5_iterate, "ln___o_p") \
+    X(H5Literate_by_name2, 8, H5Literate, h5_iterate, "ln___o_p") \
+    X(H5Lvisit, 5, H5Lvisit, h5_iterate, "l__o_") \
+    X(H5Lvisit1, 5, H5Lvisit, h5_iterate, "l__o_") \
+    X(H5Lvisit2, 5, H5Lvisit, h5_iterate, "l__o_") \
     ROLLCALL_ASYNC(X, H5Oopen, H5Oopen, 3, 7, H5Oopen, h5_open, "lnp") \
     ROLLCALL_ASYNC(X, H5Oopen_by_idx, H5Oopen_by_idx, 6, 10, H5Oopen, h5_open, "ln__ip") \
     X(H5Oopen_by_addr, 2, H5Oopen, h5_open, "l_") \
@@ -120,9 +121,9 @@
     X(H5Oget_info_by_name2, 5, H5Oget_info, h5_inquire, "ln__p") \
     ROLLCALL_ASYNC(X, H5Oget_info_by_name3, H5Oget_info_by_name, 5, 9, H5Oget_info, h5_inquire, "ln__p") \
     X(H5Oexists_by_name, 3, H5Oexists_by_name, h5_inquire, "lnp") \
-    X(H5Ovisit1, 5, H5Ovisit, h5_iterate, "l____") \
-    X(H5Ovisit2, 6, H5Ovisit, h5_iterate, "l_____") \
-    X(H5Ovisit3, 6, H5Ovisit, h5_iterate, "l_____") \
+    X(H5Ovisit1, 5, H5Ovisit, h5_iterate, "l__o_") \
+    X(H5Ovisit2, 6, H5Ovisit, h5_iterate, "l__o__") \
+    X(H5Ovisit3, 6, H5Ovisit, h5_iterate, "l__o__") \
     ROLLCALL_ASYNC(X, H5Oclose, H5Oclose, 1, 5, H5Oclose, h5_close, "l") \
     X(H5Idec_ref, 1, H5Idec_ref, h5_close, "l") \
     X(H5Iget_file_id, 1, H5Iget_file_id, h5_file_id, "l") \
@@ -143,19 +144,24 @@
     X(H5Lget_info_by_idx2, 7, H5Lget_info, h5_inquire, "ln__i_p") \
     X(H5Lget_val, 5, H5Lget_val, h5_inquire, "ln__p") \
     X(H5Lget_val_by_idx, 8, H5Lget_val, h5_inquire, "ln__i__p") \
-    X(H5Lvisit_by_name, 7, H5Lvisit, h5_iterate, "ln____p") \
-    X(H5Lvisit_by_name1, 7, H5Lvisit, h5_iterate, "ln____p") \
-    X(H5Lvisit_by_name2, 7, H5Lvisit, h5_iterate, "ln____p") \
+    X(H5Lvisit_by_name, 7, H5Lvisit, h5_iterate, "ln__o_p") \
+    X(H5Lvisit_by_name1, 7, H5Lvisit, h5_iterate, "ln__o_p") \
+    X(H5Lvisit_by_name2, 7, H5Lvisit, h5_iterate, "ln__o_p") \
     X(H5Oget_info_by_name, 4, H5Oget_info, h5_inquire, "ln_p") \
     X(H5Oget_info_by_idx, 7, H5Oget_info, h5_inquire, "ln__i_p") \
     X(H5Oget_info_by_idx1, 7, H5Oget_info, h5_inquire, "ln__i_p") \
     X(H5Oget_info_by_idx2, 8, H5Oget_info, h5_inquire, "ln__i__p") \
     X(H5Oget_info_by_idx3, 8, H5Oget_info, h5_inquire, "ln__i__p") \
-    X(H5Ovisit, 5, H5Ovisit, h5_iterate, "l____") \
-    X(H5Ovisit_by_name, 7, H5Ovisit, h5_iterate, "ln____p") \
-    X(H5Ovisit_by_name1, 7, H5Ovisit, h5_iterate, "ln____p") \
-    X(H5Ovisit_by_name2, 8, H5Ovisit, h5_iterate, "ln_____p") \
-    X(H5Ovisit_by_name3, 8, H5Ovisit, h5_iterate, "ln_____p") \
-    X(H5Tflush, 1, H5Tflush, h5_change, "l")
+    X(H5Ovisit, 5, H5Ovisit, h5_iterate, "l__o_") \
+    X(H5Ovisit_by_name, 7, H5Ovisit, h5_iterate, "ln__o_p") \
+    X(H5Ovisit_by_name1, 7, H5Ovisit, h5_iterate, "ln__o_p") \
+    X(H5Ovisit_by_name2, 8, H5Ovisit, h5_iterate, "ln__o__p") \
+    X(H5Ovisit_by_name3, 8, H5Ovisit, h5_iterate, "ln__o__p") \
+    X(H5Tflush, 1, H5Tflush, h5_change, "l") \
+    X(H5Giterate, 5, H5Giterate, h5_iterate, "ln_o_") \
+    X(H5Dread_chunk, 5, H5Dread_chunk, h5_read, "l____") \
+    X(H5Dread_chunk1, 5, H5Dread_chunk, h5_read, "l____") \
+    X(H5Dread_chunk2, 6, H5Dread_chunk, h5_read, "l_____") \
+    X(H5Dwrite_chunk, 6, H5Dwrite_chunk, h5_write, "l_____")
 
 // clang-format on

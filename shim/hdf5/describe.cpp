@@ -83,10 +83,24 @@ class Fields {
         if (now != most) add("largest shape", list(most.data(), count));
     }
 
-    void add_creation(Id creation) {
+    void add_fill_value(Id creation, Id type) {
+        constexpr int user_defined = 2;
+        int status = 0;
+        library_.ask(Query::H5Pfill_value_defined, creation, &status);
+        if (status != user_defined) return;
+        std::array<char, 16> number{};
+        const auto kind = library_.ask<TypeClass>(Query::H5Tget_class, type);
+        if ((kind == TypeClass::integer || kind == TypeClass::real) &&
+            library_.ask<std::size_t>(Query::H5Tget_size, type) <= number.size() &&
+            library_.ask(Query::H5Pget_fill_value, creation, type, number.data()) >= 0) {
+            add("fill value", describe_values(library_, type, number.data(), 1).shown);
+        }
+    }
+
+    void add_storage(Id creation) {
         constexpr int compact = 0;
         constexpr int chunked = 2;
-        const int layout = library_.usable(creation) ? library_.ask(Query::H5Pget_layout, creation) : -1;
+        const int layout = library_.ask(Query::H5Pget_layout, creation);
         if (layout == compact) add("layout", "compact");
         if (layout != chunked) return;
         Dimensions chunk{};
@@ -139,8 +153,11 @@ std::string describe(const Library& library, const Operation& operation, const T
         const std::string path = join_path(operation.second->path, operation.second_name);
         if (!path.empty()) fields.add(record.call == info(Call::H5Lmove).operation ? "to" : "from", path);
     }
-    if (operation.text != nullptr) fields.add("text", operation.text);
-    if (operation.second_text != nullptr) fields.add("to", attribute_name(operation.second_text));
+    if (operation.text != nullptr)
+        fields.add(record.call == Call::H5Oset_comment ? "comment" : "target", operation.text);
+    if (operation.second_text != nullptr) {
+        fields.add(operation.text != nullptr ? "object" : "to", attribute_name(operation.second_text));
+    }
     if (operation.number != nullptr) fields.add("index", std::to_string(*operation.number));
     if (operation.extent != nullptr) fields.add("extent", list(operation.extent, operation.location->dimensions));
     if (operation.space != 0) fields.add_space(operation.space);
@@ -152,11 +169,11 @@ std::string describe(const Library& library, const Operation& operation, const T
             values_hash = values.hash;
         } else {
             fields.add("type", type_name(library, operation.type));
+            if (library.usable(operation.creation)) {
+                fields.add_storage(operation.creation);
+                fields.add_fill_value(operation.creation, operation.type);
+            }
         }
-    }
-    if (operation.creation != 0) fields.add_creation(operation.creation);
-    for (const Object* dataset : operation.datasets.subspan(operation.datasets.empty() ? 0 : 1)) {
-        fields.add("with", dataset != nullptr ? dataset->path : "");
     }
 
     const bool names_child =

@@ -49,14 +49,14 @@ std::int64_t lock_holder(std::uint64_t inode) {
 
 }  // namespace
 
-void Observed::note_failure() noexcept {
+void Observed::note_failure(const char* file_to_open) noexcept {
     const SavedErrno saved;
     guarded([&] {
         // One of the few calls that leave the stack as it is. The zeros are H5E_DEFAULT and H5E_WALK_UPWARD.
         ErrorStack stack;
         library.ask(Query::H5Ewalk2, Id{0}, 0, ErrorStack::add, &stack);
-        if (stack.lock_refused && operation.location == nullptr && operation.name != nullptr) {
-            const FileIdentity file(operation.name);
+        if (stack.lock_refused && file_to_open != nullptr) {
+            const FileIdentity file(file_to_open);
             const std::int64_t pid = lock_holder(file.inode);
             const std::string holder = read_small_file("/proc/" + std::to_string(pid) + "/comm");
             add_incident(format::IncidentKind::lock_refused,
@@ -75,10 +75,7 @@ std::int64_t Stopwatch::now() {
     return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
 }
 
-void Stopwatch::note_if_slow(Observed& call, std::string_view file, std::string_view dataset) const {
-    constexpr std::int64_t slow_ms = 20;
-    const std::int64_t elapsed = now() - start_;
-    if (elapsed < slow_ms) return;
+void Stopwatch::note(Observed& call, const std::string& file, const std::string& dataset, std::int64_t elapsed) {
     guarded([&] {
         call.add_incident(format::IncidentKind::slow,
                           std::string(dataset).append(1, format::field_separator).append(file),

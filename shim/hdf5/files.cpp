@@ -23,17 +23,14 @@ std::set<File*>& mpio_files() {
     return *files;
 }
 
-std::atomic<bool> library_started;
-std::atomic<bool> started_before_mpi;
-
 void note_files_open_at_finalize() {
     Recorder& recorder = this_thread.recorder();
     const format::Record finalize{
         .call = Call::Finalize, .site = recorder.header.finalize_site, .serial = recorder.header.finalize_serial};
     const auto held = recorder.hold();
-    if (started_before_mpi) recorder.incidents.add(IncidentKind::early_hdf5, finalize);
     for (File* file : mpio_files()) {
         file->open_at_finalize = true;
+        if (file->library->started_before_mpi) recorder.incidents.add(IncidentKind::early_hdf5, finalize);
         format::Record about = finalize;
         if (file->scope != nullptr) about.scope = file->scope->number;
         recorder.incidents.add(IncidentKind::open_at_finalize, about, file->name, file->opened_at);
@@ -57,18 +54,50 @@ std::uint64_t recorded_end(const std::string& path) {
     return 0;
 }
 
-void read_access_list(const Library& library, Id list, File& file) {
+bool has_mpi_driver(const Library& library, Id list) {
+    constexpr std::uint64_t has_mpi = 0x100;  // H5FD_FEAT_HAS_MPI
+    std::uint64_t features = 0;
+    if (library.has(Query::H5Pget_dxpl_mpio) && library.has(Query::H5FDdriver_query)) {
+        const Id driver = library.ask<Id>(Query::H5Pget_driver, list);
+        if (driver > 0) library.ask(Query::H5FDdriver_query, driver, &features);
+    }
+    return (features & has_mpi) != 0;
+}
+
+std::optional<format::Members> members_of_list(Observed& call, Id list) {
+    const Library& library = call.library;
+    {
+        const auto held = call.recorder.hold();
+        const auto known = library.access_lists.find(list);
+        if (known != library.access_lists.end()) return known->second.members;
+    }
+    // Each public way to the list's communicator duplicates it, which is collective.
+    if (!library.has(Query::H5P_peek)) return std::nullopt;
+    void* properties = library.ask<void*>(Query::H5I_object, list);
+    std::uintptr_t communicator = 0;
+    if (library.ask(Query::H5P_exist_plist, properties, "mpi_params_comm") > 0) {
+        library.ask(Query::H5P_peek, properties, "mpi_params_comm", &communicator);
+    }
+    return members_of(communicator);
+}
+
+void read_access_list(Observed& call, Id list, File& file) {
+    const Library& library = call.library;
+    int degree = 0;
     if (library.usable(list)) {
-        int degree = 0;
         library.ask(Query::H5Pget_fclose_degree, list, &degree);
-        file.close_degree = static_cast<File::CloseDegree>(degree);
-        int collective = 0;
-        if (file.parallel) library.ask(Query::H5Pget_all_coll_metadata_ops, list, &collective);
-        file.collective_reads = collective != 0;
+        file.mpio = has_mpi_driver(library, list);
     }
-    if (file.close_degree == File::CloseDegree::by_driver) {
-        file.close_degree = file.mpio ? File::CloseDegree::fails : File::CloseDegree::waits;
-    }
+    file.close_degree = degree != 0 ? static_cast<File::CloseDegree>(degree)
+                        : file.mpio ? File::CloseDegree::fails
+                                    : File::CloseDegree::waits;
+    if (!file.mpio) return;
+    file.members = members_of_list(call, list);
+    mpi::on_finalize = note_files_open_at_finalize;
+    file.parallel = file.members && file.members->size > 1;
+    int collective = 0;
+    if (file.parallel) library.ask(Query::H5Pget_all_coll_metadata_ops, list, &collective);
+    file.collective_reads = collective != 0;
 }
 
 // Needs the lock.
@@ -99,21 +128,59 @@ void note_open_objects(Observed& call, const File& file) {
     }
 }
 
-}  // namespace
-
-void note_library_start() noexcept {
-    if (library_started.load(std::memory_order_relaxed) || library_started.exchange(true)) return;
-    int mpi_started = 0;
-    if (mpi::query::initialized.address() != nullptr) mpi::query::initialized(&mpi_started);
-    started_before_mpi = mpi_started == 0;
+// A read-only file is safe to share: HDF5 reads it with pread, which keeps no position.
+void rehome(Observed& call, File& file) {
+    const auto held = call.recorder.hold();
+    file.process = this_thread.process;
+    file.parallel = false;
+    file.reads = nullptr;
+    file.opened_at = format::SiteIndex::unknown;
+    for (Object* object = file.newest; object != nullptr; object = object->older) object->opened_at = {};
+    file.scope = call.recorder.scopes.open(ScopeKind::hdf5_serial_file, 0, {}, call.record, file.name);
+    if (file.writable || file.mpio) {
+        call.recorder.incidents.add(IncidentKind::used_after_fork, call.record, file.name, {}, file.mpio ? 1 : 0);
+    }
 }
 
-Object* record_file_open(Observed& call) {
-    const Operation& operation = call.operation;
+// The connector alone does not see MPI_Finalize return.
+bool mpi_has_ended(const format::Header& header) {
+    int ended = 0;
+    if ((header.flags & format::Header::sees_mpi) == 0) mpi::query::finalized(&ended);
+    return ended != 0 || header.stage == format::Stage::finalized;
+}
+
+}  // namespace
+
+void note_library_start(Library& library) noexcept {
+    int mpi_started = 0;
+    if (library.has(Query::H5Pget_dxpl_mpio) && mpi::query::initialized.address() != nullptr) {
+        mpi::query::initialized(&mpi_started);
+    }
+    library.started_before_mpi = mpi_started == 0;
+    library.started = true;
+    library.forget_transfer_modes();
+}
+
+std::optional<format::Members> members_of(std::uintptr_t communicator) {
+    mpi::State* state = mpi::attach_to_running_mpi();
+    if (state == nullptr || mpi_has_ended(state->process.recorder.header)) return std::nullopt;
+    return mpi::members_of_communicator(*state, state->abi.handle(communicator));
+}
+
+void note_unusual_use(Observed& call, const Object& object, bool by_library) noexcept {
+    File& file = *object.file;
+    if (file.process != this_thread.process) {
+        if (!file.closed) guarded([&] { rehome(call, file); });
+    } else if (!by_library && (object.kind == ObjectKind::file || call.record.site != format::SiteIndex::unknown) &&
+               mpi_has_ended(call.recorder.header)) {
+        call.add_incident(IncidentKind::used_after_finalize, file.name, file.opened_at);
+    }
+}
+
+Object* record_file_open(Observed& call, const Operation& operation, Route& route) {
     const bool creates = call.record.call == Call::H5Fcreate;
     const bool deletes = call.record.call == Call::H5Fdelete;
     std::shared_ptr<File> file;
-    std::optional<format::Members> members;
     std::optional<FileIdentity> identity;
     Scope* opens = nullptr;
     guarded([&] {
@@ -127,34 +194,27 @@ Object* record_file_open(Observed& call) {
         file->process = this_thread.process;
         file->opened_at = call.record.site;
         file->writable = creates || (flags & read_write) != 0;
-        file->communicator = operation.communicator;
-        if (mpi::State* state = operation.communicator != 0 ? mpi::attach_to_running_mpi() : nullptr) {
-            members = mpi::members_of_communicator(*state, state->abi.handle(operation.communicator));
-            mpi::on_finalize = note_files_open_at_finalize;
-        }
-        file->mpio = operation.communicator != 0;
-        file->parallel = members && members->size > 1;
-        file->close_degree = File::CloseDegree::by_driver;
-        read_access_list(call.library, operation.access, *file);
+        read_access_list(call, operation.access, *file);
         if (file->parallel) {
             identity.emplace(operation.name);
             call.record.signature = identity->place;
             call.record.extra = identity->inode;
             const auto held = call.recorder.hold();
-            opens = call.recorder.scopes.meeting(ScopeKind::hdf5_opens, mix(members->key, 1), *members, call.record);
+            opens = call.recorder.scopes.meeting(ScopeKind::hdf5_opens, mix(file->members->key, 1), *file->members,
+                                                 call.record);
         }
     });
     if (!file) {
-        call.route.perform();
+        route.perform();
         return nullptr;
     }
     call.enter(nullptr, opens, identity ? identity->path : file->name);
     if (file->parallel) note_python_state(call.record);
-    const Stopwatch stopwatch;
+    const Stopwatch stopwatch(!file->mpio);
     file_being_opened = &file;
-    const bool succeeded = call.perform();
+    const bool succeeded = call.perform(route, operation.name);
     file_being_opened = nullptr;
-    if (!file->mpio) stopwatch.note_if_slow(call, file->name, {});
+    stopwatch.note_if_slow(call, file->name, {});
 
     Object* object = nullptr;
     guarded([&] {
@@ -166,8 +226,8 @@ Object* record_file_open(Observed& call) {
         if (format::Record* logged = call.guard.logged(); logged != nullptr && inode != 0) logged->extra = inode;
         if (opens != nullptr) {
             const std::uint64_t id = mix(opens->id, call.record.position);
-            file->scope = scopes.open(ScopeKind::hdf5_file, id, *members, call.record, file->name);
-            file->reads = scopes.open(ScopeKind::hdf5_reads, mix(id, 1), *members, call.record, file->name);
+            file->scope = scopes.open(ScopeKind::hdf5_file, id, *file->members, call.record, file->name);
+            file->reads = scopes.open(ScopeKind::hdf5_reads, mix(id, 1), *file->members, call.record, file->name);
         } else {
             file->parallel = false;
             file->scope = scopes.open(ScopeKind::hdf5_serial_file, 0, {}, call.record, file->name);
@@ -189,21 +249,21 @@ bool ends_file(const Object& object) {
     return file.ids == 1 && (file.objects == 0 || file.close_degree != File::CloseDegree::waits);
 }
 
-void record_file_close(Observed& call) {
-    Object* object = call.operation.location;
+void record_file_close(Observed& call, const Operation& operation, Route& route) {
+    Object* object = operation.location;
     File& file = *object->file;
     call.record.call = Call::H5Fclose;
-    if (call.operation.by_library) call.record.flags |= format::Record::by_library;
+    if (operation.by_library) call.record.flags |= format::Record::by_library;
     call.enter(file.scope, nullptr, file.name);
     // HDF5 refuses this close on the spot, so it is no collective.
-    const bool doomed = object->kind == ObjectKind::file && !call.operation.by_library && file.objects > 0 &&
+    const bool doomed = object->kind == ObjectKind::file && !operation.by_library && file.objects > 0 &&
                         file.close_degree == File::CloseDegree::fails;
     if (!doomed) {
         const auto held = call.recorder.hold();
         mark_scopes(file, &call.record);
     }
     if (file.parallel) note_python_state(call.record);
-    const bool succeeded = call.perform();
+    const bool succeeded = call.perform(route);
     guarded([&] {
         const auto held = call.recorder.hold();
         mark_scopes(file, succeeded ? &call.record : nullptr);
@@ -224,20 +284,6 @@ void close_all_files(const Library& library, const format::Record& by) {
         if (file->library != &library || file->process != this_thread.process) continue;
         mark_scopes(*file, &by);
         end_file(recorder, *file);
-    }
-}
-
-// A read-only file is safe to share: HDF5 reads it with pread, which keeps no position.
-void rehome(Observed& call, File& file) {
-    const auto held = call.recorder.hold();
-    file.process = this_thread.process;
-    file.parallel = false;
-    file.reads = nullptr;
-    file.opened_at = format::SiteIndex::unknown;
-    for (Object* object = file.newest; object != nullptr; object = object->older) object->opened_at = {};
-    file.scope = call.recorder.scopes.open(ScopeKind::hdf5_serial_file, 0, {}, call.record, file.name);
-    if (file.writable || file.mpio) {
-        call.recorder.incidents.add(IncidentKind::used_after_fork, call.record, file.name, {}, file.mpio ? 1 : 0);
     }
 }
 

@@ -3,6 +3,8 @@
 
 #include <dlfcn.h>
 
+#include <utility>
+
 #include "recorder/saved_errno.h"
 #include "sites/modules.h"
 
@@ -11,12 +13,6 @@ namespace {
 
 // Any symbol that every HDF5 has and that we do not export.
 constexpr const char* landmark = "H5Iget_type";
-constexpr std::size_t most_copies = 15;
-
-std::array<std::atomic<void*>, most_copies> landmarks;
-std::array<std::atomic<Library*>, most_copies> copies;
-// A return address, shifted, and 1 + the index of its copy.
-std::array<std::atomic<std::uint64_t>, 1024> by_caller;
 
 // The loader prefers the global scope to a module's own dependencies, unless symbol versions decide.
 void* landmark_for(std::uintptr_t caller) {
@@ -31,23 +27,6 @@ void* landmark_for(std::uintptr_t caller) {
     return global != nullptr ? global : find_symbol(landmark);
 }
 
-std::optional<std::size_t> copy_with(void* symbol) {
-    const std::optional<Module> module = module_at(reinterpret_cast<std::uintptr_t>(symbol));
-    for (std::size_t index = 0; module && index < most_copies; ++index) {
-        void* known = nullptr;
-        if (!landmarks[index].compare_exchange_strong(known, symbol) && known != symbol) continue;
-        if (copies[index] == nullptr) {
-            // Kept loaded: its addresses are cached for good.
-            if (dlopen(module->loaded_name.c_str(), RTLD_LAZY | RTLD_NOLOAD) == nullptr) dlerror();
-            auto* fresh = new Library(module->loaded_name);
-            Library* none = nullptr;
-            if (!copies[index].compare_exchange_strong(none, fresh)) delete fresh;
-        }
-        return index;
-    }
-    return std::nullopt;
-}
-
 void* function_of(const std::string& loaded_name, const char* name) {
     if (!loaded_name.empty()) return symbol_seen_from(loaded_name, name);
     // HDF5 is linked into a program that exports it, where the program's own definitions come first.
@@ -58,28 +37,70 @@ void* function_of(const std::string& loaded_name, const char* name) {
 
 }  // namespace
 
+Object* ObjectTable::find_in_map(Id id) {
+    const auto found = all_.find(id);
+    if (found == all_.end()) return nullptr;
+    recent_[id % recent_.size()] = {id, found->second};
+    return found->second;
+}
+
+Object* ObjectTable::insert(Id id, Object* object) {
+    recent_[id % recent_.size()] = {id, object};
+    return std::exchange(all_[id], object);
+}
+
+Object* ObjectTable::erase(Id id) {
+    recent_[id % recent_.size()] = {};
+    const auto entry = all_.extract(id);
+    return entry ? entry.mapped() : nullptr;
+}
+
+std::unordered_map<Id, Object*> ObjectTable::take_all() {
+    recent_ = {};
+    return std::exchange(all_, {});
+}
+
 Library::Library(std::string loaded_name) : loaded_name_(std::move(loaded_name)) {
 #define ROLLCALL_ROW(name) queries_[static_cast<std::size_t>(Query::name)] = function_of(loaded_name_, #name);
     ROLLCALL_HDF5_QUERIES(ROLLCALL_ROW)
 #undef ROLLCALL_ROW
 }
 
-Library* Library::called_from(std::uintptr_t address) noexcept {
-    std::atomic<std::uint64_t>& cached = by_caller[address * 0x9e3779b97f4a7c15U >> 54U];
-    const std::uint64_t entry = cached.load(std::memory_order_acquire);
-    if (entry >> 4U == address) [[likely]] {
-        return copies[(entry & 15U) - 1].load(std::memory_order_relaxed);
+std::optional<std::size_t> Library::copy_with(void* symbol) {
+    const std::optional<Module> module = module_at(reinterpret_cast<std::uintptr_t>(symbol));
+    for (std::size_t index = 0; module && index < most_copies; ++index) {
+        void* known = nullptr;
+        if (!landmarks_[index].compare_exchange_strong(known, symbol) && known != symbol) continue;
+        if (copies_[index] == nullptr) {
+            // Kept loaded: its addresses are cached for good.
+            if (dlopen(module->loaded_name.c_str(), RTLD_LAZY | RTLD_NOLOAD) == nullptr) dlerror();
+            auto* fresh = new Library(module->loaded_name);
+            Library* none = nullptr;
+            if (!copies_[index].compare_exchange_strong(none, fresh)) delete fresh;
+        }
+        return index;
     }
+    return std::nullopt;
+}
+
+Library* Library::search_from(std::uintptr_t address) noexcept {
     // Two callers can share a place, and the search costs microseconds, so each has a second place.
-    std::atomic<std::uint64_t>& spare = by_caller[address * 0xd1b54a32d192ed03U >> 54U];
-    if (const std::uint64_t other = spare.load(std::memory_order_acquire); other >> 4U == address) {
-        return copies[(other & 15U) - 1].load(std::memory_order_relaxed);
-    }
+    std::atomic<std::uint64_t>& spare = by_caller_[address * 0xd1b54a32d192ed03U >> 54U];
+    if (const std::uint64_t entry = spare.load(std::memory_order_acquire); entry >> 4U == address)
+        return copy_of(entry);
     const SavedErrno saved;
     const std::optional<std::size_t> index = copy_with(landmark_for(address));
     if (!index) return nullptr;
-    (entry == 0 ? cached : spare).store(address << 4U | (*index + 1), std::memory_order_release);
-    return copies[*index];
+    (place_of(address) == 0 ? place_of(address) : spare).store(address << 4U | (*index + 1), std::memory_order_release);
+    return copies_[*index];
+}
+
+bool Library::learn_transfer_mode(Id list) {
+    if (!usable(list)) return false;
+    int collective = 0;
+    ask(Query::H5Pget_dxpl_mpio, list, &collective);
+    transfer_mode(list) = collective != 0 ? -list : list;
+    return collective != 0;
 }
 
 void* Library::look_up(Call call, const char* symbol) noexcept {

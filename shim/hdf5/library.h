@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -19,7 +20,9 @@ namespace rollcall::hdf5 {
     X(H5Tget_member_type) X(H5Tget_member_offset) X(H5Tget_super) X(H5Tis_variable_str) X(H5Tclose) \
     X(H5Sget_simple_extent_ndims) X(H5Sget_simple_extent_dims) X(H5Sget_simple_extent_npoints) X(H5Sclose) \
     X(H5Pget_layout) X(H5Pget_chunk) X(H5Pget_nfilters) X(H5Pget_filter2) X(H5Pget_alloc_time) X(H5Pclose) \
-    X(H5Pget_fclose_degree) X(H5Pget_all_coll_metadata_ops) X(H5Pget_dxpl_mpio) \
+    X(H5Pget_fclose_degree) X(H5Pget_all_coll_metadata_ops) X(H5Pget_dxpl_mpio) X(H5Pset_dxpl_mpio) \
+    X(H5Pfill_value_defined) X(H5Pget_fill_value) \
+    X(H5Pget_driver) X(H5FDdriver_query) X(H5I_object) X(H5P_exist_plist) X(H5P_peek) \
     X(H5Dget_create_plist) X(H5Dget_space) X(H5Dget_offset) X(H5Aget_space) X(H5Oget_info2) X(H5Oget_info3)
 // clang-format on
 
@@ -31,9 +34,34 @@ enum class Query : std::uint8_t {
 
 // A file access list that holds a communicator.
 struct AccessList {
-    std::uintptr_t communicator = 0;
+    // Noted at once, since the program may free its own communicator before it uses the list.
+    std::optional<format::Members> members;
     format::Handle* handle = nullptr;
     const void* process = nullptr;  // whose log the handle is in
+};
+
+// The objects by their ids. Reads and writes keep to a few, which a small cache finds faster than the map.
+class ObjectTable {
+  public:
+    Object* find(Id id) {
+        const Entry& recent = recent_[id % recent_.size()];
+        return recent.id == id ? recent.object : find_in_map(id);
+    }
+    // Both return the object that the id stood for until now, if any.
+    Object* insert(Id id, Object* object);
+    Object* erase(Id id);
+    std::unordered_map<Id, Object*> take_all();
+
+  private:
+    struct Entry {
+        Id id = 0;
+        Object* object = nullptr;
+    };
+
+    Object* find_in_map(Id id);
+
+    std::array<Entry, 64> recent_{};
+    std::unordered_map<Id, Object*> all_;
 };
 
 class Library {
@@ -41,7 +69,10 @@ class Library {
     explicit Library(std::string loaded_name);
 
     // The copy that code at this address is linked to. Null if none is loaded.
-    static Library* called_from(std::uintptr_t address) noexcept;
+    static Library* called_from(std::uintptr_t address) noexcept {
+        const std::uint64_t entry = place_of(address).load(std::memory_order_acquire);
+        return entry >> 4U == address ? copy_of(entry) : search_from(address);
+    }
 
     [[nodiscard]] bool has(Query query) const { return queries_[static_cast<std::size_t>(query)] != nullptr; }
     template <class Result = int, class... Arguments>
@@ -58,14 +89,42 @@ class Library {
     }
 
     // What the symbol wrappers track. These need the recorder's lock.
-    std::unordered_map<Id, Object*> objects;
+    ObjectTable objects;
     std::unordered_map<Id, AccessList> access_lists;
     std::atomic<bool> in_use = false;  // until then no id needs looking up, and the recorder need not start
+    std::atomic<bool> started = false;
+    std::atomic<bool> started_before_mpi = false;
+
+    // Whether a transfer list asks for collective mode. HDF5 takes a fifth of a small write's time to say.
+    bool is_collective(Id list) {
+        const Id known = transfer_mode(list).load(std::memory_order_relaxed);
+        return list > 0 && (known == -list || (known != list && learn_transfer_mode(list)));
+    }
+    void forget_transfer_mode(Id list) { transfer_mode(list) = 0; }
+    // Ids start again when HDF5 does.
+    void forget_transfer_modes() { std::ranges::fill(transfer_modes_, 0); }
 
   private:
+    static constexpr std::size_t most_copies = 15;
+
+    static std::atomic<std::uint64_t>& place_of(std::uintptr_t address) {
+        return by_caller_[address * 0x9e3779b97f4a7c15U >> 54U];
+    }
+    static Library* copy_of(std::uint64_t entry) { return copies_[(entry & 15U) - 1].load(std::memory_order_relaxed); }
+    static Library* search_from(std::uintptr_t address) noexcept;
+    static std::optional<std::size_t> copy_with(void* symbol);
+
+    std::atomic<Id>& transfer_mode(Id list) { return transfer_modes_[list % transfer_modes_.size()]; }
+    bool learn_transfer_mode(Id list);
     void* look_up(Call call, const char* symbol) noexcept;
 
+    static inline std::array<std::atomic<void*>, most_copies> landmarks_;
+    static inline std::array<std::atomic<Library*>, most_copies> copies_;
+    // A return address, shifted, and 1 + the index of its copy.
+    static inline std::array<std::atomic<std::uint64_t>, 1024> by_caller_;
+
     std::string loaded_name_;
+    std::array<std::atomic<Id>, 16> transfer_modes_{};  // a list's id, negated if it is collective
     std::array<void*, static_cast<std::size_t>(Query::count)> queries_{};
     std::array<std::atomic<void*>, call_limit - first_hdf5_call> real_{};
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -12,7 +13,7 @@ namespace rollcall::hdf5 {
 
 struct File {
     // What a close of the last id does while objects are open.
-    enum class CloseDegree : std::uint8_t { by_driver, waits, fails, closes_them };
+    enum class CloseDegree : std::uint8_t { waits = 1, fails, closes_them };
 
     std::string name;
     const Library* library = nullptr;
@@ -20,7 +21,7 @@ struct File {
     format::Scope* scope = nullptr;
     format::Scope* reads = nullptr;
     format::SiteIndex opened_at = format::SiteIndex::unknown;
-    std::uintptr_t communicator = 0;
+    std::optional<format::Members> members;  // of its communicator
     CloseDegree close_degree = CloseDegree::waits;
     bool mpio = false;
     bool parallel = false;  // open on more than one rank
@@ -42,13 +43,13 @@ struct Object {
     // An attribute's is that of its object. Empty if it was not reached by name.
     std::string path;
     std::string attribute;
+    Id id = 0;  // where the symbol wrappers follow it
     std::uint64_t address = 0;
     std::uint64_t elements = 0;  // of an attribute
     int dimensions = 0;          // of a dataset
     bool filtered = false;
     // The connector's handle on a file that the symbol wrappers follow. It only adds HDF5's own close.
     bool shadow = false;
-    Call opened_by = Call::none;
     format::SiteIndex opened_at = format::SiteIndex::unknown;
     Object* older = nullptr;
     Object* newer = nullptr;

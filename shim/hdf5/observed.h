@@ -8,12 +8,10 @@ namespace rollcall::hdf5 {
 
 class Observed {
   public:
-    Observed(Library& of, const Operation& what, Route& way, format::SiteIndex site)
+    Observed(Library& of, Call call, format::SiteIndex site)
         : library(of),
-          operation(what),
-          route(way),
           recorder(this_thread.recorder()),
-          guard(recorder, *this_thread.thread, info(what.call).operation, site),
+          guard(recorder, *this_thread.thread, info(call).operation, site),
           record(guard.record) {}
 
     // Takes the lock. The call is logged on `scope`, and is the next collective of `sequence` if there is one.
@@ -25,10 +23,10 @@ class Observed {
     }
 
     // Makes the real call, and keeps HDF5's words if it fails.
-    bool perform() {
+    bool perform(Route& route, const char* file_to_open = nullptr) {
         const bool succeeded = route.perform();
         if (!succeeded) [[unlikely]] {
-            note_failure();
+            note_failure(file_to_open);
         }
         return succeeded;
     }
@@ -45,40 +43,48 @@ class Observed {
     }
 
     Library& library;
-    const Operation& operation;
-    Route& route;
     Recorder& recorder;
     CallGuard guard;
     format::Record& record;
 
-  private:
-    void note_failure() noexcept;
+    void note_failure(const char* file_to_open) noexcept;
 };
 
 // Times a read or an open with the cheapest clock, whose tick is a few milliseconds.
 class Stopwatch {
   public:
-    Stopwatch() : start_(now()) {}
-    void note_if_slow(Observed& call, std::string_view file, std::string_view dataset) const;
+    explicit Stopwatch(bool runs) : start_(runs ? now() : 0) {}
+    void note_if_slow(Observed& call, const std::string& file, const std::string& dataset) const {
+        constexpr std::int64_t slow_ms = 20;
+        if (const std::int64_t elapsed = start_ != 0 ? now() - start_ : 0; elapsed >= slow_ms) [[unlikely]] {
+            note(call, file, dataset, elapsed);
+        }
+    }
 
   private:
     static std::int64_t now();
+    static void note(Observed& call, const std::string& file, const std::string& dataset, std::int64_t elapsed);
+
     std::int64_t start_;
 };
 
-Object* record_file_open(Observed& call);
-void record_file_close(Observed& call);
-Object* record_object_operation(Observed& call);
-void record_transfer(Observed& call);
+Object* record_file_open(Observed& call, const Operation& operation, Route& route);
+void record_file_close(Observed& call, const Operation& operation, Route& route);
+Object* record_object_operation(Observed& call, const Operation& operation, Route& route);
+
+// Whether the file came through a fork, or has outlived MPI.
+inline bool is_unusual(const File& file) { return file.process != this_thread.process || file.open_at_finalize; }
+void note_unusual_use(Observed& call, const Object& object, bool by_library) noexcept;
+
+// The ranks of a communicator, if MPI is running.
+std::optional<format::Members> members_of(std::uintptr_t communicator);
 
 // Whether closing this object closes its file, or tries to. Needs the lock.
 bool ends_file(const Object& object);
 // H5close closes whatever is open.
 void close_all_files(const Library& library, const format::Record& by);
-// Gives a file that came through a fork a place in this process's log, and notes whether using it is unsafe.
-void rehome(Observed& call, File& file);
 // The file that the calling thread is opening, for the connector to shadow.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local const std::shared_ptr<File>* file_being_opened;
-void note_library_start() noexcept;
+void note_library_start(Library& library) noexcept;
 
 }  // namespace rollcall::hdf5

@@ -1,5 +1,5 @@
 // The one entry through which both routes record an HDF5 operation.
-#include "hdf5/observed.h"
+#include "hdf5/transfers.h"
 #include "recorder/exports.h"
 
 namespace rollcall::hdf5 {
@@ -40,34 +40,40 @@ class RecordingObserver final : public Observer {
         const ScopedFlag inside(local.inside_hdf5, true);
         const Caller caller{caller_address, caller_stack};
         if (opens_file) {
-            Observed call(library, operation, route, local.site(caller));
-            return record_file_open(call);
+            Observed call(library, operation.call, local.site(caller));
+            return record_file_open(call, operation, route);
         }
-        const File& file = *location->file;
-        const bool unusual = file.process != local.process || file.open_at_finalize;
+        const bool unusual = is_unusual(*location->file);
         if (shape == Shape::h5_close && !unusual && !closes_file(*location)) return close_quietly(location, route);
 
-        Observed call(library, operation, route, local.site(caller));
+        Observed call(library, operation.call, local.site(caller));
         if (unusual) [[unlikely]] {
-            note_unusual_use(call);
+            note_unusual_use(call, *location, operation.by_library);
             if (shape == Shape::h5_close && !closes_file(*location)) return close_quietly(location, route);
         }
-        if (shape == Shape::h5_read || shape == Shape::h5_write) {
-            record_transfer(call);
-        } else if (shape == Shape::h5_close) {
-            record_file_close(call);
-        } else {
-            return record_object_operation(call);
-        }
+        if (shape != Shape::h5_close) return record_object_operation(call, operation, route);
+        record_file_close(call, operation, route);
         return nullptr;
     }
 
-    Object* adopt(Object* neighbour, ObjectKind kind) noexcept override {
+    void transfer(Library& library, Call call, std::span<Object* const> datasets, Route& route,
+                  std::uintptr_t caller_address, std::uintptr_t caller_stack) override {
+        if (datasets.empty() || datasets[0] == nullptr || this_thread.inside_hdf5 || !recording()) {
+            route.perform();
+        } else {
+            record_transfer(
+                library, call, datasets, {caller_address, caller_stack}, [&] { return route.transfers_collectively(); },
+                [&] { return route.perform(); });
+        }
+    }
+
+    Object* adopt(Object* neighbour, ObjectKind kind, const char* name) noexcept override {
         Object* object = nullptr;
         if (neighbour == nullptr || neighbour->shadow || !recording()) return object;
         guarded([&] {
             const auto held = this_thread.recorder().hold();
             object = add_object(neighbour->file, kind);
+            if (name != nullptr) object->path = join_path(neighbour->path, name);
         });
         return object;
     }
@@ -78,7 +84,7 @@ class RecordingObserver final : public Observer {
         remove_object(object);
     }
 
-    void library_starts() noexcept override { note_library_start(); }
+    void library_starts(Library& library) noexcept override { note_library_start(library); }
 
   private:
     static bool closes_file(const Object& object) {
@@ -90,17 +96,6 @@ class RecordingObserver final : public Observer {
     Object* close_quietly(Object* object, Route& route) {
         if (route.perform()) abandon(object);
         return nullptr;
-    }
-
-    static void note_unusual_use(Observed& call) {
-        File& file = *call.operation.location->file;
-        if (file.process != this_thread.process) {
-            if (!file.closed) guarded([&] { rehome(call, file); });
-        } else if (call.recorder.header.stage == format::Stage::finalized && !call.operation.by_library &&
-                   (call.operation.location->kind == ObjectKind::file ||
-                    call.record.site != format::SiteIndex::unknown)) {
-            call.add_incident(format::IncidentKind::used_after_finalize, file.name, file.opened_at);
-        }
     }
 };
 

@@ -16,7 +16,14 @@ struct Object;            // an open file, group, dataset, datatype or attribute
 
 enum class ObjectKind : std::uint8_t { file, group, datatype, dataset, attribute };
 
-// An id of 0 is H5P_DEFAULT, or not given.
+// From H5I_type_t, in which attributes have changed places between versions.
+constexpr ObjectKind kind_of_id(int type) {
+    constexpr std::array kinds{ObjectKind::file, ObjectKind::group, ObjectKind::datatype, ObjectKind::group,
+                               ObjectKind::dataset};
+    return type >= 1 && type <= std::ssize(kinds) ? kinds[type - 1] : ObjectKind::attribute;
+}
+
+// Anything but a read or write of a dataset. An id of 0 is H5P_DEFAULT, or not given.
 struct Operation {
     Call call = Call::none;
     Object* location = nullptr;  // null for a file open, create or delete
@@ -30,19 +37,19 @@ struct Operation {
     Id space = 0;
     Id creation = 0;
     Id access = 0;
-    Id transfer = 0;
     const std::int64_t* number = nullptr;  // file flags, or an index or kind that must agree
     const std::uint64_t* extent = nullptr;
-    const void* values = nullptr;       // what H5Awrite writes, in `type`
-    std::span<Object* const> datasets;  // of a read or write; `location` is the first
-    std::uintptr_t communicator = 0;    // of a file's access list, if it has the MPI-IO driver
-    bool by_library = false;            // a close that no call of the program asked for
+    const void* values = nullptr;  // what H5Awrite writes, in `type`
+    bool by_library = false;       // a close that no call of the program asked for
 };
 
 // The way to the real operation, and to what it opened. None of the questions may read the file.
 class Route {
   public:
     virtual bool perform() = 0;
+
+    // Asked before a read or write in a parallel file.
+    virtual bool transfers_collectively() = 0;
 
     // These are asked only after a successful open or create, of the new object.
     virtual ObjectKind kind() = 0;
@@ -68,14 +75,17 @@ class Observer {
     virtual Object* observe(Library& library, const Operation& operation, Route& route, std::uintptr_t caller_address,
                             std::uintptr_t caller_stack) = 0;
 
-    // An object in the same file as `neighbour` that was not opened by name, such as an iteration's group or a
-    // file's new id.
-    virtual Object* adopt(Object* neighbour, ObjectKind kind) noexcept = 0;
+    // The same for a read or write, of datasets that may be null.
+    virtual void transfer(Library& library, Call call, std::span<Object* const> datasets, Route& route,
+                          std::uintptr_t caller_address, std::uintptr_t caller_stack) = 0;
+
+    // An object in the same file as `neighbour` that no recorded call opened, such as an iteration's group or a
+    // file's new id. `name` is its path from the neighbour, or null if that is not known.
+    virtual Object* adopt(Object* neighbour, ObjectKind kind, const char* name) noexcept = 0;
     // Gives back an object that is dropped without a close.
     virtual void abandon(Object* object) noexcept = 0;
 
-    // HDF5 is starting now, or the program is making its first call.
-    virtual void library_starts() noexcept = 0;
+    virtual void library_starts(Library& library) noexcept = 0;
 
   protected:
     ~Observer() = default;

@@ -5,11 +5,11 @@
 namespace rollcall::hdf5 {
 namespace {
 
-bool reads_collectively(const Observed& call, const File& file) {
+bool reads_collectively(const Observed& call, const Operation& operation, const File& file) {
     if (!file.parallel) return false;
     int for_this_call = 0;
-    if (!file.collective_reads && call.library.usable(call.operation.access)) {
-        call.library.ask(Query::H5Pget_all_coll_metadata_ops, call.operation.access, &for_this_call);
+    if (!file.collective_reads && call.library.usable(operation.access)) {
+        call.library.ask(Query::H5Pget_all_coll_metadata_ops, operation.access, &for_this_call);
     }
     return file.collective_reads || for_this_call != 0;
 }
@@ -18,26 +18,27 @@ bool reads_collectively(const Observed& call, const File& file) {
 // is no asking beforehand. It shows in a collective MPI call during the open, or in storage past the file's old end.
 class Allocation final : public Undecided {
   public:
-    Allocation(Observed& call, File& file, const Target& target) : call_(call), file_(file), target_(target) {}
+    Allocation(Observed& call, const Operation& operation, const Target& target)
+        : call_(call), operation_(operation), file_(*operation.location->file), target_(target) {}
 
     void make_collective() override {
         if (std::exchange(done_, true)) return;
         guarded([&] {
             call_.record.call = info(Call::H5Dopen2).operation;
             call_.record.flags |= format::Record::allocates;
-            const std::string text = describe(call_.library, call_.operation, target_, call_.record);
+            const std::string text = describe(call_.library, operation_, target_, call_.record);
             const auto held = call_.recorder.hold();
             call_.guard.sequence_late(*file_.scope, text);
         });
     }
 
-    void check(Id creation) {
+    void check(Id creation, Route& route) {
         constexpr int contiguous = 1;
         constexpr int early = 1;
         int when = early;
         call_.library.ask(Query::H5Pget_alloc_time, creation, &when);
         if (when == early || call_.library.ask(Query::H5Pget_layout, creation) != contiguous) return;
-        const std::uint64_t offset = call_.route.data_offset();
+        const std::uint64_t offset = route.data_offset();
         if (offset != UINT64_MAX && offset >= file_.end_at_open && file_.allocated.insert(offset).second) {
             make_collective();
         }
@@ -45,17 +46,17 @@ class Allocation final : public Undecided {
 
   private:
     Observed& call_;
+    const Operation& operation_;
     File& file_;
     const Target& target_;
     bool done_ = false;
 };
 
 // What later operations on the object will need, asked now while its header is sure to be in HDF5's cache.
-void inspect(Observed& call, Object& object, Allocation* allocation) {
+void inspect(Observed& call, const Operation& operation, Route& route, Object& object, Allocation* allocation) {
     const Library& library = call.library;
-    const Operation& operation = call.operation;
     if (object.kind == ObjectKind::dataset || object.kind == ObjectKind::attribute) {
-        const OwnId own(library, Query::H5Sclose, operation.space != 0 ? 0 : call.route.dataspace());
+        const OwnId own(library, Query::H5Sclose, operation.space != 0 ? 0 : route.dataspace());
         const Id space = operation.space != 0 ? operation.space : own.get();
         if (space > 0 && object.kind == ObjectKind::dataset) {
             object.dimensions = library.ask(Query::H5Sget_simple_extent_ndims, space);
@@ -65,18 +66,17 @@ void inspect(Observed& call, Object& object, Allocation* allocation) {
     }
     if (object.kind == ObjectKind::dataset) {
         const bool opened = info(operation.call).shape == Shape::h5_open;
-        const OwnId own(library, Query::H5Pclose, opened ? call.route.creation_list() : 0);
+        const OwnId own(library, Query::H5Pclose, opened ? route.creation_list() : 0);
         const Id creation = opened ? own.get() : operation.creation;
         object.filtered = creation > 0 && library.ask(Query::H5Pget_nfilters, creation) > 0;
-        if (allocation != nullptr && creation > 0) allocation->check(creation);
+        if (allocation != nullptr && creation > 0) allocation->check(creation, route);
     }
-    // Under collective reads the question itself could communicate.
-    if (object.kind != ObjectKind::attribute && !object.file->collective_reads) object.address = call.route.address();
 }
 
-Object* track(Observed& call, const Target& target, Allocation* allocation) {
-    const Object& location = *call.operation.location;
-    const ObjectKind kind = call.route.kind();
+Object* track(Observed& call, const Operation& operation, Route& route, const Target& target, Allocation* allocation) {
+    const Object& location = *operation.location;
+    const File& file = *location.file;
+    const ObjectKind kind = route.kind();
     Object* object = nullptr;
     {
         const auto held = call.recorder.hold();
@@ -89,14 +89,16 @@ Object* track(Observed& call, const Target& target, Allocation* allocation) {
         if (target.attribute.empty()) object->path.clear();
         if (target.direct) object->address = location.address;
     }
-    if (location.file->parallel && location.file->writable) inspect(call, *object, allocation);
+    if (!file.parallel) return object;
+    if (file.writable) inspect(call, operation, route, *object, allocation);
+    // Under collective reads the question itself could communicate.
+    if (kind != ObjectKind::attribute && !file.collective_reads) object->address = route.address();
     return object;
 }
 
 }  // namespace
 
-Object* record_object_operation(Observed& call) {
-    const Operation& operation = call.operation;
+Object* record_object_operation(Observed& call, const Operation& operation, Route& route) {
     const Shape shape = info(operation.call).shape;
     File& file = *operation.location->file;
     const bool reads = shape == Shape::h5_open || shape == Shape::h5_inquire || shape == Shape::h5_iterate;
@@ -105,7 +107,7 @@ Object* record_object_operation(Observed& call) {
     std::string text;
     guarded([&] {
         if (reads) {
-            sequence = reads_collectively(call, file) ? file.reads : nullptr;
+            sequence = reads_collectively(call, operation, file) ? file.reads : nullptr;
         } else if (file.parallel && (file.writable || shape == Shape::h5_reopen || operation.call == Call::H5Fmount)) {
             sequence = file.scope;
         }
@@ -122,15 +124,15 @@ Object* record_object_operation(Observed& call) {
         // An iteration runs the program's own code, whose calls are recorded for themselves.
         if (target) call.leave(true);
         const ScopedFlag inside(this_thread.inside_hdf5, shape != Shape::h5_iterate);
-        call.route.perform();
+        route.perform();
         return nullptr;
     }
 
-    Allocation allocation(call, file, *target);
+    Allocation allocation(call, operation, *target);
     const bool may_allocate =
         shape == Shape::h5_open && file.end_at_open != 0 && file.scope != nullptr && file.parallel;
     if (may_allocate && sequence == nullptr) this_thread.undecided = &allocation;
-    const bool succeeded = call.perform();
+    const bool succeeded = call.perform(route);
     this_thread.undecided = nullptr;
 
     Object* object = nullptr;
@@ -144,42 +146,11 @@ Object* record_object_operation(Observed& call) {
             const auto held = call.recorder.hold();
             object = add_object(operation.location->file, ObjectKind::file);
         } else if (shape == Shape::h5_open || shape == Shape::h5_create || shape == Shape::h5_commit) {
-            object = track(call, *target, may_allocate ? &allocation : nullptr);
+            object = track(call, operation, route, *target, may_allocate ? &allocation : nullptr);
         }
     });
     call.leave(succeeded);
     return object;
-}
-
-void record_transfer(Observed& call) {
-    const Operation& operation = call.operation;
-    const Object& dataset = *operation.location;
-    const File& file = *dataset.file;
-    int collective = 0;
-    if (file.parallel && call.library.usable(operation.transfer)) {
-        call.library.ask(Query::H5Pget_dxpl_mpio, operation.transfer, &collective);
-    }
-    if (collective != 0) {
-        std::string text;
-        guarded([&] { text = describe(call.library, operation, Target(operation), call.record); });
-        call.record.flags |= format::Record::collective;
-        call.enter(file.scope, file.scope, text);
-        return call.leave(call.perform());
-    }
-    call.enter(file.scope, nullptr, dataset.path);
-    bool succeeded = false;
-    if (info(operation.call).shape == Shape::h5_read) {
-        const Stopwatch stopwatch;
-        succeeded = call.perform();
-        if (!file.mpio) stopwatch.note_if_slow(call, file.name, dataset.path);
-    } else {
-        succeeded = call.perform();
-        for (const Object* written : operation.datasets) {
-            if (succeeded || !file.parallel || written == nullptr || !written->filtered) continue;
-            call.add_incident(format::IncidentKind::filtered_write, written->path, written->opened_at);
-        }
-    }
-    call.leave(succeeded);
 }
 
 }  // namespace rollcall::hdf5

@@ -2,7 +2,7 @@
 #include <tuple>
 #include <vector>
 
-#include "hdf5/observed.h"
+#include "hdf5/transfers.h"
 #include "recorder/exports.h"
 
 namespace rollcall::hdf5 {
@@ -10,6 +10,8 @@ namespace {
 
 using Word = std::uintptr_t;
 using Words = std::array<Word, 12>;
+
+Observer& observer() { return *rollcall_hdf5_observer_1(); }
 
 struct Symbol {
     constexpr Symbol(const char* symbol, Call of) : name(symbol), call(of), shape(info(of).shape) {
@@ -39,12 +41,9 @@ class Wrapped final : public Route {
     // A function that returns an int leaves the upper half undefined.
     [[nodiscard]] bool succeeded() const { return (symbol_.returns_id ? result : static_cast<int>(result)) >= 0; }
 
-    ObjectKind kind() override {
-        const int type = library_.ask(Query::H5Iget_type, opened());
-        constexpr std::array kinds{ObjectKind::file,     ObjectKind::file,  ObjectKind::group,
-                                   ObjectKind::datatype, ObjectKind::group, ObjectKind::dataset};
-        return kind_ = type >= 0 && type < std::ssize(kinds) ? kinds[type] : ObjectKind::attribute;
-    }
+    bool transfers_collectively() override { return library_.is_collective(get('X')); }
+
+    ObjectKind kind() override { return kind_ = kind_of_id(library_.ask(Query::H5Iget_type, opened())); }
     Id creation_list() override { return library_.ask<Id>(Query::H5Dget_create_plist, opened()); }
     Id dataspace() override {
         return library_.ask<Id>(kind_ == ObjectKind::dataset ? Query::H5Dget_space : Query::H5Aget_space, opened());
@@ -77,19 +76,64 @@ class Wrapped final : public Route {
     ObjectKind kind_ = ObjectKind::file;
 };
 
-// Needs the lock.
-Object* object_of(Library& library, Id id) {
-    const auto found = library.objects.find(id);
-    return found != library.objects.end() ? found->second : nullptr;
-}
-
 void remember(Library& library, Id id, Object* object) {
+    if (object == nullptr) return;
+    object->id = id;
     guarded([&] {
         const auto held = this_thread.recorder().hold();
-        // Ids start again after H5close.
-        if (Object* stale = std::exchange(library.objects[id], object)) remove_object(stale);
+        // Ids start again after HDF5 has shut down.
+        if (Object* stale = library.objects.insert(id, object)) remove_object(stale);
     });
 }
+
+Object* object_of(Library& library, Id id) {
+    const auto held = this_thread.recorder().hold();
+    return library.objects.find(id);
+}
+
+// An iteration gives its callback an id of HDF5's own making, under which the program goes on to open things.
+class Iteration {
+  public:
+    Iteration(Library& library, const Symbol& symbol, Words& words, const Operation& operation)
+        : library_(library),
+          operation_(operation),
+          callback_(words[symbol.place['o']]),
+          data_(words[symbol.place['o'] + 1]) {
+        if (callback_ == 0) return;
+        words[symbol.place['o']] = symbol.call == Call::H5Giterate ? reinterpret_cast<Word>(&step<Word>)
+                                                                   : reinterpret_cast<Word>(&step<Word, Word>);
+        words[symbol.place['o'] + 1] = reinterpret_cast<Word>(this);
+    }
+    ~Iteration() {
+        if (adopted_ == 0 || !recording()) return;
+        const auto held = this_thread.recorder().hold();
+        if (Object* object = library_.objects.erase(adopted_)) remove_object(object);
+    }
+    Iteration(const Iteration&) = delete;
+    Iteration& operator=(const Iteration&) = delete;
+
+  private:
+    template <class... Details>
+    static int step(Id id, Details... details, Iteration* iteration) {
+        if (!std::exchange(iteration->begun_, true)) iteration->adopt(id);
+        return reinterpret_cast<int (*)(Id, Details..., Word)>(iteration->callback_)(id, details..., iteration->data_);
+    }
+
+    void adopt(Id id) {
+        if (!recording() || object_of(library_, id) != nullptr) return;
+        const ObjectKind kind = kind_of_id(library_.ask(Query::H5Iget_type, id));
+        remember(library_, id,
+                 observer().adopt(operation_.location, kind, operation_.name != nullptr ? operation_.name : "."));
+        adopted_ = id;
+    }
+
+    Library& library_;
+    const Operation& operation_;
+    Word callback_;
+    Word data_;
+    Id adopted_ = 0;
+    bool begun_ = false;
+};
 
 void read_arguments(const Wrapped& call, Operation& operation, std::int64_t& number) {
     operation.name = call.get<const char*>('n');
@@ -107,61 +151,65 @@ void read_arguments(const Wrapped& call, Operation& operation, std::int64_t& num
     if (call.has('f') || call.has('i')) operation.number = &number;
 }
 
-void observe_operation(Library& library, const Symbol& symbol, Wrapped& call, Caller caller) {
+void observe_operation(Library& library, const Symbol& symbol, Wrapped& call, Words& words, Caller caller) {
     Operation operation;
     operation.call = symbol.call;
     std::int64_t number = 0;
+    read_arguments(call, operation, number);
+    // 0 is H5L_SAME_LOC.
+    if (call.has('l')) operation.location = object_of(library, call.get('l') != 0 ? call.get('l') : call.get('L'));
+    if (call.has('N') || call.has('L')) {
+        operation.second = call.get('L') != 0 ? object_of(library, call.get('L')) : operation.location;
+    }
+    std::optional<Iteration> iteration;
+    if (call.has('o') && operation.location != nullptr) iteration.emplace(library, symbol, words, operation);
+    Object* opened = observer().observe(library, operation, call, caller.address, caller.stack);
+    remember(library, call.opened(), opened);
+}
+
+void observe_transfer(Library& library, const Symbol& symbol, Wrapped& call, Caller caller) {
+    const Id one = call.get('l');
+    const Id* ids = call.has('k') ? call.get<const Id*>('l') : &one;
     std::vector<Object*> datasets;
-    const bool transfers = symbol.shape == Shape::h5_read || symbol.shape == Shape::h5_write;
-    if (!transfers) read_arguments(call, operation, number);
     guarded([&] {
-        const auto held = this_thread.recorder().hold();
-        if (call.has('k')) {
-            const auto* ids = call.get<const Id*>('l');
-            for (Id at = 0; ids != nullptr && at < call.get('k'); ++at) datasets.push_back(object_of(library, ids[at]));
-            operation.location = datasets.empty() ? nullptr : datasets.front();
-        } else if (call.has('l')) {
-            // 0 is H5L_SAME_LOC.
-            operation.location = object_of(library, call.get('l') != 0 ? call.get('l') : call.get('L'));
-        } else if (const auto list = library.access_lists.find(operation.access); list != library.access_lists.end()) {
-            operation.communicator = list->second.communicator;
-        }
-        if (call.has('N') || call.has('L')) {
-            operation.second = call.get('L') != 0 ? object_of(library, call.get('L')) : operation.location;
+        for (Id at = 0; ids != nullptr && at < (call.has('k') ? call.get('k') : 1); ++at) {
+            datasets.push_back(object_of(library, ids[at]));
         }
     });
-    if (transfers) {
-        operation.transfer = call.get('X');
-        operation.datasets = call.has('k') ? std::span(datasets) : std::span(&operation.location, 1);
-    }
-    Object* opened = rollcall_hdf5_observer_1()->observe(library, operation, call, caller.address, caller.stack);
-    if (opened != nullptr) remember(library, call.opened(), opened);
+    observer().transfer(library, symbol.call, datasets, call, caller.address, caller.stack);
+}
+
+// Needs the lock.
+void forget_list(const AccessList& list) {
+    if (list.handle != nullptr && list.process == this_thread.process)
+        this_thread.recorder().remove_handle(*list.handle);
 }
 
 void observe_close(Library& library, const Symbol& symbol, Wrapped& call, Caller caller) {
     Recorder& recorder = this_thread.recorder();
     const Id id = call.get('l');
-    Operation operation;
-    operation.call = symbol.call;
+    Object* object = nullptr;
     bool is_list = false;
     {
         const auto held = recorder.hold();
-        operation.location = object_of(library, id);
-        is_list = library.access_lists.contains(id);
+        object = library.objects.find(id);
+        is_list = object == nullptr && library.access_lists.contains(id);
     }
-    const bool tracked = operation.location != nullptr || is_list;
     // After HDF5 has shut down, the question would print an error.
-    if (!tracked || (library.usable(id) && library.ask(Query::H5Iget_ref, id) > 1)) {
+    if ((object == nullptr && !is_list) || (library.usable(id) && library.ask(Query::H5Iget_ref, id) > 1)) {
         call.perform();
         return;
     }
-    rollcall_hdf5_observer_1()->observe(library, operation, call, caller.address, caller.stack);
+    const std::shared_ptr<File> file = object != nullptr && object->kind == ObjectKind::file ? object->file : nullptr;
+    observer().observe(library, {.call = symbol.call, .location = object}, call, caller.address, caller.stack);
     if (!call.succeeded()) return;
     const auto held = recorder.hold();
     library.objects.erase(id);
-    const auto list = library.access_lists.extract(id);
-    if (list && list.mapped().handle != nullptr && list.mapped().process == this_thread.process) {
-        recorder.remove_handle(*list.mapped().handle);
+    if (const auto list = library.access_lists.extract(id)) forget_list(list.mapped());
+    // A strong close takes the file's objects with it.
+    while (file && file->closed && file->newest != nullptr && file->newest->id != 0) {
+        library.objects.erase(file->newest->id);
+        remove_object(file->newest);
     }
 }
 
@@ -169,29 +217,29 @@ void observe_close(Library& library, const Symbol& symbol, Wrapped& call, Caller
 void observe_access_list(Library& library, const Symbol& symbol, Wrapped& call, Word communicator, Caller caller) {
     Local& local = this_thread;
     Recorder& recorder = local.recorder();
+    std::optional<format::Members> members;
     if (symbol.shape == Shape::h5_copy_list) {
         const auto held = recorder.hold();
         const auto list = library.access_lists.find(call.get('l'));
-        const Object* file = object_of(library, call.get('l'));
-        communicator = list != library.access_lists.end() ? list->second.communicator
-                       : file != nullptr                  ? file->file->communicator
-                                                          : 0;
+        const Object* file = library.objects.find(call.get('l'));
+        members = list != library.access_lists.end() ? list->second.members
+                  : file != nullptr                  ? file->file->members
+                                                     : std::nullopt;
     }
-    if (communicator == 0) {
+    if (symbol.shape == Shape::h5_copy_list && !members) {
         call.perform();
         return;
     }
     const ScopedFlag inside(local.inside_hdf5, true);
-    Operation operation;
-    operation.call = symbol.call;
-    Observed observed(library, operation, call, local.site(caller));
+    Observed observed(library, symbol.call, local.site(caller));
     observed.enter(nullptr, nullptr, {});
-    const bool succeeded = observed.perform();
+    const bool succeeded = observed.perform(call);
     guarded([&] {
         if (!succeeded) return;
+        if (!members) members = members_of(communicator);
         const auto held = recorder.hold();
         AccessList& list = library.access_lists[symbol.returns_id ? call.result : call.get('l')];
-        list.communicator = communicator;
+        list.members = members;
         if (list.handle == nullptr) list.handle = recorder.add_handle(format::HandleKind::access_list, observed.record);
         list.process = local.process;
     });
@@ -199,33 +247,24 @@ void observe_access_list(Library& library, const Symbol& symbol, Wrapped& call, 
 }
 
 void observe_file_id(Library& library, Wrapped& call) {
-    if (!call.perform()) return;
-    Object* member = nullptr;
-    {
-        const auto held = this_thread.recorder().hold();
-        if (object_of(library, call.result) == nullptr) member = object_of(library, call.get('l'));
-    }
-    if (Object* file = rollcall_hdf5_observer_1()->adopt(member, ObjectKind::file))
-        remember(library, call.result, file);
+    if (!call.perform() || object_of(library, call.result) != nullptr) return;
+    remember(library, call.result, observer().adopt(object_of(library, call.get('l')), ObjectKind::file, nullptr));
 }
 
 void observe_library_close(Library& library, const Symbol& symbol, Wrapped& call, Caller caller) {
     Local& local = this_thread;
     const ScopedFlag inside(local.inside_hdf5, true);
-    Operation operation;
-    operation.call = symbol.call;
-    Observed observed(library, operation, call, local.site(caller));
+    Observed observed(library, symbol.call, local.site(caller));
     observed.enter(nullptr, nullptr, {});
     guarded([&] { close_all_files(library, observed.record); });
     observed.leave(call.perform());
     const auto held = local.recorder().hold();
-    for (const auto& [id, object] : std::exchange(library.objects, {})) remove_object(object);
-    for (const auto& [id, list] : std::exchange(library.access_lists, {})) {
-        if (list.handle != nullptr && list.process == local.process) local.recorder().remove_handle(*list.handle);
-    }
+    for (const auto& [id, object] : library.objects.take_all()) remove_object(object);
+    for (const auto& [id, list] : std::exchange(library.access_lists, {})) forget_list(list);
+    library.started = false;
 }
 
-Id dispatch(const Symbol& symbol, const Words& words, Caller caller) {
+Id dispatch(const Symbol& symbol, Words words, Caller caller) {
     Library* library = Library::called_from(caller.address);
     void* real = library != nullptr ? library->real(symbol.call, symbol.name) : nullptr;
     if (real == nullptr) [[unlikely]] {
@@ -235,7 +274,8 @@ Id dispatch(const Symbol& symbol, const Words& words, Caller caller) {
     const Shape shape = symbol.shape;
     const bool begins_use =
         shape == Shape::h5_file_open || shape == Shape::h5_file_delete || shape == Shape::h5_set_communicator;
-    if (begins_use || shape == Shape::h5_library_open) note_library_start();
+    // HDF5 1.10 gives no better sign of its start.
+    if ((begins_use || shape == Shape::h5_library_open) && !library->started) note_library_start(*library);
     if (begins_use) library->in_use = true;
     // HDF5 calls some of its own public functions, at times in the middle of an error or its shutdown.
     if (shape == Shape::h5_library_open || this_thread.inside_hdf5 ||
@@ -249,19 +289,63 @@ Id dispatch(const Symbol& symbol, const Words& words, Caller caller) {
         observe_file_id(*library, call);
     } else if (shape == Shape::h5_library_close) {
         observe_library_close(*library, symbol, call, caller);
+    } else if (shape == Shape::h5_read || shape == Shape::h5_write) {
+        observe_transfer(*library, symbol, call, caller);
     } else {
-        observe_operation(*library, symbol, call, caller);
+        observe_operation(*library, symbol, call, words, caller);
     }
     return call.result;
 }
 
+// H5Dread and H5Dwrite, which a program may call a million times a second, go round all that.
+template <Call call>
+[[gnu::always_inline]] inline Id transfer(const Symbol& symbol, Caller caller, Word id, Word type, Word in_memory,
+                                          Word in_file, Word list, Word data) {
+    Library* library = Library::called_from(caller.address);
+    const bool watched = library != nullptr && library->in_use.load(std::memory_order_relaxed) &&
+                         !this_thread.inside_hdf5 && recording();
+    Object* dataset = watched ? object_of(*library, static_cast<Id>(id)) : nullptr;
+    if (dataset == nullptr) [[unlikely]] {
+        return dispatch(symbol, {id, type, in_memory, in_file, list, data}, caller);
+    }
+    auto* real = reinterpret_cast<int (*)(Word, Word, Word, Word, Word, Word)>(library->real(call, symbol.name));
+    int result = -1;
+    record_transfer(
+        *library, call, {&dataset, 1}, caller, [&] { return library->is_collective(static_cast<Id>(list)); },
+        [&] { return (result = real(id, type, in_memory, in_file, list, data)) >= 0; });
+    return result;
+}
+
+template <Call call>
+struct Wrapper {
+    template <class... Arguments>
+    [[gnu::always_inline]] Id operator()(Arguments... arguments) const {
+        if constexpr (call == Call::H5Dread || call == Call::H5Dwrite) {
+            return transfer<call>(symbol, caller, arguments...);
+        } else {
+            return dispatch(symbol, {arguments...}, caller);
+        }
+    }
+
+    const Symbol& symbol;
+    Caller caller;
+};
+
 }  // namespace
 
-#define ROLLCALL_ROW(symbol, count, ...)                                         \
-    ROLLCALL_EXPORT Id symbol(ROLLCALL_WORDS_##count(Word)) {                    \
-        static constexpr Symbol described(#symbol, Call::symbol);                \
-        return dispatch(described, {ROLLCALL_WORDS_##count()}, ROLLCALL_CALLER); \
+#define ROLLCALL_ROW(symbol, count, ...)                                                    \
+    ROLLCALL_EXPORT Id symbol(ROLLCALL_WORDS_##count(Word)) {                               \
+        static constexpr Symbol described(#symbol, Call::symbol);                           \
+        return Wrapper<Call::symbol>{described, ROLLCALL_CALLER}(ROLLCALL_WORDS_##count()); \
     }
 ROLLCALL_HDF5_CALLS(ROLLCALL_ROW)
+
+// Not recorded: it only outdates what is known of the list.
+ROLLCALL_EXPORT int H5Pset_dxpl_mpio(Id list, int mode) {
+    Library* library = Library::called_from(reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)));
+    if (library == nullptr || !library->has(Query::H5Pset_dxpl_mpio)) return -1;
+    library->forget_transfer_mode(list);
+    return library->ask(Query::H5Pset_dxpl_mpio, list, mode);
+}
 
 }  // namespace rollcall::hdf5

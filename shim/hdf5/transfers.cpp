@@ -1,0 +1,40 @@
+// Collective and failed reads and writes.
+#include "hdf5/transfers.h"
+
+namespace rollcall::hdf5 {
+
+// The ranks must name the same datasets. Their paths may differ if their addresses are equal.
+void enter_collective_transfer(Observed& call, std::span<Object* const> datasets) {
+    format::Record& record = call.record;
+    record.flags |= format::Record::collective;
+    record.tag = static_cast<std::int32_t>(datasets.size());
+    bool named = true;
+    bool placed = true;
+    for (const Object* dataset : datasets) {
+        named = named && dataset != nullptr && !dataset->path.empty();
+        placed = placed && dataset != nullptr && dataset->address != 0;
+        record.signature = named ? hash_text(dataset->path, record.signature) : format::any_signature;
+        record.extra = placed ? mix(record.extra, dataset->address) : 0;
+    }
+    std::string several;
+    if (datasets.size() > 1) {
+        guarded([&] {
+            for (const Object* dataset : datasets) {
+                several.append(several.empty() ? "" : " + ").append(dataset != nullptr ? dataset->path : "");
+            }
+        });
+    }
+    format::Scope* scope = datasets[0]->file->scope;
+    call.enter(scope, scope, several.empty() ? datasets[0]->path : several);
+}
+
+void note_failed_transfer(Observed& call, std::span<Object* const> datasets) noexcept {
+    call.note_failure(nullptr);
+    if (call.record.call != Call::H5Dwrite || (call.record.flags & format::Record::collective) != 0) return;
+    for (const Object* dataset : datasets) {
+        if (dataset == nullptr || !dataset->file->parallel || !dataset->filtered) continue;
+        call.add_incident(format::IncidentKind::filtered_write, dataset->path, dataset->opened_at);
+    }
+}
+
+}  // namespace rollcall::hdf5
