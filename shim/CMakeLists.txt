@@ -3,6 +3,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
+# Two things that GCC does cost more than the rest of a wrapper: packing fields into vectors, which makes loads wait
+# for the stores just before them, and filling or copying a record with a string instruction.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize;-mstringop-strategy=libcall>")
+
 add_library(rollcall_format INTERFACE)
 target_include_directories(rollcall_format INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -17,7 +21,7 @@ add_library(rollcall_preload SHARED
   sites/python_sites.cpp sites/sites.cpp
   watchdog/job.cpp watchdog/message.cpp watchdog/node_folder.cpp watchdog/orterun.cpp watchdog/spawn.cpp
   mpi/collectives.cpp mpi/creation.cpp mpi/datatypes.cpp mpi/dispatch.cpp mpi/exports.cpp mpi/lifecycle.cpp
-  mpi/members.cpp mpi/messages.cpp mpi/missing.cpp mpi/requests.cpp mpi/windows.cpp
+  mpi/members.cpp mpi/messages.cpp mpi/missing.cpp mpi/quick.cpp mpi/requests.cpp mpi/windows.cpp
   hdf5/describe.cpp hdf5/failures.cpp hdf5/files.cpp hdf5/library.cpp hdf5/objects.cpp hdf5/observer.cpp
   hdf5/operations.cpp hdf5/start.cpp hdf5/symbols.cpp hdf5/transfers.cpp hdf5/values.cpp)
 find_package(Threads REQUIRED)

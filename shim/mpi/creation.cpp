@@ -21,7 +21,7 @@ Word handle_behind(const Recorded& call, char letter, bool is_file) {
 // Needs the lock.
 void track(Recorded& call, Word handle, ScopeKind kind, std::uint64_t parent, std::uint64_t place,
            const Members& members, std::string_view name = {}) {
-    call.state.scopes.erase(call.state.scopes.find(handle));
+    call.state.forget_scope(handle);
     const std::uint64_t id = mix(mix(parent, place), members.key);
     if (Scope* scope = call.recorder.scopes.open(kind, id, members, call.record, name)) {
         call.state.scopes.insert(handle, scope);
@@ -122,7 +122,7 @@ int record_close(Recorded& call) {
         scope = call.state.scope_of(handle);
         if (scope != nullptr && scope->kind > ScopeKind::self) {
             // Taken out first: once MPI has freed the handle, another thread may be given it.
-            call.state.scopes.erase(call.state.scopes.find(handle));
+            call.state.forget_scope(handle);
             call.record.scope = scope->number;
             call.guard.enter();
             Scopes::mark_closed(*scope, call.record);

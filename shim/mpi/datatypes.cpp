@@ -97,9 +97,4 @@ Payload Datatypes::learn(Word type) noexcept {
     return payload;
 }
 
-void Datatypes::forget(Word type) {
-    const auto held = recorder_.hold();
-    known_.erase(known_.find(type));
-}
-
 }  // namespace rollcall::mpi

@@ -40,8 +40,8 @@ class Datatypes {
         return learn(type).times(count);
     }
 
-    // The handle may come back as another type.
-    void forget(Word type);
+    // Needs the lock. The handle may come back as another type.
+    void forget(Word type) { known_.erase(known_.find(type)); }
 
   private:
     static constexpr std::size_t most_types = 1024;

@@ -66,8 +66,8 @@ void attribute_to_hdf5(Recorded& call, const SiteCache::Entry& entry, Caller cal
 
 }  // namespace
 
-int dispatch(Symbol& symbol, Words words, Caller caller) {
-    if (symbol.real.address() == nullptr) [[unlikely]] {
+int dispatch(Symbol& symbol, Words& words, Caller caller) {
+    if (symbol.lacking.load(std::memory_order_relaxed) || symbol.real.address() == nullptr) [[unlikely]] {
         return call_missing(symbol, words, caller);
     }
     Invocation invocation(symbol, words);
@@ -79,7 +79,7 @@ int dispatch(Symbol& symbol, Words words, Caller caller) {
     }
     if (state == nullptr) return invocation.forward();
     if (shape == Shape::type_free) [[unlikely]] {
-        if (words[0] != 0) state->datatypes.forget(state->abi.handle_at(words[0]));
+        if (words[0] != 0) state->forget_type(state->abi.handle_at(words[0]));
         return invocation.forward();
     }
 
@@ -101,7 +101,7 @@ int dispatch(Symbol& symbol, Words words, Caller caller) {
     return run_body(call);
 }
 
-void Recorded::note_failure(int result) {
+void note_failure(Recorder& recorder, const format::Record& record, int result) {
     std::array<char, 1024> text{};
     int length = 0;
     if (recorder.header.stage != format::Stage::finalized) query::error_string(result, text.data(), &length);

@@ -4,14 +4,16 @@
 // of that same name, so another profiling tool still sees its calls.
 #include "recorder/exports.h"
 
-#include "mpi/invocation.h"
+#include "mpi/quick.h"
 
 namespace rollcall::mpi {
 
-#define ROLLCALL_SYMBOL(symbol, call, count, narrow)                                              \
-    static constinit Symbol of_##symbol{RealFunction(#symbol), signature_of<Call::call>, narrow}; \
-    ROLLCALL_EXPORT int symbol(ROLLCALL_WORDS_##count(Word)) {                                    \
-        return dispatch(of_##symbol, {ROLLCALL_WORDS_##count()}, ROLLCALL_CALLER);                \
+#define ROLLCALL_AND(...) __VA_OPT__(, ) __VA_ARGS__
+#define ROLLCALL_SYMBOL(symbol, call, count, narrow)                                                         \
+    static constinit Symbol of_##symbol{RealFunction(#symbol), signature_of<Call::call>, narrow};            \
+    ROLLCALL_EXPORT [[gnu::flatten]] int symbol(ROLLCALL_WORDS_##count(Word)) {                              \
+        constexpr bool large = !std::is_null_pointer_v<decltype(narrow)>;                                    \
+        return wrap<Call::call, large>(of_##symbol, ROLLCALL_CALLER ROLLCALL_AND(ROLLCALL_WORDS_##count())); \
     }
 #define ROLLCALL_ROW(name, count, ...)                \
     ROLLCALL_SYMBOL(MPI_##name, name, count, nullptr) \

@@ -31,7 +31,8 @@ inline constexpr Signature signature_of{call};
 struct Symbol {
     RealFunction real;
     const Signature& signature;
-    Symbol* narrow = nullptr;  // set in a large-count form
+    Symbol* narrow = nullptr;           // set in a large-count form
+    std::atomic<bool> lacking = false;  // the loaded MPI has only that narrow form
 };
 
 class Invocation {
@@ -64,6 +65,9 @@ class Invocation {
     Symbol& symbol_;
     Words& words_;
 };
+
+// Keeps MPI's own words for an error.
+void note_failure(Recorder& recorder, const format::Record& record, int result);
 
 // An invocation that is being recorded.
 class Recorded : public Invocation {
@@ -101,7 +105,7 @@ class Recorded : public Invocation {
         guard.leave(result);
         return result;
     }
-    void note_failure(int result);
+    void note_failure(int result) { mpi::note_failure(recorder, record, result); }
 
     State& state;
     const Abi& abi;
@@ -111,7 +115,7 @@ class Recorded : public Invocation {
     format::Record& record;
 };
 
-int dispatch(Symbol& symbol, Words words, Caller caller);
+int dispatch(Symbol& symbol, Words& words, Caller caller);
 
 // The bodies, each for the shapes of one family.
 int record_collective(Recorded& call);
@@ -129,6 +133,11 @@ int record_abort(Recorded& call);
 
 // Describes the arguments that must agree, and enters the call as its scope's next collective.
 format::Scope* enter_collective(Recorded& call, std::string_view text = {});
+inline void count_send(format::Channel& channel, Call call, format::SiteIndex site) {
+    ++channel.sent;
+    channel.last_send = call;
+    channel.last_send_site = site;
+}
 // Needs the lock. Counts what a request sends when it starts.
 void count_send(Recorder& recorder, format::Scope* scope, const format::Handle& request);
 // Needs the lock. Forgets a window's locks and epochs.

@@ -3,24 +3,12 @@
 #include "mpi/invocation.h"
 
 namespace rollcall::mpi {
-namespace {
 
 using format::Scope;
 
-// Needs the lock.
-void count_send(Recorder& recorder, Scope& scope, const format::Record& send) {
-    format::Channel& channel = recorder.scopes.channel(scope, send.peer, send.tag);
-    ++channel.sent;
-    channel.last_send = send.call;
-    channel.last_send_site = send.site;
-}
-
-}  // namespace
-
 void count_send(Recorder& recorder, Scope* scope, const format::Handle& request) {
     if (scope == nullptr || request.destination < 0) return;
-    count_send(recorder, *scope,
-               {.call = request.call, .site = request.site, .peer = request.destination, .tag = request.send_tag});
+    count_send(recorder.scopes.channel(*scope, request.destination, request.send_tag), request.call, request.site);
 }
 
 int record_message(Recorded& call) {
@@ -37,7 +25,9 @@ int record_message(Recorded& call) {
         if (call.has('d')) {
             record.peer = std::max(peer_index(abi, scope, call.integer('d')), format::no_peer);
             record.tag = call.integer('g');
-            if (scope != nullptr && record.peer >= 0 && !call.has('p')) count_send(call.recorder, *scope, record);
+            if (scope != nullptr && record.peer >= 0 && !call.has('p')) {
+                count_send(call.recorder.scopes.channel(*scope, record.peer, record.tag), record.call, record.site);
+            }
         }
         if (call.has('s')) {
             source = peer_index(abi, scope, call.integer('s'));

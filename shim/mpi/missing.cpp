@@ -86,9 +86,11 @@ void keep_for_request(Word request, Arrays arrays) {
 int call_missing(Symbol& symbol, Words words, Caller caller) {
     if (symbol.signature.call == Call::Comm_idup_with_info) {
         static constinit Symbol without_info{RealFunction("MPI_Comm_idup"), signature_of<Call::Comm_idup>};
-        return dispatch(without_info, {words[0], words[2], words[3]}, caller);
+        words = {words[0], words[2], words[3]};
+        return dispatch(without_info, words, caller);
     }
     if (symbol.narrow == nullptr || symbol.narrow->real.address() == nullptr) return unavailable;
+    symbol.lacking.store(true, std::memory_order_relaxed);
     static const std::optional<Abi> abi = detect_abi();
     if (!abi) return unavailable;
     const Invocation call(symbol, words);

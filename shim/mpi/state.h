@@ -8,6 +8,7 @@
 
 #include "mpi/abi.h"
 #include "mpi/datatypes.h"
+#include "mpi/repeats.h"
 #include "recorder/process.h"
 #include "recorder/word_map.h"
 
@@ -35,6 +36,17 @@ struct State {
     format::Scope* scope_of(Word handle) {
         format::Scope** found = scopes.find(handle);
         return found != nullptr ? *found : nullptr;
+    }
+
+    // Needs the lock.
+    void forget_scope(Word handle) {
+        scopes.erase(scopes.find(handle));
+        repeats.forget_all();
+    }
+    void forget_type(Word handle) {
+        const auto held = process.recorder.hold();
+        datatypes.forget(handle);
+        repeats.forget_all();
     }
 
     Process& process;

@@ -20,21 +20,28 @@ class BiasedLock {
         std::atomic<const void*>* release_;
     };
 
+    // False, and the lock is not taken, once there is a second thread.
+    bool acquire_biased() {
+        const void* self = __builtin_thread_pointer();
+        if (self != first_thread_) [[unlikely]] {
+            return false;
+        }
+        first_inside_.store(self, std::memory_order_relaxed);
+        // The thread that sets `shared_` runs a barrier on this core for us.
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        if (!shared_.load(std::memory_order_relaxed)) [[likely]] {
+            return true;
+        }
+        release_biased();
+        return false;
+    }
+    void release_biased() { first_inside_.store(nullptr, std::memory_order_release); }
+
   private:
     std::atomic<const void*>* acquire() {
-        const void* self = __builtin_thread_pointer();
-        if (self == first_thread_) [[likely]] {
-            first_inside_.store(self, std::memory_order_relaxed);
-            // The thread that sets `shared_` runs a barrier on this core for us.
-            std::atomic_signal_fence(std::memory_order_seq_cst);
-            if (!shared_.load(std::memory_order_relaxed)) [[likely]] {
-                return &first_inside_;
-            }
-            first_inside_.store(nullptr, std::memory_order_release);
-        }
-        return acquire_shared(self);
+        return acquire_biased() ? &first_inside_ : acquire_shared(__builtin_thread_pointer());
     }
-    std::atomic<const void*>* acquire_shared(const void* self);
+    [[gnu::cold]] std::atomic<const void*>* acquire_shared(const void* self);
 
     const void* first_thread_ = __builtin_thread_pointer();
     std::atomic<const void*> first_inside_ = nullptr;

@@ -1,4 +1,4 @@
-// The slow paths of the ring and the archive.
+// Writes text to the ring, and to the archive the calls that it did not predict.
 #include "recorder/history.h"
 
 #include <bit>
@@ -39,6 +39,25 @@ Archive::Archive(format::Header& header) : header_(header), windows_(window_coun
 void Archive::release(Predictor& predictor) {
     if (predictor.window != nullptr) free_windows_.push_back(predictor.window);
     predictor = {};
+}
+
+void Archive::note(format::Scope& scope, Predictor& predictor, const Record& record, std::uint32_t key,
+                   std::string_view text) {
+    const std::uint64_t position = record.position;
+    if (position % checkpoint_step == 0) checkpoint(scope);
+    if (predictor.window == nullptr) return keep(scope, predictor, record, text);
+    if (!predictor.expects(position, key)) {
+        std::uint64_t context = key;
+        for (std::uint64_t back = 1; back < 8; ++back) context = (context << 8U) + predictor.key_at(position - back);
+        std::uint16_t& last_seen = predictor.window->last_seen[context * 0x9e3779b97f4a7c15U >> 54U];
+        const auto distance = static_cast<std::uint16_t>(position - last_seen);
+        if (distance > 0 && distance <= format::longest_period && predictor.key_at(position - distance) == key) {
+            predictor.period = distance;
+        }
+        last_seen = static_cast<std::uint16_t>(position);
+        keep(scope, predictor, record, text);
+    }
+    predictor.key_at(position) = key;
 }
 
 void Archive::keep(format::Scope& scope, Predictor& predictor, const Record& record, std::string_view text) {

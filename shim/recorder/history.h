@@ -18,11 +18,16 @@ class Ring {
     explicit Ring(format::Header& header)
         : slots_(format::table<format::Record>(header, format::ring)), head_(header.sections[format::ring].used) {}
 
-    // Returns the record's place, for `set_result`.
+    // Returns the record's place, for `find`.
     std::uint64_t append(const format::Record& record, std::string_view text) {
+        return append_with([&](format::Record& place) { place = record; }, text);
+    }
+    template <class Fill>
+    std::uint64_t append_with(Fill fill, std::string_view text = {}) {
         const std::uint64_t place = head_;
-        slot(place) = record;
-        __builtin_prefetch(&slot(place + 4), 1);
+        format::Record& own = slot(place);
+        fill(own);
+        __builtin_prefetch(&own + 4, 1);
         format::publish(head_, text.empty() ? place + 1 : append_text(place + 1, text));
         return place;
     }
@@ -41,46 +46,42 @@ class Ring {
 class Archive {
     struct Window {
         std::array<std::uint32_t, format::longest_period + 1> keys;
-        std::array<std::uint16_t, 1024> last_seen;  // by a hash of the last eight calls
+        std::array<std::uint16_t, 1024> last_seen;  // where it was last wrong, by a hash of the last eight calls
     };
 
   public:
     // The archive's memory of one scope.
     struct Predictor {
         Window* window = nullptr;
-        std::uint64_t context = 0;
-        std::uint32_t period = 0;
+        std::uint32_t period = 0;  // 0 without a window
+
+        [[nodiscard]] std::uint32_t& key_at(std::uint64_t position) const {
+            return window->keys[position % window->keys.size()];
+        }
+        [[nodiscard]] bool expects(std::uint64_t position, std::uint32_t key) const {
+            return period != 0 && key_at(position - period) == key;
+        }
     };
 
     explicit Archive(format::Header& header);
 
-    // `agreement` is that of `record`, which the scope's digest already includes.
-    void note(format::Scope& scope, Predictor& predictor, const format::Record& record, std::uint64_t agreement,
-              std::string_view text) {
-        const std::uint64_t position = record.position;
-        if (position % checkpoint_step == 0) [[unlikely]] {
-            checkpoint(scope);
-        }
-        Window* window = predictor.window;
-        if (window == nullptr) [[unlikely]] {
-            return keep(scope, predictor, record, text);
-        }
+    // What the predictor knows a call by. `agreement` is that of `record`.
+    [[nodiscard]] std::uint32_t key_of(const format::Record& record, std::uint64_t agreement) const {
         const std::uint64_t detail = coarse_ ? static_cast<std::uint64_t>(record.call) : agreement + record.extra;
-        const auto key = static_cast<std::uint32_t>(mix(detail, static_cast<std::uint64_t>(record.site))) | 1U;
-        const auto key_back = [&](std::uint64_t distance) {
-            return window->keys[(position - distance) % window->keys.size()];
-        };
-        predictor.context = (predictor.context << 8U) + key;
-        std::uint16_t& last_seen = window->last_seen[predictor.context * 0x9e3779b97f4a7c15U >> 54U];
-        if (predictor.period == 0 || key_back(predictor.period) != key) [[unlikely]] {
-            const auto distance = static_cast<std::uint16_t>(position - last_seen);
-            if (distance > 0 && distance <= format::longest_period && key_back(distance) == key) {
-                predictor.period = distance;
-            }
-            keep(scope, predictor, record, text);
+        return static_cast<std::uint32_t>(mix(detail, static_cast<std::uint64_t>(record.site))) | 1U;
+    }
+
+    // The scope's digest already includes the record.
+    void note(format::Scope& scope, Predictor& predictor, const format::Record& record, std::uint32_t key,
+              std::string_view text);
+
+    // Takes the place of `note` if the archive has nothing to add, and otherwise changes nothing.
+    static bool pass_over(Predictor& predictor, std::uint64_t position, std::uint32_t key) {
+        if (position % checkpoint_step == 0 || !predictor.expects(position, key)) [[unlikely]] {
+            return false;
         }
-        last_seen = static_cast<std::uint16_t>(position);
-        window->keys[position % window->keys.size()] = key;
+        predictor.key_at(position) = key;
+        return true;
     }
 
     void release(Predictor& predictor);

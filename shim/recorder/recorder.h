@@ -24,6 +24,10 @@ class Recorder {
 
     [[nodiscard]] BiasedLock::Held hold() { return BiasedLock::Held(lock_); }
 
+    // Takes the lock only if that is free of cost: no second thread has made a call.
+    [[nodiscard]] bool hold_if_alone() { return lock_.acquire_biased(); }
+    void release_alone() { lock_.release_biased(); }
+
     // Everything below needs the lock.
 
     // A place for the calling thread, or null if there are too many.
@@ -61,11 +65,28 @@ class CallGuard {
   public:
     // The thread must have a frame free.
     CallGuard(Recorder& recorder, format::Thread& thread, Call call, format::SiteIndex site)
-        : record(thread.frames[thread.depth].record), recorder_(recorder), thread_(thread) {
+        : record(thread.frames[thread.depth].record), recorder_(recorder), thread_(thread), depth_(thread.depth) {
         record = {.depth = thread.depth,
                   .call = call,
                   .site = site,
                   .thread = static_cast<std::uint8_t>(recorder.threads.index(thread))};
+    }
+    // Needs the lock. Enters an outermost call that repeats one of this thread's.
+    CallGuard(Recorder& recorder, format::Thread& thread, const format::Record& earlier, std::uint64_t position)
+        : record(thread.frames[0].record), recorder_(recorder), thread_(thread), inside_(true) {
+        const auto serial = static_cast<std::uint32_t>(++recorder.header.calls);
+        // Both are copied from `earlier`: a wide load of fields that were just stored would stall.
+        const auto fill = [&](format::Record& copy) {
+            copy = earlier;
+            copy.serial = serial;
+            copy.position = position;
+        };
+        fill(record);
+        place_ = recorder.ring.append_with(fill);
+        thread.frames[0].subject.bytes[0] = '\0';
+        thread.depth = 1;
+        thread.polling = 0;
+        format::publish(thread.progress, thread.progress + 1);
     }
     // Still inside only if an error handler threw.
     ~CallGuard() {
@@ -135,12 +156,13 @@ class CallGuard {
         inside_ = true;
     }
     void pop() {
-        thread_.depth = record.depth;
+        thread_.depth = depth_;
         inside_ = false;
     }
 
     Recorder& recorder_;
     format::Thread& thread_;
+    std::uint8_t depth_ = 0;
     std::uint64_t place_ = 0;
     bool inside_ = false;
 };

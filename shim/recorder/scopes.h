@@ -32,13 +32,31 @@ class Scopes {
 
     // Gives the record the scope's next position.
     void sequence(format::Scope& scope, format::Record& record, std::string_view text) {
+        const Step step = step_of(scope, record);
+        record.position = scope.digest.count + 1;
+        add(step, record);
+        archive_.note(scope, *step.predictor, record, step.key, text);
+    }
+
+    // What a record adds to its scope's sequence.
+    struct Step {
+        format::Scope* scope = nullptr;
+        Archive::Predictor* predictor = nullptr;
+        std::uint64_t agreement = 0;
+        std::uint32_t key = 0;
+    };
+    Step step_of(format::Scope& scope, const format::Record& record) {
         const std::uint64_t agreement = format::agreement(record);
-        scope.digest.add(agreement);
-        record.position = scope.digest.count;
-        scope.last_call = record.call;
-        scope.last_site = record.site;
-        archive_.note(scope, state(scope).predictor, record, agreement, text);
-        format::publish(scope.check, scope.expected_check());
+        return {&scope, &state(scope).predictor, agreement, archive_.key_of(record, agreement)};
+    }
+    // Takes a step again, and returns its position. 0 if the archive has to see it: `sequence` is then needed.
+    static std::uint64_t repeat(const Step& step, const format::Record& record) {
+        const std::uint64_t position = step.scope->digest.count + 1;
+        if (!Archive::pass_over(*step.predictor, position, step.key)) [[unlikely]] {
+            return 0;
+        }
+        add(step, record);
+        return position;
     }
 
     format::Channel& channel(format::Scope& scope, std::int32_t peer, std::int32_t tag) {
@@ -56,6 +74,13 @@ class Scopes {
         Channels::List channels;
     };
 
+    static void add(const Step& step, const format::Record& record) {
+        format::Scope& scope = *step.scope;
+        scope.last_call = record.call;
+        scope.last_site = record.site;
+        scope.digest.add(step.agreement);
+        format::publish(scope.check, scope.expected_check());
+    }
     State& state(const format::Scope& scope) { return states_[pool_.index(scope)]; }
     format::Scope* evict();
     void retire(const format::Scope& scope);

@@ -28,8 +28,12 @@ class SiteCache {
     [[nodiscard]] Entry* find(std::uint64_t key) const {
         for (std::size_t at = home(key);; at = (at + 1) & mask_) {
             const std::uint64_t found = entries_[at].key.load(std::memory_order_acquire);
-            if (found == 0) return nullptr;
-            if (found == key) return &entries_[at];
+            if (found == 0) [[unlikely]] {
+                return nullptr;
+            }
+            if (found == key) [[likely]] {
+                return &entries_[at];
+            }
         }
     }
 

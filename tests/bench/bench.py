@@ -1,0 +1,133 @@
+"""Prints what preloaded libraries add to the cheapest calls. docs/figures.md has the method."""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from python_calls import MELT
+
+HERE = Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent / "jobs"))
+from harness import Stack  # noqa: E402
+
+ROWS = {
+    "allreduce": ("8-byte MPI_Allreduce", "1.10x"),
+    "sendrecv": ("8-byte MPI_Sendrecv", "1.10x"),
+    "barrier": ("MPI_Barrier", "1.15x"),
+    "mpi4py": ("Allreduce from mpi4py", "1.15x"),
+    "fortran": ("Allreduce from Fortran", "1.25x"),
+    "symbols": ("8-byte H5Dwrite, by symbols", "1.05x"),
+    "connector": ("8-byte H5Dwrite, by the connector", "1.15x"),
+    "h5py": ("h5py, creating a small dataset", "1.10x"),
+    "lammps": ("LAMMPS melt, one step", "1.01x"),
+    "unrepeated": ("MPI_Sendrecv, a new tag each time", "none"),
+    "nonblocking": ("MPI_Irecv, MPI_Isend, MPI_Waitall", "none"),
+    "start": ("Start-up and finalize", "+100 ms"),
+    "memory": ("Memory and log of a rank", "+8 MiB"),
+}
+
+
+class Bench:
+    def __init__(self, stack, folder, launches):
+        self.stack, self.folder, self.launches = stack, folder, launches
+        self.debian = Stack("debian-openmpi", folder)
+        self.programs = {
+            "allreduce": (stack, ["./mpi_calls"], 2),
+            "mpi4py": (stack, [stack.python, HERE / "python_calls.py", "mpi4py"], 2),
+            "symbols": (stack, ["./hdf5_write"], 0),
+            "connector": (stack, ["./hdf5_write"], 0),
+            "h5py": (stack, [stack.python, HERE / "python_calls.py", "h5py"], 0),
+            "lammps": (self.debian, [self.debian.python, HERE / "python_calls.py", "lammps"], 2),
+        }
+        for compiler, *words in (
+            ("mpicc", HERE / "compare.c", "-shared", "-fPIC", "-olibcompare.so", "-Wl,--as-needed", "-ldl"),
+            ("mpicc", "-c", HERE / "mpi_calls.c"),
+            ("mpif90", "mpi_calls.o", HERE / "allreduce.f90", "./libcompare.so", "-ompi_calls"),
+            ("mpicc", HERE / "hdf5_write.c", "./libcompare.so", "-ohdf5_write", *stack.flags, "-lhdf5"),
+            ("mpicc", HERE.parent / "programs/mpi/long_run.c", "-olong_run"),
+        ):
+            self.run(stack, [stack.bin / (compiler + stack.suffix), "-O2", "-g", *words], 0, {})
+
+    def run(self, stack, command, ranks, variables):
+        # Each rank has a core to itself here, so it is bound to it and does not yield.
+        environment = {**stack.environment(), "OMPI_MCA_mpi_yield_when_idle": "0"}
+        launcher = [stack.launcher(1)[0], "--bind-to", "core", "-n", str(ranks)] if ranks else []
+        settings = [f"{name}={value}" for name, value in variables.items()]
+        words = ["timeout", "-k", "5", "300", *launcher, "env", *settings, *command]
+        done = subprocess.run(words, env=environment, cwd=self.folder, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            sys.exit(f"{command[0]} failed with status {done.returncode}:\n{done.stdout}{done.stderr}")
+        return done.stdout
+
+    def costs(self, program, library):
+        variables = {"LD_PRELOAD": library, "LD_BIND_NOW": 1, "BENCH_TOOL": library}
+        if program == "connector":
+            plugins = library.parent / "rollcall"
+            if not plugins.is_dir():
+                return {}
+            variables = {"HDF5_VOL_CONNECTOR": "rollcall", "HDF5_PLUGIN_PATH": plugins, "BENCH_TOOL": "./libcompare.so"}
+        if program == "lammps" and not MELT.exists():
+            return {"lammps": "needs Debian's lammps-examples"}
+        samples = {}
+        for _ in range(self.launches):
+            output = self.run(*self.programs[program], variables)
+            for label, direct, added in re.findall(r"cost (\w+) (\S+) (\S+)", output):
+                samples.setdefault(label, []).append((1 + float(added) / float(direct), float(direct), float(added)))
+        medians = {label: statistics.median_high(found) for label, found in samples.items()}
+        return {label: "{:.3f}x ({:.0f} {:+.0f} ns)".format(*median) for label, median in medians.items()}
+
+    def added(self, library, measure, launches):
+        return statistics.median(measure({"LD_PRELOAD": library}) - measure({}) for _ in range(launches))
+
+    def seconds_to_start_and_end(self, variables):
+        start = time.monotonic()
+        self.run(self.stack, ["./mpi_calls", "nothing"], 2, variables)
+        return time.monotonic() - start
+
+    def peak_kibibytes(self, variables):
+        return max(map(int, self.run(self.stack, ["./long_run", "memory"], 2, variables).split()))
+
+    def column(self, library, only):
+        cells = {}
+        for program in self.programs:
+            if program in only:
+                cells.update(self.costs(program, library))
+        if "start" in only:
+            cells["start"] = f"{1000 * self.added(library, self.seconds_to_start_and_end, 3 * self.launches):+.0f} ms"
+        if "memory" in only:
+            cells["memory"] = f"{self.added(library, self.peak_kibibytes, 1) / 1024:+.1f} MiB"
+        return cells
+
+
+def main():
+    programs = ["allreduce", "mpi4py", "symbols", "connector", "h5py", "lammps", "start", "memory"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("libraries", nargs="+", type=Path, help="libraries for LD_PRELOAD, one column each")
+    parser.add_argument("--stack", required=True, help="a conda prefix, or debian-openmpi")
+    parser.add_argument("--launches", type=int, default=5, help="how many to take the median of")
+    parser.add_argument("--only", choices=programs, action="append", help="allreduce brings the rows of C and Fortran")
+    options = parser.parse_args()
+    for library in options.libraries:
+        if not library.is_file():
+            parser.error(f"no such library: {library}")
+    if len(os.sched_getaffinity(0)) < 2:
+        parser.error("two ranks need two cores")
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Stack(options.stack, Path(folder)), folder, options.launches)
+        columns = [bench.column(library.resolve(), options.only or programs) for library in options.libraries]
+    lines = [("", "target", *(library.name for library in options.libraries))]
+    for row, words in ROWS.items():
+        if any(row in cells for cells in columns):
+            lines.append((*words, *(cells.get(row, "-") for cells in columns)))
+    for label, target, *cells in lines:
+        print(f"{label:35}{target:9}" + "".join(f"{cell:32}" for cell in cells).rstrip())
+
+
+if __name__ == "__main__":
+    main()
