@@ -4,6 +4,7 @@ set(ROLLCALL_TEST_PYTHONS "" CACHE STRING "Interpreters whose frames the recorde
 find_program(PYTEST NAMES pytest pytest-3 REQUIRED)
 
 add_subdirectory(python)
+add_subdirectory(unit)
 
 file(GLOB job_tests CONFIGURE_DEPENDS jobs/test_*.py)
 set(selection "")

@@ -9,6 +9,7 @@ from harness import Jobs, Stack
 def pytest_addoption(parser):
     parser.addoption("--rollcall", type=Path, help="the program under test, in a build tree or an installation")
     parser.addoption("--stack", help="a conda prefix, debian-openmpi or debian-mpich")
+    parser.addoption("--seeds", type=int, default=1, help="how many of each kind of generated program to run")
 
 
 def pytest_configure(config):

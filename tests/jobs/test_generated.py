@@ -1,0 +1,42 @@
+"""Random legal call sequences draw nothing, and one injected fault is found. `--seeds N` runs more of them."""
+
+import json
+
+import pytest
+
+PROGRAM = "programs/mpi/generated.py"
+KINDS = {
+    "skip": {"missing-collective", "collective-mismatch", "argument-mismatch", "deadlock", "communicator-mismatch"},
+    "call": {"collective-mismatch"},
+    "count": {"argument-mismatch"},
+    "root": {"argument-mismatch"},
+    "operation": {"argument-mismatch"},
+    "message": {"deadlock"},
+}
+
+
+def pytest_generate_tests(metafunc):
+    if "seed" in metafunc.fixturenames:
+        metafunc.parametrize("seed", range(metafunc.config.getoption("--seeds")))
+
+
+@pytest.mark.every_stack
+def test_legal_sequences_are_clean(jobs, seed):
+    # An MPI that never yields makes each step wait for the scheduler when there are more ranks than cores.
+    ranks = 4 if jobs.stack.open_mpi else 2
+    jobs.run(PROGRAM, "legal", 20 * seed, 20 * seed + 19, ranks=ranks).assert_clean()
+
+
+@pytest.mark.parametrize("fault", KINDS)
+def test_an_injected_fault_is_found(jobs, fault, seed):
+    result = jobs.run(PROGRAM, fault, seed, ranks=4)
+    if not (jobs.folder / "injected").exists():
+        result.assert_clean()
+        pytest.skip("this script offers no place for that fault")
+    injected, first = json.loads((jobs.folder / "injected").read_text()), result.report["findings"][0]
+    assert first["severity"] == "error", result.err
+    assert first["kind"] in KINDS[fault], result.err
+    assert any(group.get("site", {}).get("file", "").endswith("generated.py") for group in first["groups"]), result.err
+    if fault != "message":
+        assert str(injected["rank"]) in [group["ranks"] for group in first["groups"]], result.err
+        assert injected["call"] in result.err

@@ -1,0 +1,131 @@
+"""Holds the table of calls and the ABI tables against the stack's own mpi.h."""
+
+import re
+import subprocess
+
+import pytest
+from harness import COMPILERS, TESTS
+
+pytestmark = pytest.mark.every_stack
+# What each letter of the table may be in a prototype.
+TYPES = {
+    "c": "MPI_Comm",
+    "f": "MPI_File",
+    "w": "MPI_Win",
+    "C": r"MPI_Comm\*",
+    "F": r"MPI_File\*",
+    "W": r"MPI_Win\*",
+    ">": r"MPI_(Comm|File|Win|Session)\*",
+    "bB": r"void\*",
+    "nm": "int|MPI_Count",
+    "tu": "MPI_Datatype",
+    "NDME": r"(int|MPI_Count|MPI_Aint)\*",
+    "TU": r"MPI_Datatype\*",
+    "rdgshxvka": "int",
+    "o": "MPI_Op",
+    "z": "MPI_Offset",
+    "y": r"char\*",
+    "qpQ": r"MPI_Request\*",
+    "S": r"MPI_Status\*",
+    "?ij": r"int\*",
+    "e": r"MPI_Message\*",
+    "G": "MPI_Group",
+    "l": "int|MPI_Aint",
+    "_": "(?!double$|float$).*",
+}
+# Functions that take a communicator, file, window or request, and neither wait for another rank nor start anything
+# that another could wait for. One-sided transfers are covered by the calls that synchronise them.
+UNRECORDED = re.compile(
+    r"""MPI_( .*_(c2f|toint|errhandler|attr|get_\w+|set_name) | Errhandler_\w+ | Attr_\w+ | Pack\w* | Unpack\w*
+    | Comm_(compare|group|rank|size|remote_\w+|test_inter|join) | Topo_test | Cart_(coords|get|map|rank|shift)
+    | Cartdim_get | Graph(_get|_map|_neighbors\w*|dims_get) | Dist_graph_neighbors\w* | File_seek | Grequest_\w+
+    | Pready\w* | Parrived | Win_(attach|detach|shared_query\w*|sync) | (R?(put|get|accumulate|get_accumulate))(_c)?
+    | Fetch_and_op | Compare_and_swap | \w*(attach|detach|flush)_buffer(_c)? | Buffer_iflush )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def compile_c(stack, source, *options):
+    compiler = stack.bin / (COMPILERS[".c"][0] + stack.suffix)
+    if not compiler.exists():
+        pytest.skip("this stack has no mpi.h")
+    command = [compiler, "-xc", "-", *options]
+    return subprocess.run(command, input=source, env=stack.environment(), stdout=-1, text=True, check=True).stdout
+
+
+def type_of(parameter):
+    words = re.sub(r"\bconst\b", "", parameter).replace("MPIO_Request", "MPI_Request")
+    return re.match(r"\s*(\w+)", words)[1] + "*" * (words.count("*") + words.count("["))
+
+
+@pytest.fixture(scope="module")
+def prototypes(stack):
+    found = re.findall(r"\bint (MPI_\w+)\s*\(([^()]*)\)", compile_c(stack, "#include <mpi.h>", "-E", "-P"))
+    return {name: [type_of(word) for word in words.split(",") if word != "void"] for name, words in found}
+
+
+@pytest.fixture(scope="module")
+def table(stack):
+    source = f"""#include "{TESTS.parent}/shim/format/mpi_calls.h"
+        #define X(name, count, shape, letters) @MPI_##name letters;
+        #define L(name, count, shape, letters) @MPI_##name letters; @MPI_##name##_c letters;
+    """
+    families = re.findall(r"#define (ROLLCALL_MPI_\w+)", (TESTS.parent / "shim/format/mpi_calls.h").read_text())
+    rows = compile_c(stack, source + " ".join(f"{family}(X, L)" for family in families), "-E", "-P")
+    return {name: re.sub(r'["\s]', "", letters) for name, letters in re.findall(r"@(\w+)([^;]*);", rows)}
+
+
+def test_each_row_has_the_arguments_of_its_prototype(table, prototypes):
+    shared = table.keys() & prototypes.keys()
+    assert len(shared) > 150
+    for name in shared:
+        assert len(table[name]) == len(prototypes[name]), name
+        for letter, declared in zip(table[name], prototypes[name], strict=True):
+            (pattern,) = [pattern for letters, pattern in TYPES.items() if letter in letters]
+            assert re.fullmatch(pattern, declared), (name, letter, declared)
+
+
+def test_no_call_that_involves_other_ranks_is_missing(table, prototypes):
+    on_a_scope = {name for name, types in prototypes.items() if re.search("MPI_(Comm|File|Win|Request)", str(types))}
+    assert sorted(name for name in on_a_scope - table.keys() if not UNRECORDED.fullmatch(name)) == []
+
+
+def test_the_constants_are_those_of_the_header(jobs):
+    probe = jobs.library.with_name("libabi_probe.so")
+
+    def run(statements):
+        source = f"""#include <dlfcn.h>
+            #include <mpi.h>
+            #include <stddef.h>
+            #include <stdio.h>
+            int main(int flag) {{ MPI_Initialized(&flag); {statements}
+                puts("table"); ((void (*)(void))dlsym(dlopen("{probe}", RTLD_NOW), "print_abi"))(); }}"""
+        compile_c(jobs.stack, source, "-w", "-o", jobs.folder / "constants", "-ldl")
+        return [part.splitlines() for part in jobs.start(["./constants"]).finish().out.split("table\n")]
+
+    names = [line.split("=")[0] for line in run("")[1]]
+    header, table = run(" ".join(f'printf("{name}=%lld\\n", (long long){name});' for name in names))
+    assert len(table) > 30
+    assert table == header
+
+
+def test_the_constants_are_those_that_mpi4py_was_built_with(jobs):
+    """Intel's runtime comes without its header."""
+    script = f"""if True:
+        import ctypes, mpi4py
+        mpi4py.rc.initialize = False
+        from mpi4py import MPI
+        ctypes.CDLL("{jobs.library.with_name("libabi_probe.so")}").print_abi()
+        for name, value in vars(MPI).items():
+            if isinstance(value, (MPI.Comm, MPI.Op, MPI.Request, MPI.Datatype)):
+                print(f"MPI_{{name}}={{MPI._handleof(value)}}")
+            elif type(value) is int:
+                print(f"MPI_{{name}}={{value}}")"""
+    if jobs.stack.python is None:
+        pytest.skip("this stack has no Python")
+    values = {}
+    for line in jobs.start([jobs.stack.python, "-c", script]).finish().out.splitlines():
+        values.setdefault(line.split("=")[0], []).append(line)
+    in_both = [lines for lines in values.values() if len(lines) == 2]
+    assert len(in_both) > 30
+    assert [lines for lines in in_both if lines[0] != lines[1]] == []

@@ -1,0 +1,23 @@
+# Tests that start no MPI job, and the programs that write or read logs for other tests.
+find_package(Catch2 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_executable(unit_tests matcher_test.cpp proof_test.cpp reader_test.cpp recorder_test.cpp)
+target_link_libraries(unit_tests PRIVATE rollcall_report rollcall_recorder Catch2::Catch2WithMain Threads::Threads)
+# Debian 12 has Catch2 2.
+set(header $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,catch.hpp,catch_test_macros.hpp>)
+target_compile_definitions(unit_tests PRIVATE "CATCH_HEADER=\"catch2/${header}\"")
+target_compile_options(unit_tests PRIVATE -O0)
+add_test(NAME unit COMMAND unit_tests)
+
+add_library(abi_probe MODULE abi_probe.cpp)
+target_link_libraries(abi_probe PRIVATE rollcall_recorder -static-libstdc++ -static-libgcc)
+
+add_executable(many_ranks ../bench/many_ranks.cpp)
+target_link_libraries(many_ranks PRIVATE rollcall_report rollcall_recorder)
+
+# scripts/sanitize builds it.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_executable(fuzz_reader EXCLUDE_FROM_ALL fuzz_reader.cpp)
+  target_link_libraries(fuzz_reader PRIVATE rollcall_report rollcall_recorder -fsanitize=fuzzer)
+endif()

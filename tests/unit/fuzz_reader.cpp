@@ -1,0 +1,15 @@
+// libFuzzer's way into the log reader, the rules and the report.
+#include "render/text.h"
+#include "rules/analyse.h"
+#include "simulated.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    using namespace rollcall;
+    std::string file(data, data + size);
+    simulated::reseal(file);
+    model::Report report = rules::analyse(simulated::read_run(file));
+    // The paths are the fuzzer's, and a report shows the culprit's line from the disk.
+    for (model::Finding& finding : report.findings) finding.culprit.reset();
+    render::text(report);
+    return 0;
+}
