@@ -96,6 +96,17 @@ class Selection {
     bool cause_stands_ = false;
 };
 
+Findings damaged_histories(const Job& job) {
+    RankSet ranks;
+    for (const Process& process : job.processes) {
+        if (process.history_damaged()) ranks.add(process.rank);
+    }
+    if (ranks.empty()) return {};
+    return {{Kind::incomplete_log, Severity::note, fmt::format("the past calls of {} could not be read", ranks.words()),
+             "That part of the log is damaged, or was replaced while it was being read. The counts and digests of "
+             "the calls are intact."}};
+}
+
 Outcome outcome_of(const Job& job, bool hung, const Findings& departed) {
     if (job.ending == Ending::aborted) return Outcome::hung;
     const bool died =
@@ -126,6 +137,9 @@ void analyse_job(const Job& job, Report& report) {
     for (const auto rule : {hdf5_shutdown, leftovers, forked_handles, missing_evidence, slow_calls})
         selection.add(rule(evidence));
     selection.add(std::move(leaked));
+
+    // Last, since a history is read only when a rule asks for it.
+    selection.add(damaged_histories(job));
 
     const bool hopeless = std::ranges::any_of(symptoms, &Finding::hopeless);
     const bool timed_out =

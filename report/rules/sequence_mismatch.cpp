@@ -250,7 +250,8 @@ class Mismatch {
                      : fmt::format("somewhere in collectives {} to {}", position_, divergence_.last_position);
         finding_.summary = fmt::format("the ranks' calls{} differ {}", in_scope(), place);
         finding_.advice = "The log no longer holds the arguments; a larger ROLLCALL_MEMORY keeps more.";
-        if (one_call && std::ranges::any_of(witnesses_, made_call)) {
+        const auto unknown = [&](const Witness& witness) { return !witness.step && witness.member.count() >= position_; };
+        if (one_call && std::ranges::any_of(witnesses_, made_call) && std::ranges::none_of(witnesses_, unknown)) {
             finding_.kind = Kind::argument_mismatch;
             finding_.culprit = job_.site(*odd_one().member.process, odd_one().step->site);
             finding_.summary = fmt::format("the ranks gave {} different arguments{}, {}",

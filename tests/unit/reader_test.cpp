@@ -73,7 +73,8 @@ TEST_CASE("nonsense behind valid checksums still gives a report") {
             damaged[first_header + random() % (file.size() - first_header)] = static_cast<char>(random());
         }
         reseal(damaged);
-        REQUIRE(says(report_of(damaged), "rollcall: "));
+        const std::string report = report_of(damaged);
+        REQUIRE((says(report, "rollcall: ") || says(report, "Roll call")));
     }
 }
 
