@@ -35,6 +35,7 @@ class Pair {
                 ++attempts;
                 if (const auto swapped = position == diverges_at ? reordered_at(position) : std::nullopt)
                     return swapped;
+                if (position == diverges_at && only_arguments_differ(a, b)) return std::nullopt;
                 if (const auto extra = shift_at(position, diverges_at)) return extra;
                 // Two lines for one collective, as in `if (rank == root) ... else ...`.
                 twins_.insert(sites_of(a, b));
@@ -52,6 +53,15 @@ class Pair {
         if (a->call != b->call || (a.exact && b.exact && !compatible(*a.entry, *b.entry))) return false;
         const auto both = sites_of(a, b);
         return twins_.contains(both) || sites_.same_line(both.first, both.second);
+    }
+
+    // One call from one line, in sequences that came out equally long.
+    [[nodiscard]] bool only_arguments_differ(Step a, Step b) const {
+        const Member& first = sides_[0]->member;
+        const Member& second = sides_[1]->member;
+        const auto both = sites_of(a, b);
+        return a->call == b->call && sites_.same_line(both.first, both.second) && first.ended() && second.ended() &&
+               first.count() == second.count();
     }
 
     // How many calls are alike from `from` on, with one side `shift` ahead; nothing if they differ before they end.

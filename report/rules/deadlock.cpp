@@ -1,6 +1,5 @@
 // No rank waits, directly or through others, for itself or for a rank that is done.
 #include <algorithm>
-#include <set>
 
 #include "rules/advice.h"
 #include "rules/waiting.h"
@@ -23,6 +22,17 @@ const Need* blocking_need(const Evidence& evidence, Rank rank, Rank& provider) {
     return nullptr;
 }
 
+// Which wait of a cycle to tell of first: a receive that passes over an unread message, then any wait for one
+// rank, then the collective that the fewest ranks have entered.
+std::pair<int, std::size_t> suspicion_of(const Evidence& evidence, Rank rank, const Need& need) {
+    if (need.what == Need::What::collective || need.what == Need::What::close) return {0, need.from->ranks.size()};
+    const auto& scopes = evidence.job.rank(rank)->scopes;
+    const auto own = std::ranges::find(scopes, need.scope->id(), &format::Scope::id);
+    const bool unread =
+        need.what == Need::What::message && !evidence.messages.unread(*need.scope, own->members.self).empty();
+    return {unread ? 2 : 1, 0};
+}
+
 // From a deadlocked rank, the waits lead round a cycle or to a rank that is done.
 struct Knot {
     std::vector<std::pair<Rank, const Need*>> links;
@@ -39,6 +49,9 @@ Knot find_knot(const Evidence& evidence, Rank start) {
         if (!added) {
             knot.cycle = true;
             knot.links.erase(knot.links.begin(), knot.links.begin() + static_cast<std::ptrdiff_t>(link->second));
+            const auto suspicion = [&](const auto& own) { return suspicion_of(evidence, own.first, *own.second); };
+            std::ranges::rotate(knot.links, std::ranges::max_element(knot.links, {}, suspicion));
+            knot.end = knot.links.front().first;
             return knot;
         }
         const Need* need = blocking_need(evidence, rank, knot.end);
@@ -107,47 +120,6 @@ std::string advice_for(const Knot& knot, bool unread) {
 
 }  // namespace
 
-Groups loose_ends(const Evidence& evidence, const RankSet& waiting) {
-    const Job& job = evidence.job;
-    Groups groups;
-    for (const Unread& unread : evidence.messages.all_unread()) {
-        const Rank receiver = unread.scope->rank_at(unread.receiver);
-        const Member* member = unread.scope->at(unread.receiver);
-        const bool is_message = unread.tag >= 0 || unread.tag == format::other_tags;
-        if (!is_message || !waiting.contains(receiver) || member == nullptr || member->has(format::Scope::uncounted) ||
-            unread.sent_by == nullptr)
-            continue;
-        // A send that has not returned is already shown as a wait.
-        const Process& sender = *unread.sender->process;
-        if (!sender.activities.empty() && sender.activities.front().innermost().site == unread.sent_by->last_send_site)
-            continue;
-        groups.add(sender.rank, std::string(info(unread.sent_by->last_send).name),
-                   fmt::format("sent rank {} {} with {} on {}, still unread", receiver,
-                               counted(unread.count, "message"), tag_name(unread.tag), scope_name(job, *unread.scope)),
-                   job.site(sender, unread.sent_by->last_send_site));
-    }
-    std::set<Rank> holders;
-    for (const Wait& wait : evidence.waits.all) {
-        for (const Need& need : wait.needs) {
-            if (need.what == Need::What::lock && need.strength != Need::Strength::met &&
-                waiting.contains(wait.process->rank))
-                holders.insert(need.from->ranks.begin(), need.from->ranks.end());
-        }
-    }
-    for (const Rank rank : holders) {
-        const Process& holder = *job.rank(rank);
-        for (const format::Handle& lock : holder.handles) {
-            if (lock.kind != format::HandleKind::lock || (lock.flags & format::Handle::active) == 0) continue;
-            groups.add(
-                rank, std::string(info(lock.call).name),
-                fmt::format("holds the {} lock on {}", lock.send_tag == format::lock_exclusive ? "exclusive" : "shared",
-                            peer_name(job.scope(holder, lock.scope), lock.destination)),
-                job.site(holder, lock.site));
-        }
-    }
-    return groups;
-}
-
 Findings deadlocks(const Evidence& evidence) {
     const Job& job = evidence.job;
     RankSet stuck;
@@ -173,6 +145,7 @@ Findings deadlocks(const Evidence& evidence) {
     });
     const Groups ends = loose_ends(evidence, stuck);
     finding.groups = groups.finish();
+    append(finding.groups, awaited_requests(evidence, stuck));
     append(finding.groups, ends);
     finding.advice = advice_for(knot, !ends.empty());
     if (knot.links.empty()) return {finding};

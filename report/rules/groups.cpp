@@ -31,7 +31,8 @@ std::string need_in_words(const Job& job, const Need& need) {
     const std::string on = need.scope->kind() == format::ScopeKind::world ? "" : " on " + where;
     switch (need.what) {
         case Need::What::collective:
-            return fmt::format("for {} to enter {}{}", who, info(need.call).name, on);
+            return fmt::format("for {} to {} {}{}", who, info(need.call).has('p') ? "start its" : "enter",
+                               info(need.call).name, on);
         case Need::What::close:
             return fmt::format("for {} to close {}", who, where);
         case Need::What::receive:
@@ -140,9 +141,6 @@ Group waiting_for(const Evidence& evidence, const Process& process) {
         for (const Need& need : wait.needs) {
             if (need.strength == Need::Strength::met || needs.size() > 2) continue;
             std::string text = need_in_words(evidence.job, need);
-            if (const auto& site = evidence.job.site(process, need.site); site && site != group.site) {
-                text += fmt::format(" ({} at {})", info(need.call).name, site->words());
-            }
             if (std::ranges::find(needs, text) == needs.end()) needs.push_back(text);
         }
     }

@@ -153,6 +153,7 @@ Findings stalls(const Evidence& evidence) {
                                "is; if it is only slow, raise --timeout.";
     }
     append(finding.groups, waiting);
+    append(finding.groups, awaited_requests(evidence, finding.involved));
     append(finding.groups, loose_ends(evidence, finding.involved));
     finding.involved.add(late);
     return {finding};

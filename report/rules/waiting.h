@@ -5,6 +5,8 @@
 
 namespace rollcall::rules {
 
+// Where these ranks made the requests that they wait for.
+Groups awaited_requests(const Evidence& evidence, const RankSet& waiting);
 // Messages to these ranks that lie unread, and locks that they wait for.
 Groups loose_ends(const Evidence& evidence, const RankSet& waiting);
 

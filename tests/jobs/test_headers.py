@@ -49,7 +49,7 @@ def compile_c(stack, source, *options):
     compiler = stack.bin / (COMPILERS[".c"][0] + stack.suffix)
     if not compiler.exists():
         pytest.skip("this stack has no mpi.h")
-    command = [compiler, "-xc", "-", *options]
+    command = [compiler, "-xc", "-", *options, *stack.flags]
     return subprocess.run(command, input=source, env=stack.environment(), stdout=-1, text=True, check=True).stdout
 
 

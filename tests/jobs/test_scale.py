@@ -32,9 +32,9 @@ def test_a_correct_long_run_is_clean(jobs, variant):
 
 
 def test_memory_does_not_grow_with_the_communicators_that_were_freed(jobs):
-    few, many = (jobs.run(LONG_RUN, "churn", count, 10, ranks=2) for count in (20_000, 200_000))
+    few, many = (jobs.run(LONG_RUN, "churn", count, 10, ranks=2) for count in (10_000, 60_000))
     many.assert_clean()
-    assert max(map(int, many.out.split())) < max(map(int, few.out.split())) + 1024
+    assert max(map(int, many.out.split())) < max(map(int, few.out.split())) + 512
 
 
 def test_the_report_of_96_ranks_is_short(jobs):

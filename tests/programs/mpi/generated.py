@@ -93,7 +93,8 @@ class Script:
     def wait_in_own_order(self, _):
         random.Random(WORLD.rank).shuffle(self.pending)
         while self.pending:
-            self.pending.pop()[0].Wait()
+            self.pending[-1][0].Wait()
+            self.pending.pop()
 
     def run(self):
         moves = [self.collective] * 12 + [self.messages] * 3

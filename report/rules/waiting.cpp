@@ -1,0 +1,63 @@
+// Finds the requests, unread messages and held locks behind a wait.
+#include "rules/waiting.h"
+
+#include <set>
+
+namespace rollcall::rules {
+
+Groups awaited_requests(const Evidence& evidence, const RankSet& waiting) {
+    Groups groups;
+    for (const Wait& wait : evidence.waits.all) {
+        for (const Need& need : wait.needs) {
+            if (need.strength == Need::Strength::met || !makes_request(need.call) ||
+                !waiting.contains(wait.process->rank))
+                continue;
+            groups.add(wait.process->rank, std::string(info(need.call).name), "made the request",
+                       evidence.job.site(*wait.process, need.site));
+        }
+    }
+    return groups;
+}
+
+Groups loose_ends(const Evidence& evidence, const RankSet& waiting) {
+    const Job& job = evidence.job;
+    Groups groups;
+    for (const Unread& unread : evidence.messages.all_unread()) {
+        const Rank receiver = unread.scope->rank_at(unread.receiver);
+        const Member* member = unread.scope->at(unread.receiver);
+        const bool is_message = unread.tag >= 0 || unread.tag == format::other_tags;
+        if (!is_message || !waiting.contains(receiver) || member == nullptr || member->has(format::Scope::uncounted) ||
+            unread.sent_by == nullptr)
+            continue;
+        // A send that has not returned is already shown as a wait.
+        const Process& sender = *unread.sender->process;
+        if (!sender.activities.empty() && sender.activities.front().innermost().site == unread.sent_by->last_send_site)
+            continue;
+        groups.add(sender.rank, std::string(info(unread.sent_by->last_send).name),
+                   fmt::format("sent {} to rank {} with {} on {}, still unread", counted(unread.count, "message"),
+                               receiver, tag_name(unread.tag), scope_name(job, *unread.scope)),
+                   job.site(sender, unread.sent_by->last_send_site));
+    }
+    std::set<Rank> holders;
+    for (const Wait& wait : evidence.waits.all) {
+        for (const Need& need : wait.needs) {
+            if (need.what == Need::What::lock && need.strength != Need::Strength::met &&
+                waiting.contains(wait.process->rank))
+                holders.insert(need.from->ranks.begin(), need.from->ranks.end());
+        }
+    }
+    for (const Rank rank : holders) {
+        const Process& holder = *job.rank(rank);
+        for (const format::Handle& lock : holder.handles) {
+            if (lock.kind != format::HandleKind::lock || (lock.flags & format::Handle::active) == 0) continue;
+            groups.add(
+                rank, std::string(info(lock.call).name),
+                fmt::format("holds the {} lock on {}", lock.send_tag == format::lock_exclusive ? "exclusive" : "shared",
+                            peer_name(job.scope(holder, lock.scope), lock.destination)),
+                job.site(holder, lock.site));
+        }
+    }
+    return groups;
+}
+
+}  // namespace rollcall::rules
