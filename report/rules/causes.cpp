@@ -76,7 +76,9 @@ void add_consequences(const Evidence& evidence, const Findings& symptoms, const 
     Groups others;
     for (const Process& process : evidence.job.processes) {
         if (!process.is_rank || guilty.contains(process.rank) || !cause.involved.contains(process.rank)) continue;
-        others.add(process.rank, waiting_for(evidence, process));
+        Group group = waiting_for(evidence, process);
+        if (process.dead() && group.call.empty()) group.detail = "was outside any recorded call";
+        others.add(process.rank, group);
     }
     append(cause.groups, others);
 }

@@ -85,7 +85,7 @@ std::optional<std::pair<const Scope*, const Scope*>> crossed_scopes(const Eviden
         const auto [rank, need] = knot.links[at];
         const Need* next = knot.links[(at + 1) % knot.links.size()].second;
         if (need->what == Need::What::collective && next->what == need->what && next->call == need->call &&
-            next->scope != need->scope && !need->scope->by_hdf5()) {
+            next->scope != need->scope && !need->scope->by_hdf5() && !next->scope->by_hdf5()) {
             return std::pair(need->scope, next->scope);
         }
         for (const Unread& unread : need->what == Need::What::message ? std::span(evidence.messages.all_unread())

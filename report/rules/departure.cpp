@@ -10,6 +10,9 @@ namespace {
 
 using format::Stage;
 
+// Every rank's history would be too much to read when many went the same way.
+constexpr std::size_t most_histories = 8;
+
 // In rising order of how surely the process brought it about.
 enum class Way : std::uint8_t { stayed, swept_along, killed, ended_in_call, exited, aborted, crashed };
 
@@ -71,6 +74,28 @@ std::vector<bool> awaited_ranks(const Evidence& evidence) {
     return awaited;
 }
 
+// How an MPI library ends its own process on an error.
+bool gave_up(const Process& process) {
+    const int signal = process.header.observed.signal;
+    return !process.activities.empty() &&
+           (process.exited() || signal == format::Observation::no_signal || signal == SIGABRT);
+}
+
+// Across a network, that error may be only the broken connection to a rank that had died.
+bool lost_its_peer(const Evidence& evidence, const Process& process, const std::vector<const Process*>& fallen) {
+    const auto waited_for = [&](const Process* peer) {
+        if (peer->header.host.view() == process.header.host.view() &&
+            peer->header.observed.death_order >= process.header.observed.death_order)
+            return false;
+        return std::ranges::any_of(evidence.waits.of(process.rank), [&](const Wait& wait) {
+            return std::ranges::any_of(wait.needs, [&](const Need& need) {
+                return need.strength != Need::Strength::met && need.from->set.contains(peer->rank);
+            });
+        });
+    };
+    return gave_up(process) && abort_of(process) == nullptr && std::ranges::any_of(fallen, waited_for);
+}
+
 // The ranks that left in the surest way.
 std::pair<Way, std::vector<const Process*>> find_leavers(const Evidence& evidence) {
     const Job& job = evidence.job;
@@ -86,9 +111,19 @@ std::pair<Way, std::vector<const Process*>> find_leavers(const Evidence& evidenc
     const std::vector<bool> awaited = awaited_ranks(evidence);
     std::map<Way, std::vector<const Process*>> by_way{{Way::stayed, {}}};
     std::vector<const Process*> missed;
+    std::vector<const Process*> fallen;
+    for (const Process& process : job.processes) {
+        const int signal = process.header.observed.signal;
+        const bool struck = is_crash(signal) || (process.activities.empty() && (signal == SIGKILL || signal == 0));
+        if (process.is_rank && died_first(process) && !process.exited() && struck && !gave_up(process) &&
+            fallen.size() < most_histories)
+            fallen.push_back(&process);
+    }
     for (const Process& process : job.processes) {
         if (!process.is_rank) continue;
-        by_way[way_out(job, process, died_first(process))].push_back(&process);
+        const Way way = way_out(job, process, died_first(process));
+        by_way[way != Way::stayed && lost_its_peer(evidence, process, fallen) ? Way::swept_along : way].push_back(
+            &process);
         if (process.activities.empty() && awaited[process.rank]) missed.push_back(&process);
     }
     auto [way, leavers] = *by_way.rbegin();
@@ -97,8 +132,11 @@ std::pair<Way, std::vector<const Process*>> find_leavers(const Evidence& evidenc
     // Each host has a first death, and Hydra kills the other ranks too soon for the order to show. What tells then is
     // that the others were waiting for just one rank.
     const bool unclear = way == Way::swept_along || leavers.size() > 1;
-    if (unclear && missed.size() == 1 && job.ending != Ending::lost && died_first(*missed.front()) &&
-        std::ranges::find(leavers, missed.front()) != leavers.end()) {
+    const bool spans_hosts = first_death.size() > 1;
+    const bool likelier =
+        missed.size() == 1 && (std::ranges::find(leavers, missed.front()) != leavers.end() ||
+                               (spans_hosts && std::ranges::find(fallen, missed.front()) != fallen.end()));
+    if ((unclear || spans_hosts) && likelier && job.ending != Ending::lost && died_first(*missed.front())) {
         const auto alike = [&](const Process* other) {
             return other->header.observed.signal == missed.front()->header.observed.signal;
         };
@@ -207,8 +245,6 @@ Findings departures(const Evidence& evidence, const Findings& symptoms) {
     const Process& first = *leavers.front();
     Groups groups;
     Groups history;
-    // Every rank's history would be too much to read when many went the same way.
-    constexpr std::size_t most_histories = 8;
     for (const Process* process : leavers)
         add_leaver(job, *process, leavers.size() <= most_histories || process == &first, groups, history);
     Finding finding{.kind = Kind::rank_died};

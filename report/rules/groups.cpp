@@ -117,7 +117,7 @@ Group whereabouts(const Job& job, const Process& process) {
                  .state = "exited"};
     } else {
         add_stack(job, process, group);
-        const bool quiet = process.quiet_ms() >= settled_ms;
+        const bool quiet = process.quiet_ms() > std::min(settled_ms - 1, job.timeout_ms() / 2);
         group.state = quiet || process.dead() ? "outside" : "running";
         group.detail = quiet || process.dead() ? "any recorded call" : "and making calls";
         if (quiet && !header.observed.activity.view().empty())
@@ -157,17 +157,6 @@ Group waiting_for(const Evidence& evidence, const Process& process) {
         group.detail.clear();
     }
     return group;
-}
-
-std::string last_calls(const Job& job, const Process& process, std::size_t count) {
-    std::string text;
-    for (const Entry& entry : process.history().ring | std::views::reverse) {
-        if (entry.record.depth > 0 || entry.record.result == format::not_returned) continue;
-        const std::optional<Site>& site = job.site(process, entry.record.site);
-        text = call_name(entry.record) + (site ? " at " + site->words() : "") + (text.empty() ? "" : ", ") + text;
-        if (--count == 0) break;
-    }
-    return text.empty() ? "" : "after " + text;
 }
 
 }  // namespace rollcall::rules

@@ -33,8 +33,6 @@ class Groups {
 Group whereabouts(const Job& job, const Process& process);
 // The same, with what it waits for as the detail.
 Group waiting_for(const Evidence& evidence, const Process& process);
-// "after MPI_Barrier at main.c:10, MPI_Send at main.c:12"
-std::string last_calls(const Job& job, const Process& process, std::size_t count);
 
 void append(std::vector<Group>& groups, const Groups& more);
 

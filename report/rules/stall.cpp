@@ -130,7 +130,7 @@ Findings stalls(const Evidence& evidence) {
         }
     } else {
         const Process* first = job.rank(late.front());
-        const bool running = first != nullptr && first->quiet_ms() < settled_ms;
+        const bool running = first != nullptr && first->quiet_ms() < std::min(settled_ms, job.timeout_ms() / 2);
         const std::string_view doing = first != nullptr ? first->header.observed.activity.view() : "";
         const std::string where = first == nullptr               ? "silent"
                                   : first->stopped()             ? "stopped"

@@ -123,6 +123,7 @@ std::string Host::snapshot(const load::RollCall& call, bool final) {
     std::string out(sizeof(prefix), '\0');
     std::set<std::uint64_t> archived;
     for (auto& [name, process] : processes) {
+        process.catch_up();
         if (full) process.take_stack();
         // A large archive is left out if another process has published the same sequences.
         bool novel = process.header() == nullptr || process.header()->sections[format::archive].used <= small_archive ||

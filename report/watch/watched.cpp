@@ -97,12 +97,7 @@ void Watched::observe_thread(format::Thread& thread, ThreadWatch& watch, Millise
     const bool waiting = thread.depth > 0 || (thread.polling != 0 && watch.since_poll < poll_gap);
     const auto limit = static_cast<std::uint64_t>(timeout.count());
     if (progress != thread.seen_progress || !waiting) {
-        Observation& seen = header_->observed;
-        if (thread.stalled_ms >= std::max(limit, seen.cleared_ms)) {
-            seen.cleared_ms = thread.stalled_ms;
-            seen.cleared_call = watch.stalled_in.call;
-            seen.cleared_site = watch.stalled_in.site;
-        }
+        note_cleared(thread, watch);
         thread.stalled_ms = 0;
         thread.activity.assign({});
         format::publish(thread.seen_progress, progress);
@@ -114,6 +109,21 @@ void Watched::observe_thread(format::Thread& thread, ThreadWatch& watch, Millise
     const bool settled = thread.stalled_ms >= model::settled_ms;
     if (settled || thread.stalled_ms >= limit)
         stall_state_ += mix(mix(thread.tid, progress), thread.stalled_ms / limit * 2 + (settled ? 1 : 0));
+}
+
+void Watched::note_cleared(const format::Thread& thread, const ThreadWatch& watch) {
+    Observation& seen = header_->observed;
+    if (thread.stalled_ms < std::max(seen.timeout_ms, seen.cleared_ms)) return;
+    seen.cleared_ms = thread.stalled_ms;
+    seen.cleared_call = watch.stalled_in.call;
+    seen.cleared_site = watch.stalled_in.site;
+}
+
+void Watched::catch_up() {
+    for (std::size_t index = 0; header_ != nullptr && index < std::min(watches_.size(), threads().size()); ++index) {
+        const format::Thread& thread = threads()[index];
+        if (format::observe(thread.progress) != thread.seen_progress) note_cleared(thread, watches_[index]);
+    }
 }
 
 void Watched::probe() {

@@ -26,6 +26,8 @@ class Watched {
 
     // Brings the observations in the log up to date.
     void observe(Milliseconds elapsed, Milliseconds timeout);
+    // Notes a stall that has cleared since the last observation, as when the process then exits at once.
+    void catch_up();
     void take_stack();
     [[nodiscard]] bool has_died() const;
     [[nodiscard]] bool is_dying() const;
@@ -61,6 +63,7 @@ class Watched {
 
     [[nodiscard]] std::span<format::Thread> threads() const;
     void observe_thread(format::Thread& thread, ThreadWatch& watch, Milliseconds elapsed, Milliseconds timeout);
+    void note_cleared(const format::Thread& thread, const ThreadWatch& watch);
     void probe();
 
     std::filesystem::path log_;
