@@ -46,15 +46,17 @@ class Folders {
         try {
             current.create();
         } catch (const std::system_error& error) {
-            spare.create();
-            use_spare(error.what());
+            if (claim_spare()) {
+                use_spare(error.what());
+            } else {
+                usable = false;
+            }
         }
     }
 
     // Prints what the watchdogs have to say.
     void relay() {
-        if (current.path() != spare.path() && spare.exists()) {
-            spare.create();
+        if (current.path() != spare.path() && spare.exists() && claim_spare()) {
             spare.copy_finished_logs(current);
             use_spare("cannot write " + current.path().string() + " any more");
         }
@@ -65,8 +67,19 @@ class Folders {
 
     RunFolder current;
     RunFolder spare;
+    bool usable = true;
 
   private:
+    // It is in a temporary folder, where someone else may have taken the name.
+    [[nodiscard]] bool claim_spare() const {
+        try {
+            spare.create();
+            return true;
+        } catch (const std::system_error&) {
+            return false;
+        }
+    }
+
     void use_spare(const std::string& why) {
         spdlog::warn("{}; using {} instead, which other hosts may not see", render::printable(why),
                      render::printable(spare.path().string()));
@@ -128,9 +141,14 @@ RunResult run(RunRequest request) {
     Variables variables = loading_variables(request.with_connector);
     Folders folders(request.folder);
     const RunFolder& folder = folders.current;
-    variables["ROLLCALL_RUN"] = folder.path();
-    variables["ROLLCALL_RUN_HOST"] = watch::this_host();
-    variables["ROLLCALL_RUN_SPARE"] = folders.spare.path();
+    if (folders.usable) {
+        variables["ROLLCALL_RUN"] = folder.path();
+        variables["ROLLCALL_RUN_HOST"] = watch::this_host();
+        variables["ROLLCALL_RUN_SPARE"] = folders.spare.path();
+    } else {
+        // The watchdogs then complain of it, and report for themselves.
+        variables["ROLLCALL_DIR"] = folder.path().parent_path();
+    }
     variables["ROLLCALL_RUN_COLOUR"] = request.settings.colour ? "1" : "0";
     forward_to_other_hosts(variables);
     for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
@@ -140,11 +158,12 @@ RunResult run(RunRequest request) {
         child.emplace(request.command);
     } catch (const std::system_error& error) {
         spdlog::error("{}", render::printable(error.what()));
-        fs::remove_all(folder.path());
+        if (folders.usable) fs::remove_all(folder.path());
         return {error.code() == std::errc::no_such_file_or_directory ? not_found_status : not_executable_status};
     }
     const int status = supervise(*child, folders);
     child->wait_for_watchdogs();
+    if (!folders.usable) return {status};
     folders.relay();
     render::Progress progress("collecting the logs");
     watch::call_the_roll(folder, Order::full);

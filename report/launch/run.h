@@ -18,7 +18,7 @@ struct RunRequest {
 
 struct RunResult {
     int status = 0;                       // the command's, as a shell gives it; 124 if it was ended as hung
-    std::optional<model::Report> report;  // nothing if it could not be started
+    std::optional<model::Report> report;  // nothing if it could not be started, or no folder could be written
 };
 
 // The settings reach the watchdogs through this process's environment, which the caller has set.

@@ -41,6 +41,11 @@ std::string call_text(const RollCall& call) {
     return fmt::format("{}{:20}\n", static_cast<char>(call.order), call.number);
 }
 
+bool is_own_folder(const fs::path& path) {
+    struct stat status {};
+    return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+}
+
 std::vector<fs::path> entries_of(const fs::path& folder) {
     std::error_code ignored;
     std::vector<fs::path> paths;
@@ -85,9 +90,7 @@ void RunFolder::create() const {
     std::error_code error;
     fs::create_directories(path_.parent_path(), error);
     if (mkdir(path_.c_str(), S_IRWXU) != 0 && errno != EEXIST) fail(path_, error ? error.value() : errno);
-    struct stat status {};
-    if (lstat(path_.c_str(), &status) != 0) fail(path_);
-    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid()) fail(path_, EACCES);
+    if (!is_own_folder(path_)) fail(path_, EACCES);
     // The call is there from the start: NFS remembers for a while that a file is missing, and a disk may fill up.
     if (const Descriptor call = open_to_write(path_ / call_name, O_EXCL); call && !write_all(call, call_text({}))) {
         const int full = errno;
@@ -188,7 +191,8 @@ void RunFolder::close(bool clean) const {
     std::size_t seen = 0;
     for (const RunFolder& run : runs_in(path_.parent_path())) {
         std::error_code ignored;
-        if (run.read(ended) == clean_mark && ++seen > clean_runs_kept) fs::remove_all(run.path(), ignored);
+        if (is_own_folder(run.path()) && run.read(ended) == clean_mark && ++seen > clean_runs_kept)
+            fs::remove_all(run.path(), ignored);
     }
 }
 

@@ -66,91 +66,141 @@ void describe_lone_call(const Job& job, const Process& process, Finding& finding
     }
 }
 
-}  // namespace
+// It is inside a call, and waits for storage or for HDF5 rather than for another rank.
+bool at_work(const Evidence& evidence, const Process& process) {
+    const auto needs_nobody = [](const Wait& wait) {
+        return std::ranges::all_of(wait.needs, [](const Need& need) { return need.strength == Need::Strength::met; });
+    };
+    if (process.activities.empty() || !std::ranges::all_of(evidence.waits.of(process.rank), needs_nobody)) return false;
+    const Activity& activity = process.activities.front();
+    return is_hdf5(activity.innermost().call) || activity.doing.starts_with("blocked");
+}
 
-Findings stalls(const Evidence& evidence) {
+// Those at the end of the chain of waits, which hold the rest up.
+RankSet find_late(const Evidence& evidence, const std::vector<const Process*>& stalled, const Process& longest) {
     const Job& job = evidence.job;
-    const std::vector<const Process*> stalled = stalled_processes(job);
-    if (stalled.empty()) return {};
-    Finding finding{.kind = Kind::stall, .severity = Severity::warning};
-    const Process& longest = **std::ranges::max_element(
-        stalled, {}, [](const Process* process) { return std::pair(!in_finalize(*process), process->stalled_ms()); });
-
-    Groups waiting;
     std::vector<Rank> ranks;
     for (const Process* process : stalled) {
-        Group group = waiting_for(evidence, *process);
-        const Activity& activity = process->activities.front();
-        if (in_finalize(*process)) group.detail = "waits for every rank to finish";
-        if (is_hdf5(activity.innermost().call) || activity.doing.starts_with("blocked"))
-            group.detail += (group.detail.empty() ? "" : ", ") + activity.doing;
-        if (!process->is_rank) group.detail += fmt::format(" (in child process {})", process->header.pid);
-        waiting.add(process->rank, group);
-        finding.involved.add(process->rank);
         if (process->is_rank) ranks.push_back(process->rank);
     }
-
-    // Those at the end of the chain of waits hold the rest up.
-    std::vector<Rank> ends;
-    const auto consider = [&](Rank rank) {
-        const Process* process = job.rank(rank);
-        if (process == nullptr || process->stopped() || (process->activities.empty() && !process->done_with_mpi()))
-            ends.push_back(rank);
+    const auto is_away = [](const Process* process) {
+        return process == nullptr || process->stopped() || (process->activities.empty() && !process->done_with_mpi());
     };
-    each_awaited(evidence, ranks, consider);
+    std::vector<Rank> ends;
+    each_awaited(evidence, ranks, [&](Rank rank) {
+        if (is_away(job.rank(rank)) || at_work(evidence, *job.rank(rank))) ends.push_back(rank);
+    });
     // A wait that the logs cannot follow may be for any rank that is outside every call.
     if (ends.empty() && longest.uses_mpi() && !longest.activities.front().doing.starts_with("blocked")) {
         const bool followed = std::ranges::all_of(ranks, [&](Rank rank) {
             return !evidence.waits.of(rank).empty() && !evidence.waits.of(rank).front().open;
         });
         for (Rank rank = 0; rank < job.size() && !followed; ++rank) {
-            if (job.rank(rank) == nullptr || job.rank(rank)->quiet_ms() >= settled_ms) consider(rank);
+            const Process* process = job.rank(rank);
+            if (process == nullptr || (process->quiet_ms() >= settled_ms && is_away(process))) ends.push_back(rank);
         }
     }
     std::ranges::sort(ends);
+    RankSet late;
+    for (const Rank rank : ends) late.add(rank);
+    return late;
+}
+
+Group standing_of(const Evidence& evidence, const Process& process, bool with_history) {
+    Group group = waiting_for(evidence, process);
+    if (!process.activities.empty()) {
+        const Activity& activity = process.activities.front();
+        if (in_finalize(process)) group.detail = "waits for every rank to finish";
+        if (!activity.doing.empty() && (is_hdf5(activity.innermost().call) || activity.doing.starts_with("blocked")))
+            group.detail += (group.detail.empty() ? "" : ", ") + activity.doing;
+    } else if (!group.site && with_history) {
+        // It has no stack to show: it is between two calls, or the kernel did not let us look.
+        const std::vector<Entry>& ring = process.history().ring;
+        const auto last =
+            std::ranges::find(ring.rbegin(), ring.rend(), 0, [](const Entry& entry) { return entry.record.depth; });
+        if (last == ring.rend()) return group;
+        group.detail += ", after " + call_name(last->record);
+        group.site = evidence.job.site(process, last->record.site);
+    }
+    if (!process.is_rank) group.detail += fmt::format(" (in child process {})", process.header.pid);
+    return group;
+}
+
+std::string state_in_words(const Job& job, const Process* process) {
+    if (process == nullptr) return "silent";
+    if (process->stopped()) return "stopped";
+    if (!process->activities.empty()) return "inside " + call_and_file(job, *process);
+    if (process->dead()) return "outside MPI";
+    if (process->quiet_ms() < std::min(settled_ms, job.timeout_ms() / 2)) return "still making other calls";
+    return process->header.observed.activity.view().starts_with("blocked") ? "blocked outside MPI" : "busy outside MPI";
+}
+
+void describe_wait(const Job& job, const Process& longest, const RankSet& late, Finding& finding) {
+    const Process* first = job.rank(late.front());
+    finding.summary = fmt::format("{} {} waited {} in {} for {}, which {} {}", finding.involved.words(),
+                                  finding.involved.verb("has", "have"), duration(longest.stalled_ms()),
+                                  call_name(longest.activities.front().outermost()), late.words(),
+                                  late.verb("is", "are"), state_in_words(job, first));
+    finding.culprit = finding.groups.front().site;
+    if (first != nullptr) {
+        finding.advice =
+            "The waiting ranks are not at fault. Look at what keeps that rank where it is; if it is only slow, raise "
+            "--timeout.";
+    } else if (longest.header.stage == format::Stage::starting && job.silent_hosts.empty()) {
+        finding.advice =
+            "It has not reached MPI_Init, which waits for every rank. Look at what it does before that (imports, "
+            "reading input), and check that rollcall is loaded on every rank.";
+    } else {
+        finding.advice = "Check that its host is up, and that rollcall is loaded on every rank.";
+    }
+}
+
+void describe_poll(const Process& longest, Finding& finding) {
+    finding.summary = fmt::format("{} {} been polling with {} for {}, and nothing has come", finding.involved.words(),
+                                  finding.involved.verb("has", "have"),
+                                  call_name(longest.activities.front().outermost()), duration(longest.stalled_ms()));
+    finding.advice =
+        "A loop that polls can give up by itself, so this is no proof. Check that the rank it waits for makes the "
+        "matching call, with the same tag and communicator.";
+}
+
+const Process& longest_of(const std::vector<const Process*>& stalled) {
+    return **std::ranges::max_element(
+        stalled, {}, [](const Process* process) { return std::pair(!in_finalize(*process), process->stalled_ms()); });
+}
+
+}  // namespace
+
+Findings stalls(const Evidence& evidence) {
+    const Job& job = evidence.job;
+    std::vector<const Process*> stalled = stalled_processes(job);
+    if (stalled.empty()) return {};
+    RankSet late = find_late(evidence, stalled, longest_of(stalled));
+    const auto is_late = [&](const Process* process) { return process->is_rank && late.contains(process->rank); };
+    if (std::ranges::all_of(stalled, is_late)) late = {};
+    std::erase_if(stalled, is_late);
+    const Process& longest = longest_of(stalled);
+
+    Finding finding{.kind = Kind::stall, .severity = Severity::warning};
+    Groups waiting;
+    for (const Process* process : stalled) {
+        waiting.add(process->rank, standing_of(evidence, *process, false));
+        finding.involved.add(process->rank);
+    }
+    constexpr Rank most_histories = 64;
     Groups awaited;
-    for (const Rank rank : ends) {
+    for (Rank rank = 0; rank < job.size(); ++rank) {
+        if (!late.contains(rank)) continue;
         const Process* process = job.rank(rank);
-        awaited.add(rank, process != nullptr ? waiting_for(evidence, *process)
+        awaited.add(rank, process != nullptr ? standing_of(evidence, *process, late.size() <= most_histories)
                                              : Group{.detail = "silent: there is no log of it"});
     }
-
-    const RankSet late = awaited.ranks();
     finding.groups = awaited.finish();
-    if (late.empty()) {
-        describe_lone_call(job, longest, finding);
-        if (longest.activities.front().polling) {
-            finding.summary =
-                fmt::format("{} {} been polling with {} for {}, and nothing has come", finding.involved.words(),
-                            finding.involved.verb("has", "have"), call_name(longest.activities.front().outermost()),
-                            duration(longest.stalled_ms()));
-            finding.advice =
-                "A loop that polls can give up by itself, so this is no proof. Check that the rank it waits for makes "
-                "the matching call, with the same tag and communicator.";
-        }
+    if (!late.empty()) {
+        describe_wait(job, longest, late, finding);
     } else {
-        const Process* first = job.rank(late.front());
-        const bool running = first != nullptr && first->quiet_ms() < std::min(settled_ms, job.timeout_ms() / 2);
-        const std::string_view doing = first != nullptr ? first->header.observed.activity.view() : "";
-        const std::string where = first == nullptr               ? "silent"
-                                  : first->stopped()             ? "stopped"
-                                  : first->dead()                ? "outside MPI"
-                                  : running                      ? "still making other calls"
-                                  : doing.starts_with("blocked") ? "blocked outside MPI"
-                                                                 : "busy outside MPI";
-        finding.summary =
-            fmt::format("{} {} waited {} in {} for {}, which {} {}", finding.involved.words(),
-                        finding.involved.verb("has", "have"), duration(longest.stalled_ms()),
-                        call_name(longest.activities.front().outermost()), late.words(), late.verb("is", "are"), where);
-        finding.culprit = finding.groups.front().site;
-        const bool starting = longest.header.stage == format::Stage::starting && job.silent_hosts.empty();
-        finding.advice = first == nullptr && starting
-                             ? "It has not reached MPI_Init, which waits for every rank. Look at what it does before "
-                               "that (imports, reading input), and check that rollcall is loaded on every rank."
-                         : first == nullptr
-                             ? "Check that its host is up, and that rollcall is loaded on every rank."
-                             : "The waiting ranks are not at fault. Look at what keeps that rank where it "
-                               "is; if it is only slow, raise --timeout.";
+        describe_lone_call(job, longest, finding);
+        if (longest.activities.front().polling) describe_poll(longest, finding);
     }
     append(finding.groups, waiting);
     append(finding.groups, awaited_requests(evidence, finding.involved));

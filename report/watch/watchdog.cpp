@@ -85,6 +85,8 @@ class Watchdog {
             published_ = judged_ = 0;
             published_final_ = false;
             joined_ = false;
+            if (const auto now = Clock::now(); now - std::exchange(failed_at_, now) > std::chrono::minutes(1))
+                vanishings_ = 0;
             if (error.code() == std::errc::no_such_file_or_directory && ++vanishings_ < most_vanishings) return;
             if (++failures_ > 1) return;
             leave_folder(error.what());
@@ -252,6 +254,7 @@ class Watchdog {
     Clock::time_point observed_at_ = Clock::now();
     Clock::time_point called_at_;
     Clock::time_point judged_at_;
+    Clock::time_point failed_at_;
     Clock::time_point ending_since_;
     std::optional<Clock::time_point> terminated_at_;
     int vanishings_ = 0;

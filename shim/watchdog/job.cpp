@@ -68,8 +68,10 @@ std::string job_name() {
     if (find_launcher() != nullptr) {
         std::string name = variable("PMIX_NAMESPACE") + variable("PALS_APID");
         if (!name.empty()) return name + variable("OMPI_MCA_orte_precondition_transports");
-        if (name = variable("I_MPI_HYDRA_UUID"); !name.empty()) return name + variable("HYDRA_BSTRAP_PGID");
-        if (name = hydra_job(); !name.empty()) return name;
+        // Hydra may start a spawned job from its parent's proxy, and marks it in no other way.
+        const std::string spawned = std::getenv("PMI_SPAWNED") != nullptr ? " spawned " + variable("PMI_SIZE") : "";
+        if (name = variable("I_MPI_HYDRA_UUID"); !name.empty()) return name + variable("HYDRA_BSTRAP_PGID") + spawned;
+        if (name = hydra_job(); !name.empty()) return name + spawned;
         if (name = variable("SLURM_STEP_ID"); !name.empty()) return name + "." + variable("SLURM_JOB_ID");
         return host_name() + std::to_string(getppid());
     }

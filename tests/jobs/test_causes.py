@@ -38,6 +38,19 @@ def test_a_rank_outside_mpi_is_found_at_its_line(jobs, source, way, mark, says):
     assert "__libc_start" not in result.err
 
 
+def test_a_rank_in_a_read_of_its_own_holds_the_others_up(jobs):
+    result = jobs.run(LEAVES_PY, "read-stalls", ranks=2, timeout="2")
+    says = r"in MPI_Barrier for rank 1, which is inside H5Dread of /radiance in scan\.h5.*blocked in the kernel"
+    assert_cause(result, "stall", (LEAVES_PY, "read"), says, severity="warning")
+
+
+def test_a_rank_that_keeps_making_other_calls_has_a_line(jobs):
+    result = jobs.run(LEAVES_PY, "polls-a-file", ranks=2, timeout="2")
+    first = result.assert_finding("stall", "warning", says=["for rank 1"])
+    # Its stack, if that could be taken, is in the loop's body.
+    assert first["groups"][0]["site"]["line"] - line_of(LEAVES_PY, "polls") in (0, 1), result.err
+
+
 @pytest.mark.parametrize(
     ("way", "kind", "mark", "says"),
     [

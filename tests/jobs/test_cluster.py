@@ -57,9 +57,9 @@ class Cluster:
     def start(self, command, env=None):
         return self.jobs.start([*self.machines.on("login"), *command], {**hosts.NETWORK, **(env or {})})
 
-    def start_run(self, launcher, way, timeout="30", on_hang="abort", env=None, script=False):
+    def start_run(self, launcher, way, timeout="30", on_hang="abort", env=None, script=False, source=SPREAD):
         options = ["--json", self.jobs.next_stem().with_suffix(".json"), "--timeout", timeout, "--on-hang", on_hang]
-        command = [*map(str, launcher), *self.jobs.stack.program(SPREAD), way]
+        command = [*map(str, launcher), *self.jobs.stack.program(source), way]
         command = ["sh", "-c", shlex.join(command)] if script else command
         return self.start([self.jobs.rollcall, "run", *options, "--", *command], env)
 
@@ -85,6 +85,8 @@ def slurm(stack, machines):
         pytest.skip("needs Debian's Slurm, and an MPI that is built for it")
     configuration = machines.folder / "slurm.conf"
     configuration.write_text(SLURM_CONF)
+    # The plugin for version 2 would ask systemd for a control group.
+    (machines.folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
     start = f"mkdir -p /dev/shm/slurm; SLURM_CONF={configuration} {{}} >/dev/null 2>&1"
     machines.shell("login", start.format("slurmctld"))
     for name in hosts.NODES:
@@ -101,9 +103,16 @@ def assert_skip_is_found(result):
     assert (result.status, len(result.faults)) == (124, 1), result.err
 
 
-@every_stack
 def test_a_fault_on_another_host_is_found_and_the_job_ended(cluster):
     assert_skip_is_found(cluster.start_run(cluster.launcher(), "skips").finish())
+
+
+@every_stack
+def test_a_python_exception_on_another_host_is_named(cluster):
+    source = "programs/causes/leaves.py"
+    result = cluster.start_run(cluster.launcher(), "raises-uncaught", source=source).finish()
+    result.assert_finding("exception", at=(source, "raised"), says=["^rank 1 raised KeyError"])
+    assert len(result.faults) == 1, result.err
 
 
 @every_stack

@@ -23,7 +23,7 @@ def test_lammps_melt(jobs):
     if jobs.stack.suffix != ".openmpi" or not (shutil.which("lmp") and MELT.exists()):
         pytest.skip("needs Debian's LAMMPS, which is built on its Open MPI")
     outputs = plain_and_watched(jobs, [*jobs.stack.launcher(2), "lmp", "-in", MELT, "-log", "none"])
-    plain, watched = (re.search(r"\n +Step .*?(?=Loop time)", text, re.DOTALL)[0] for text in outputs)
+    plain, watched = (re.search(r"\n *Step .*?(?=Loop time)", text, re.DOTALL)[0] for text in outputs)
     assert plain == watched
     assert len(plain.splitlines()) > 5
 
@@ -33,7 +33,7 @@ def test_intel_mpi_benchmarks(jobs, suite):
     program = jobs.stack.bin / suite
     if not program.exists():
         pytest.skip("needs Intel MPI's runtime")
-    command = [*jobs.stack.launcher(2), program, "-msglog", "3:3", "-iter", "2", "-time", "0.1"]
+    command = [*jobs.stack.launcher(2), program, "-msglog", "3:3", "-iter", "2", "-iter_policy", "off"]
     # Timings differ from run to run; which benchmarks ran to their end, with which sizes, does not.
     rows = r"^# Benchmarking \w+|^ +\d+ (?= +\d)|^# All processes entering MPI_Finalize"
     plain, watched = (re.findall(rows, text, re.MULTILINE) for text in plain_and_watched(jobs, command))

@@ -192,6 +192,13 @@ def test_a_folder_may_vanish(jobs, local, folder):
     assert (result.faults, result.report["calls_recorded"]) == ([], 4), result.err
 
 
+def test_the_job_runs_although_no_folder_at_all_can_be_written(jobs):
+    command = [jobs.rollcall, "run", "--dir", "/proc/logs", "--", *jobs.command(BYSTANDER, "plain", ranks=0)]
+    result = jobs.start(command, {"TMPDIR": "/proc"}).finish()
+    assert (result.status, result.out) == alone(jobs, "plain")
+    assert result.err.count("cannot write") == result.err.count("no fault found") == 1, result.err
+
+
 def on_small_disk(jobs, name, before, command):
     """Starts the command in a mount namespace where `name` is a disk of one mebibyte."""
     (jobs.folder / name).mkdir(exist_ok=True)

@@ -1,12 +1,18 @@
 """Rank 1 leaves the others in the way that the first argument names."""
 
 import gc
+import os
 import queue
 import sys
 import threading
+import time
+from importlib.util import find_spec
 
-import h5py
 from mpi4py import MPI
+
+# One stack has no HDF5, and runs the ways that need none.
+if find_spec("h5py"):
+    import h5py
 
 world = MPI.COMM_WORLD
 odd = world.rank == 1
@@ -103,6 +109,22 @@ def closes_early_in_a_handler():
         with parallel_file():
             if not odd:
                 world.Barrier()
+
+
+def read_stalls():
+    if odd:
+        os.mkfifo("scan.raw")
+        with h5py.File("scan.h5", "w") as scan:
+            scan.create_dataset("radiance", (16,), "f4", external=[("scan.raw", 0, 64)])[:]  # read
+    world.Barrier()
+
+
+def polls_a_file():
+    with h5py.File(f"flag{world.rank}.h5", "w") as file:
+        ready = file.create_dataset("ready", data=[not odd])
+        while not ready[0]:  # polls
+            time.sleep(0.05)
+    world.Barrier()
 
 
 def waits_for_a_thread():
