@@ -80,16 +80,17 @@ bool Reporter::others_running() const {
     });
 }
 
-bool Reporter::judge_stall(bool timed_out) {
+bool Reporter::judge_stall(const std::function<bool()>& timed_out) {
     const Turn turn(*this);
     if (!turn.held) return false;
     silent_.clear();
-    act_on_stall(timed_out);
-    folder_.write(file(timed_out ? ".judged-timeout" : ".judged"), std::to_string(last_call_));
+    const bool for_timeout = timed_out();
+    act_on_stall(for_timeout, timed_out);
+    folder_.write(file(for_timeout ? ".judged-timeout" : ".judged"), std::to_string(last_call_));
     return true;
 }
 
-void Reporter::act_on_stall(bool timed_out) {
+void Reporter::act_on_stall(bool timed_out, const std::function<bool()>& still_timed_out) {
     if (!timed_out) {
         // Ranks wait a second or two in many a healthy job, so the first look is a cheap one.
         const model::Report first = call_roll(Order::brief);
@@ -98,6 +99,8 @@ void Reporter::act_on_stall(bool timed_out) {
     }
     model::Report report = call_roll(Order::full);
     if (folder_.current_call().ends_job()) return;
+    // The stall may have cleared while a slow host was awaited, and the first answers are then out of date.
+    if (timed_out && !still_timed_out() && !report.reaches(Severity::error)) return;
     const bool aborts = (report.hopeless && settings_.on_hang != OnHang::report) ||
                         (report.timed_out && settings_.on_hang == OnHang::abort);
     // `rollcall run` prints the report of a job that is ended, once the launcher has had its say.

@@ -17,7 +17,8 @@ class Reporter {
         : folder_(folder), node_(node), settings_(settings), serve_(std::move(serve)) {}
 
     // Each returns false if another host is calling the roll, and should be tried again.
-    bool judge_stall(bool timed_out);
+    // `timed_out` says whether a call on this host has outlasted the timeout, at the moment that it is asked.
+    bool judge_stall(const std::function<bool()>& timed_out);
     // A process is about to abort, or the job has finalized or ended here.
     bool judge_milestone(bool ended);
 
@@ -31,7 +32,7 @@ class Reporter {
     class Turn;
 
     model::Report call_roll(load::Order order);
-    void act_on_stall(bool timed_out);
+    void act_on_stall(bool timed_out, const std::function<bool()>& still_timed_out);
     void say_if_new(const model::Report& report);
     void print(const std::string& text) const;
     [[nodiscard]] std::string file(const char* suffix) const;

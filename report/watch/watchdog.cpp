@@ -189,7 +189,7 @@ class Watchdog {
         if (state == 0 || state == judged_ || Clock::now() - judged_at_ < between_judgements) return;
         // Every host sees one stall at about the same time, and one judgement serves them all.
         const bool covered = state == shown_state_ && reporter_.has_judged(shown_since_, timed_out);
-        if (!covered && !reporter_.judge_stall(timed_out)) return;
+        if (!covered && !reporter_.judge_stall([this] { return host_.any(&Watched::timed_out); })) return;
         judged_ = state;
         judged_at_ = Clock::now();
         answer_call();

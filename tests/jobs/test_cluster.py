@@ -166,7 +166,9 @@ def test_a_frozen_host_is_listed_as_silent(cluster):
     assert f"spread.c:{line_of(SPREAD, 'works')}" in notices
     assert "rollcall: error" not in notices
     (cluster.jobs.folder / "go").touch()
-    running.finish().assert_clean()
+    result = running.finish()
+    result.assert_clean()
+    assert "a stall cleared by itself" in result.err
 
 
 def test_files_grow_with_hosts_and_not_with_ranks(cluster):
