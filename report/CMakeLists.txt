@@ -5,6 +5,7 @@ find_package(nlohmann_json REQUIRED)
 find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 find_library(LIBDW_LIBRARY dw REQUIRED)
 find_library(LIBELF_LIBRARY elf REQUIRED)
+find_library(LIBELF_LIBRARY elf REQUIRED)
 find_package(Threads REQUIRED)
 
 file(GLOB analysis_sources CONFIGURE_DEPENDS load/*.cpp model/*.cpp rules/*.cpp render/*.cpp watch/*.cpp launch/*.cpp
@@ -13,7 +14,7 @@ add_library(rollcall_report STATIC ${analysis_sources})
 target_include_directories(rollcall_report PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(rollcall_report SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR})
 target_link_libraries(rollcall_report PUBLIC rollcall_format spdlog::spdlog nlohmann_json::nlohmann_json
-                      PRIVATE ${LIBDW_LIBRARY} ${LIBELF_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+                      PRIVATE ${LIBDW_LIBRARY} ${LIBELF_LIBRARY} ${LIBELF_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 
 # Makes NAME.inc, which holds the files' text as a C++ string literal.
 function(embed name)

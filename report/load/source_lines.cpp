@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "format/log.h"
+#include "load/fortran_lines.h"
 
 namespace rollcall::load {
 namespace {
@@ -60,6 +61,7 @@ class Binary {
         Dwarf_Attribute attribute;
         const char* folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
         site.file = (std::filesystem::path(folder != nullptr ? folder : "") / file).lexically_normal();
+        site.line = line_of_fortran_call(module_, unit, bias, address.return_address, site.file, site.line);
     }
 
   private:

@@ -21,26 +21,37 @@ bool started_before_mpi(const Process& process) {
                                [](const Incident& incident) { return incident.kind == IncidentKind::early_hdf5; });
 }
 
+bool used_after_finalize(const Process& process, std::string_view file) {
+    return std::ranges::any_of(process.incidents, [&](const Incident& incident) {
+        return incident.kind == IncidentKind::used_after_finalize && incident.text.view() == file;
+    });
+}
+
 }  // namespace
 
 Findings hdf5_shutdown(const Evidence& evidence) {
     const Job& job = evidence.job;
     Finding finding{.severity = Severity::warning};
     Groups groups;
+    Groups opens;
     std::string file;
     bool early = false;
     each_incident(job, IncidentKind::used_after_finalize, [&](const Process& process, const Incident& incident) {
+        // Python's own close at shutdown has no line to show, and counts as none.
+        const std::optional<Site>& site = job.site(process, incident.site);
+        if (!site && started_before_mpi(process)) return;
         file = base_name(incident.text.view());
         early = early || started_before_mpi(process);
-        groups.add(process.rank, std::string(info(incident.call).name), file + ", after MPI_Finalize",
-                   job.site(process, incident.site));
+        groups.add(process.rank, std::string(incident.call == Call::H5Idec_ref ? "H5Fclose" : info(incident.call).name),
+                   file + ", after MPI_Finalize", site);
+        opens.add(process.rank, "opened", file, job.site(process, incident.origin));
     });
     const bool used_later = !groups.empty();
     each_incident(job, IncidentKind::open_at_finalize, [&](const Process& process, const Incident& incident) {
         const format::Scope* scope = process.scope(incident.scope);
         // The program may close it in a callback of its own.
         const bool closed_in_time =
-            scope != nullptr &&
+            scope != nullptr && !used_after_finalize(process, incident.text.view()) &&
             (scope->flags & (format::Scope::closed | format::Scope::closed_by_library)) == format::Scope::closed;
         const bool decided =
             process.header.stage >= format::Stage::committed || process.exited() || process.dead() || process.blocked();
@@ -54,6 +65,7 @@ Findings hdf5_shutdown(const Evidence& evidence) {
     finding.groups = groups.finish();
     finding.involved = groups.ranks();
     finding.culprit = finding.groups.front().site;
+    append(finding.groups, opens);
     if (used_later) {
         finding.kind = Kind::close_after_finalize;
         finding.summary = fmt::format("{} was still open at MPI_Finalize, and {} was called on it afterwards", file,
@@ -61,6 +73,7 @@ Findings hdf5_shutdown(const Evidence& evidence) {
         finding.advice =
             "Close it before MPI_Finalize. Exit handlers and the destructors of static objects, and of those in main, "
             "run too late.";
+        if (early) finding.advice += " HDF5 could not close it in MPI_Finalize, because it started before MPI_Init.";
     } else if (early) {
         finding.kind = Kind::hdf5_before_mpi;
         finding.summary = fmt::format(

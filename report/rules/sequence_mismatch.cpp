@@ -5,6 +5,7 @@
 #include "model/matcher.h"
 #include "rules/advice.h"
 #include "rules/groups.h"
+#include "rules/hdf5_context.h"
 
 namespace rollcall::rules {
 namespace {
@@ -55,6 +56,7 @@ class Mismatch {
         const bool stuck = is_stuck();
         finding_.derails = finding_.derails || stuck;
         finding_.hopeless = stuck;
+        if (blamed_entry_ != nullptr) note_independent_transfers(job_, scope_, position_, *blamed_entry_, finding_);
         specialize_for_hdf5(stuck);
         return finding_;
     }
@@ -93,12 +95,15 @@ class Mismatch {
         return set;
     }
 
+    [[nodiscard]] Entry entry_of(const Witness& witness) const {
+        return with_later_path(*witness.step.entry, witness.member, position_);
+    }
     [[nodiscard]] std::vector<Argument> arguments_of(const Witness& witness) const {
-        return witness.step.exact ? arguments(job_, *witness.member.process, *witness.step.entry)
+        return witness.step.exact ? arguments(job_, *witness.member.process, entry_of(witness))
                                   : std::vector<Argument>();
     }
     [[nodiscard]] std::string call_on_subject(const Witness& witness) const {
-        const std::string what = witness.step.exact ? subject(*witness.step.entry) : "";
+        const std::string what = witness.step.exact ? subject(entry_of(witness)) : "";
         return call_name(witness.step.entry->record) + (what.empty() ? "" : " on " + what);
     }
     [[nodiscard]] std::string in_scope() const {
@@ -112,7 +117,8 @@ class Mismatch {
     }
 
     void blame(const Witness& witness) {
-        blamed_ = &witness.step.entry->record;
+        blamed_entry_ = witness.step.entry;
+        blamed_ = &blamed_entry_->record;
         finding_.culprit = job_.site(*witness.member.process, blamed_->site);
         finding_.advice = advice_for_lone_call(*blamed_, finding_.culprit && finding_.culprit->is_python());
     }
@@ -250,7 +256,9 @@ class Mismatch {
                      : fmt::format("somewhere in collectives {} to {}", position_, divergence_.last_position);
         finding_.summary = fmt::format("the ranks' calls{} differ {}", in_scope(), place);
         finding_.advice = "The log no longer holds the arguments; a larger ROLLCALL_MEMORY keeps more.";
-        const auto unknown = [&](const Witness& witness) { return !witness.step && witness.member.count() >= position_; };
+        const auto unknown = [&](const Witness& witness) {
+            return !witness.step && witness.member.count() >= position_;
+        };
         if (one_call && std::ranges::any_of(witnesses_, made_call) && std::ranges::none_of(witnesses_, unknown)) {
             finding_.kind = Kind::argument_mismatch;
             finding_.culprit = job_.site(*odd_one().member.process, odd_one().step->site);
@@ -355,6 +363,7 @@ class Mismatch {
     std::string where_;
     std::vector<Witness> witnesses_;
     std::set<std::string> differing_;
+    const Entry* blamed_entry_ = nullptr;
     const Record* blamed_ = nullptr;
     Finding finding_;
 };

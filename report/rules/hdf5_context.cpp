@@ -1,0 +1,69 @@
+// Looks a few calls ahead in the sequence, or at what the ring holds outside it.
+#include "rules/hdf5_context.h"
+
+#include <ranges>
+
+#include "model/sequence.h"
+#include "rules/groups.h"
+
+namespace rollcall::rules {
+namespace {
+
+// Since the rank's last collective before `position`, and at the line where the others made theirs.
+const Entry* independent_instead(const Job& job, const Member& member, std::uint64_t position, const Entry& collective,
+                                 const std::optional<Site>& site) {
+    for (const Entry& entry : member.process->history().ring | std::views::reverse) {
+        const format::Record& record = entry.record;
+        if (record.scope != member.view->number) continue;
+        if (record.position != 0 && record.position < position) break;
+        if (record.position == 0 && record.call == collective.record.call && entry.text == collective.text &&
+            job.site(*member.process, record.site) == site) {
+            return &entry;
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+Entry with_later_path(Entry entry, const Member& member, std::uint64_t position) {
+    constexpr std::uint64_t most_between = 3;
+    if (info(entry.record.call).shape != Shape::h5_create || entry.text.starts_with('/')) return entry;
+    const Sequence sequence(member);
+    for (std::uint64_t next = position + 1; next <= std::min(position + 1 + most_between, member.count()); ++next) {
+        const Step step = sequence.at(next);
+        if (!step.exact || step->call == entry.record.call) break;
+        // A link to an object that has a path also says where it is from.
+        const std::string& path = step.entry->text;
+        if (step->call != Call::H5Lcreate_hard || path.find(format::field_separator) != std::string::npos) continue;
+        entry.text.replace(0, entry.text.find_first_of(std::string{'@', format::field_separator}), path);
+        break;
+    }
+    return entry;
+}
+
+void note_independent_transfers(const Job& job, const Scope& scope, std::uint64_t position, const Entry& collective,
+                                Finding& finding) {
+    if (finding.kind != Kind::missing_collective || (collective.record.flags & format::Record::collective) == 0 ||
+        !finding.culprit) {
+        return;
+    }
+    RankSet independent;
+    for (Group& group : finding.groups) {
+        const auto member = std::ranges::find(scope.members, group.ranks.front(), &Member::rank);
+        if (group.site == finding.culprit || member == scope.members.end() ||
+            independent_instead(job, *member, position, collective, finding.culprit) == nullptr) {
+            continue;
+        }
+        group = {group.ranks, call_name(collective.record), collective.text + ", independent", finding.culprit};
+        independent.add(group.ranks);
+    }
+    if (independent.empty()) return;
+    finding.kind = Kind::argument_mismatch;
+    finding.summary =
+        fmt::format("{} called {} on {} in {} in independent mode, and the others in collective mode",
+                    independent.words(), call_name(collective.record), collective.text, scope_name(job, scope));
+    finding.advice = "Give every rank the same transfer mode. A rank without data takes part with an empty selection.";
+}
+
+}  // namespace rollcall::rules

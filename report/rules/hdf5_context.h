@@ -1,0 +1,16 @@
+// What a rank's neighbouring HDF5 calls say about the one at which the ranks part.
+#pragma once
+
+#include "model/job.h"
+#include "model/report.h"
+
+namespace rollcall::rules {
+
+// Names an object that is created without a path and linked soon after, as h5py does for `group[name] = data`.
+model::Entry with_later_path(model::Entry entry, const model::Member& member, std::uint64_t position);
+
+// Rewords the finding if the ranks that seem to have skipped a collective read or write made it in independent mode.
+void note_independent_transfers(const model::Job& job, const model::Scope& scope, std::uint64_t position,
+                                const model::Entry& collective, model::Finding& finding);
+
+}  // namespace rollcall::rules
