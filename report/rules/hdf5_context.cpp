@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "model/sequence.h"
+#include "rules/advice.h"
 #include "rules/groups.h"
 
 namespace rollcall::rules {
@@ -64,6 +65,31 @@ void note_independent_transfers(const Job& job, const Scope& scope, std::uint64_
         fmt::format("{} called {} on {} in {} in independent mode, and the others in collective mode",
                     independent.words(), call_name(collective.record), collective.text, scope_name(job, scope));
     finding.advice = "Give every rank the same transfer mode. A rank without data takes part with an empty selection.";
+}
+
+void note_skipped_call(const Job& job, const Scope& inner, std::uint64_t position, Finding& finding) {
+    for (const Member& member : inner.members) {
+        const Process& process = *member.process;
+        if (process.activities.empty()) continue;
+        const Entry& call = process.activities.front().calls.front();
+        const format::Record& made = process.activities.front().innermost();
+        const Scope* file = call.record.position != 0 ? job.scope(process, call.record.scope) : nullptr;
+        if (file == nullptr || file->kind() != format::ScopeKind::hdf5_file || made.scope != member.view->number ||
+            made.position != position) {
+            continue;
+        }
+        RankSet callers;
+        RankSet others;
+        for (const Member& side : file->members)
+            (side.count() >= call.record.position ? callers : others).add(side.rank());
+        if (others.empty()) continue;
+        finding.kind = Kind::missing_collective;
+        finding.culprit = job.site(process, call.record.site);
+        finding.summary = fmt::format("{} called {} on {} in {}, and {} did not", callers.words(),
+                                      call_name(call.record), subject(call), scope_name(job, *file), others.words());
+        finding.advice = advice_for_lone_call(call.record, finding.culprit && finding.culprit->is_python());
+        return;
+    }
 }
 
 }  // namespace rollcall::rules

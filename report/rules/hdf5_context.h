@@ -13,4 +13,9 @@ model::Entry with_later_path(model::Entry entry, const model::Member& member, st
 void note_independent_transfers(const model::Job& job, const model::Scope& scope, std::uint64_t position,
                                 const model::Entry& collective, model::Finding& finding);
 
+// Rewords a mismatch in HDF5's own MPI calls, if some ranks are inside a collective HDF5 call that the others have
+// not made. The others need not be at another call of the same sequence: they may be reading metadata.
+void note_skipped_call(const model::Job& job, const model::Scope& inner, std::uint64_t position,
+                       model::Finding& finding);
+
 }  // namespace rollcall::rules

@@ -57,6 +57,7 @@ class Mismatch {
         finding_.derails = finding_.derails || stuck;
         finding_.hopeless = stuck;
         if (blamed_entry_ != nullptr) note_independent_transfers(job_, scope_, position_, *blamed_entry_, finding_);
+        if (scope_.by_hdf5()) note_skipped_call(job_, scope_, position_, finding_);
         specialize_for_hdf5(stuck);
         return finding_;
     }
@@ -108,6 +109,7 @@ class Mismatch {
     }
     [[nodiscard]] std::string in_scope() const {
         if (scope_.kind() == ScopeKind::hdf5_opens) return "";
+        if (scope_.kind() == ScopeKind::hdf5_reads) return fmt::format(" in {}", base_name(scope_.any().name.view()));
         return (scope_.kind() >= ScopeKind::hdf5_file ? " in " : " on ") + where_;
     }
 
@@ -343,6 +345,7 @@ class Mismatch {
         if (scope_.kind() == ScopeKind::hdf5_reads) {
             // A read that HDF5's cache serves makes no MPI call, so such a program can get by for a long time.
             finding_.kind = Kind::metadata_read;
+            finding_.summary += ", although metadata reads are collective there";
             finding_.severity = stuck ? Severity::error : Severity::warning;
             finding_.derails = stuck;
             if (blamed_ != nullptr) finding_.advice = advice_for_lone_call(*blamed_, false);

@@ -258,19 +258,21 @@ void record_file_close(Observed& call, const Operation& operation, Route& route)
     // HDF5 refuses this close on the spot, so it is no collective.
     const bool doomed = object->kind == ObjectKind::file && !operation.by_library && file.objects > 0 &&
                         file.close_degree == File::CloseDegree::fails;
-    if (!doomed) {
+    bool last = false;
+    {
         const auto held = call.recorder.hold();
-        mark_scopes(file, &call.record);
+        last = ends_file(*object);
+        if (last && !doomed) mark_scopes(file, &call.record);
     }
-    if (file.parallel) note_python_state(call.record);
+    if (file.parallel && last) note_python_state(call.record);
     const bool succeeded = call.perform(route);
     guarded([&] {
         const auto held = call.recorder.hold();
-        mark_scopes(file, succeeded ? &call.record : nullptr);
+        if (last) mark_scopes(file, succeeded ? &call.record : nullptr);
         if (succeeded) {
-            end_file(call.recorder, file);
+            if (last) end_file(call.recorder, file);
             remove_object(object);
-        } else if (doomed) {
+        } else if (last && doomed) {
             note_open_objects(call, file);
         }
     });

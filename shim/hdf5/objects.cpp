@@ -7,7 +7,7 @@ Object* add_object(std::shared_ptr<File> file, ObjectKind kind) {
     auto* object = new Object;
     object->kind = kind;
     if (kind == ObjectKind::file) {
-        object->path = "/";
+        object->path = '/';
         ++file->ids;
     } else {
         ++file->objects;

@@ -44,12 +44,13 @@ class RecordingObserver final : public Observer {
             return record_file_open(call, operation, route);
         }
         const bool unusual = is_unusual(*location->file);
-        if (shape == Shape::h5_close && !unusual && !closes_file(*location)) return close_quietly(location, route);
+        const bool quiet = shape == Shape::h5_close && location->kind != ObjectKind::file && !closes_file(*location);
+        if (quiet && !unusual) return close_quietly(location, route);
 
         Observed call(library, operation.call, local.site(caller));
         if (unusual) [[unlikely]] {
             note_unusual_use(call, *location, operation.by_library);
-            if (shape == Shape::h5_close && !closes_file(*location)) return close_quietly(location, route);
+            if (quiet) return close_quietly(location, route);
         }
         if (shape != Shape::h5_close) return record_object_operation(call, operation, route);
         record_file_close(call, operation, route);

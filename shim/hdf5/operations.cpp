@@ -114,7 +114,7 @@ Object* record_object_operation(Observed& call, const Operation& operation, Rout
         if (reads && sequence == nullptr && shape != Shape::h5_open) return;
         target.emplace(operation);
         if (shape == Shape::h5_flush || shape == Shape::h5_reopen) {
-            text = "/";  // any object stands for its file
+            text = '/';  // any object stands for its file
         } else {
             text = sequence != nullptr ? describe(call.library, operation, *target, call.record) : target->subject();
         }

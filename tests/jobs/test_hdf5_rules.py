@@ -103,7 +103,10 @@ def test_a_fault_is_named_at_its_line(jobs, route, name):
     if name in NEED_1_14 and hdf5_version(jobs.stack) < (1, 14):
         pytest.skip("this HDF5 lacks the call")
     kind, *says = IN_C[name]
-    assert_only_fault(run(route, jobs, "faults.c", name), kind, "faults.c", name.removesuffix("_by_call"), says)
+    # This job gets by, and only HDF5's own MPI calls prove that the read did harm.
+    severity = "warning" if (kind, route) == ("metadata-read", "connector") else "error"
+    result = run(route, jobs, "faults.c", name)
+    assert_only_fault(result, kind, "faults.c", name.removesuffix("_by_call"), says, severity)
 
 
 @pytest.mark.parametrize(
