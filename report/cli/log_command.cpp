@@ -24,6 +24,7 @@ struct Options {
     std::string folder;
     std::vector<Rank> ranks;
     int job = 0;
+    int process = 0;
     bool all = false;
 };
 
@@ -32,6 +33,11 @@ int number_in(std::string_view text) {
     int number = -1;
     return std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size() ? number
                                                                                                             : -1;
+}
+
+int parse_positive(const std::string& text) {
+    if (number_in(text) < 1) throw std::invalid_argument("'" + text + "' is not a number from 1");
+    return number_in(text);
 }
 
 void add_ranks(std::vector<Rank>& ranks, const std::string& text) {
@@ -57,6 +63,13 @@ std::size_t terminal_columns() {
 
 std::vector<render::Cohort> cohorts_for(const Options& options, const model::Job& job, const model::Report& report) {
     std::vector<render::Cohort> cohorts;
+    if (options.process > 0) {
+        const auto found = std::ranges::find(job.processes, options.process,
+                                             [](const model::Process& process) { return process.header.pid; });
+        if (found == job.processes.end())
+            throw std::runtime_error(fmt::format("there is no log of process {}", options.process));
+        cohorts.push_back({model::RankSet(found->rank), &*found});
+    }
     for (const Rank rank : options.ranks) {
         if (rank >= job.size())
             throw std::invalid_argument(
@@ -107,10 +120,9 @@ Command log_command() {
                     {"--all", "", "Show every call that was kept: do not fold loops, nor cut to the first difference",
                      [options](const std::string&) { options->all = true; }},
                     {"--job", "N", "Which of the run's jobs, from 1 (default: the one with the first finding)",
-                     [options](const std::string& text) {
-                         options->job = number_in(text);
-                         if (options->job < 1) throw std::invalid_argument("'" + text + "' is not a number from 1");
-                     }}},
+                     [options](const std::string& text) { options->job = parse_positive(text); }},
+                    {"--process", "PID", "Show a process that is no rank, such as a forked worker",
+                     [options](const std::string& text) { options->process = parse_positive(text); }}},
         .examples = {"rollcall log --rank 0,1", "rollcall log /scratch/rollcall-logs --rank 3 --all"},
         .run = [options](const Words&) { return log(*options); }};
 }

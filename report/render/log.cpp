@@ -98,7 +98,11 @@ std::string side_by_side(const std::vector<Cohort>& cohorts, const Transcript& t
                    ? styled(style.colour, "1;31", "> first difference\n" + beside(cells, widths, "> "))
                    : beside(cells, widths, "  ");
     }
-    return out + (transcript.differs() ? "" : "\nThe logs show no difference in these ranks' collectives.\n");
+    if (transcript.difference_lost)
+        return out + "\nThese ranks' collectives differ among the calls that were not kept.\n";
+    return out + (transcript.differs()
+                      ? ""
+                      : "\nThere is no difference to mark among the collectives that these ranks share.\n");
 }
 
 }  // namespace

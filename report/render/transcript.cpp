@@ -135,6 +135,7 @@ class Column {
 };
 
 struct Differences {
+    bool lost = false;
     std::set<Anchor> own;
     std::set<Anchor> inner;  // among HDF5's MPI calls; they follow from the program's own
 };
@@ -151,6 +152,10 @@ Differences find_differences(const Job& job, const std::vector<Cohort>& cohorts,
         }
         const std::optional<Divergence> divergence = shown.members.size() > 1 ? first_divergence(shown) : std::nullopt;
         if (!divergence) continue;
+        if (divergence->type == Divergence::Type::lost && divergence->position != divergence->last_position) {
+            found.lost = true;
+            continue;
+        }
         const std::optional<ExtraCalls> extra = line_up(*divergence, *job.sites);
         const Anchor place{whole.id(), extra ? extra->position : divergence->position};
         (whole.by_hdf5() ? found.inner : found.own).insert(place);
@@ -225,6 +230,7 @@ Transcript::Transcript(const Job& job, const std::vector<Cohort>& cohorts) : fol
                 marked = row.first_difference = true;
         }
     }
+    difference_lost = !marked && (differences.lost || !places.empty());
 }
 
 void Transcript::fold_loops() {

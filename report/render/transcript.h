@@ -37,7 +37,8 @@ struct Transcript {
     void cut(std::size_t around);
     [[nodiscard]] bool differs() const;
 
-    std::string folder;  // that holds every file, and is left off their paths
+    std::string folder;            // that holds every file, and is left off their paths
+    bool difference_lost = false;  // the ranks differ, at a call that was not kept
     std::vector<TranscriptRow> rows;
 };
 

@@ -115,6 +115,12 @@ def test_log_picks_the_faulty_job_of_several(jobs):
     assert "MPI_Send" not in jobs.tool("log", "--rank", "1", "--job", other).out
 
 
+def test_log_shows_a_forked_worker(jobs):
+    worker = jobs.run("programs/commands/worker.py", ranks=0).out
+    assert "own.h5" not in jobs.tool("log").out
+    assert "H5Fcreate own.h5" in jobs.tool("log", "--process", worker.strip()).out
+
+
 def test_a_warning_fails_only_on_request_and_can_be_ignored(jobs):
     result = jobs.run(SCENES, "unread", ranks=2, options=["--quiet"])
     assert result.status == 0 and "[unread-message]" in result.err
