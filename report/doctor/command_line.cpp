@@ -91,7 +91,7 @@ void read_part(std::span<const std::string> words, CommandLine& line, Settings& 
             line.launcher = found;
         } else if (is_wrapper(*file)) {
             continue;
-        } else if (!follows_option || looks_like_job(found)) {
+        } else if (!follows_option || word.find('/') != std::string::npos || looks_like_job(found)) {
             return line.programs.push_back(found);
         } else {
             doubtful = found;

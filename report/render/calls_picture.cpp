@@ -167,8 +167,9 @@ std::string calls_picture(const Job& job, const std::vector<Cohort>& cohorts, co
     }
     for (std::size_t column = 0; column < cohorts.size(); ++column) {
         const int y = top + row_height * static_cast<int>(column);
-        out +=
-            fmt::format(R"(<text class=label x="0" y="{}">{}</text>)", y + 17, markup(cohorts[column].ranks.words()));
+        const std::string label = cohorts[column].ranks.words();
+        out += fmt::format(R"(<text class=label x="0" y="{}"{}>{}</text>)", y + 17, squeezed(label, label_width - 10),
+                           markup(label));
         out += rank_strip(cohorts[column].ranks, job.size(), y + 30);
         for (const Slot& slot : slots) {
             if (slot.after_break) out += fmt::format(R"(<text class=mark x="{}" y="{}">…</text>)", slot.x - 11, y + 25);

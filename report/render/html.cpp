@@ -157,10 +157,14 @@ std::string job_sections(const Job& job, const Report& report) {
                        waits_picture(groups, report));
     }
     out += section("roll", roll_heading(report), "Where each rank is, then who has entered what.", roll_html(report));
-    return out + section("log", "Each group's log",
-                         "The MPI calls that HDF5 made are folded under its own call." +
-                             (transcript.folder.empty() ? "" : " Files are in " + markup(transcript.folder)),
-                         log_html(groups, transcript));
+    std::string hint = "The MPI calls that HDF5 made are folded under its own call.";
+    if (transcript.differs()) {
+        hint += fmt::format(
+            R"( <a href="#call{}">Go to the first difference.</a>)",
+            std::ranges::find_if(transcript.rows, &TranscriptRow::first_difference) - transcript.rows.begin());
+    }
+    if (!transcript.folder.empty()) hint += " Files are in " + markup(transcript.folder);
+    return out + section("log", "Each group's log", hint, log_html(groups, transcript));
 }
 
 }  // namespace
@@ -168,8 +172,7 @@ std::string job_sections(const Job& job, const Report& report) {
 std::string html(const Run& run, const Report& report) {
     const bool faulty = report.reaches(Severity::warning);
     const Job* job = run.jobs.empty() ? nullptr : &job_in_question(run, report);
-    const std::string program =
-        job != nullptr ? markup(job->processes.front().header.program.view()) + ": " + totals(report) : "";
+    const std::string program = job != nullptr ? markup(job->processes.front().header.program.view()) : "";
 
     std::string findings;
     for (const Finding& finding : first(report.findings, most_findings)) findings += finding_html(finding);
@@ -190,7 +193,8 @@ std::string html(const Run& run, const Report& report) {
 </html>
 )",
                        faulty ? markup(report.findings.front().summary) : "no fault found", style, headline(report),
-                       program, findings, left_out(report.findings.size(), most_findings),
+                       job != nullptr ? program + (program.empty() ? "" : ": ") + totals(report) : "", findings,
+                       left_out(report.findings.size(), most_findings),
                        job != nullptr ? job_sections(*job, report) : "", markup(report.folder));
 }
 

@@ -43,10 +43,8 @@ std::string box(Point centre, const Cohort& cohort, const Report& report) {
     const std::string site = where.site ? printable(where.site->words()) : "";
     const std::string doing =
         where.call.empty() ? where.state + (where.state == "outside" ? " any recorded call" : "") : where.call;
-    // A long name is squeezed, since its end holds the line number.
     const auto fitted = [](const std::string& text) {
-        return fmt::format("{}>{}", width(text) > 28 ? R"( textLength="196" lengthAdjust="spacingAndGlyphs")" : "",
-                           markup(text));
+        return squeezed(text, 2 * half_width - 10) + ">" + markup(text);
     };
     return fmt::format(
         R"svg(<g class=node transform="translate({:.0f} {:.0f})"><title>{}</title><rect x="{}" y="{}" width="{}" height="{}" rx="8"/>)svg"

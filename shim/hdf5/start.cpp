@@ -2,6 +2,7 @@
 //
 // HDF5_VOL_CONNECTOR cannot simply be set for the job: an HDF5 that fails to load what it names does not start at all.
 #include <dlfcn.h>
+#include <strings.h>
 
 #include <cstdlib>
 
@@ -18,7 +19,8 @@ constexpr const char* connector_variable = "HDF5_VOL_CONNECTOR";
 
 bool connector_wanted() {
     const char* setting = std::getenv("ROLLCALL_VOL");
-    return setting != nullptr && std::string_view(setting) == "1";
+    const auto is = [setting](const char* word) { return strcasecmp(setting, word) == 0; };
+    return setting != nullptr && (is("1") || is("yes") || is("true") || is("on"));
 }
 
 bool register_connector(const std::string& hdf5) {

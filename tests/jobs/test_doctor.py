@@ -33,6 +33,7 @@ def test_python_libraries_are_those_that_the_job_loads(jobs):
     assert result.status == 0, result.out
     assert not (jobs.folder / "ran").exists()
     assert "The launcher and the MPI library match" in result.out and "\nHDF5 " not in result.out
+    assert "Python's files and lines are reported" in result.out
     name, library = fact(result, "MPI")
     assert re.fullmatch(r"Open MPI [\d.]+" if jobs.stack.open_mpi else r"(MPICH|Intel MPI) [\d.]+", name)
     assert library in jobs.start(command).finish().out
@@ -59,7 +60,7 @@ def test_a_script_with_its_own_interpreter_line(jobs):
     assert fact(examine(jobs, "./train"), "HDF5")[0].endswith("parallel")
     assert "cannot read the script" in examine(jobs, jobs.stack.python, "absent.py").out
     script.write_text("#!/bin/sh\ntouch ran\n")
-    assert "train runs a script" in examine(jobs, "./train").out
+    assert "train runs a script" in examine(jobs, "env", "-v", "./train", "true").out
     assert not (jobs.folder / "ran").exists()
 
 

@@ -90,6 +90,18 @@ def test_the_page_of_a_long_run_stays_small(jobs):
     assert len(page) < 50_000 and "first difference" in page
 
 
+def test_the_page_of_thousands_of_ranks_singles_out_the_odd_one(jobs):
+    generator = jobs.rollcall.with_name("many_ranks")
+    if not generator.exists():
+        pytest.skip("needs a build with the tests")
+    assert jobs.start([generator, "rollcall-logs/generated", "4096"]).finish().status == 0
+    page = in_browser(jobs)
+    labels = [label["text"] for label in page.find(class_="label", section="calls")]
+    assert labels == ["ranks 0-1364,1366-4095", "rank 1365"]
+    assert "MPI_Barrier" in page.text(tag="tr", class_="difference")
+    assert len(page.elements) < 3000
+
+
 def test_junit_and_annotations_hold_names_as_text(jobs):
     actions = {"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": str(TESTS)}
     result = jobs.run(MARKUP, env=actions)

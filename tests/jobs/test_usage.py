@@ -40,7 +40,7 @@ BAD_INPUT = {
     "doctor -- ./absent": "cannot find ./absent",
     "doctor -- mpiexec -n 2 absent": "cannot find a program",
 }
-BAD_VARIABLES = {"TIMEOUT": "soon", "ON_HANG": "kill", "IGNORE": "leak", "QUIET": "maybe", "MEMORY": "1k"}
+BAD_VARIABLES = {"TIMEOUT": "soon", "ON_HANG": "kill", "IGNORE": "leak", "QUIET": "maybe", "MEMORY": "1k", "VOL": "2"}
 
 
 def assert_refused(jobs, result, message):
