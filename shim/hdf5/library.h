@@ -97,9 +97,9 @@ class Library {
 
     // Whether a transfer list asks for collective mode. HDF5 takes a fifth of a small write's time to say.
     bool is_collective(Id list) {
-        const Id known = transfer_mode(list).load(std::memory_order_relaxed);
-        return list > 0 && (known == -list || (known != list && learn_transfer_mode(list)));
+        return !known_independent(list) && (transfer_mode(list) == -list || learn_transfer_mode(list));
     }
+    bool known_independent(Id list) { return list <= 0 || transfer_mode(list).load(std::memory_order_relaxed) == list; }
     void forget_transfer_mode(Id list) { transfer_mode(list) = 0; }
     // Ids start again when HDF5 does.
     void forget_transfer_modes() { std::ranges::fill(transfer_modes_, 0); }

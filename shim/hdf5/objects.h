@@ -37,6 +37,13 @@ struct File {
     Object* newest = nullptr;  // the objects, as a list
 };
 
+// An independent read or write as it was logged, so that the next from the same line can be logged as a copy.
+struct LoggedTransfer {
+    const format::Thread* thread = nullptr;
+    format::Record record;
+    format::TextSlot path;
+};
+
 struct Object {
     std::shared_ptr<File> file;
     ObjectKind kind = ObjectKind::file;
@@ -51,6 +58,7 @@ struct Object {
     // The connector's handle on a file that the symbol wrappers follow. It only adds HDF5's own close.
     bool shadow = false;
     format::SiteIndex opened_at = format::SiteIndex::unknown;
+    std::array<LoggedTransfer, 2> last_transfers;  // read, write
     Object* older = nullptr;
     Object* newer = nullptr;
 };

@@ -14,6 +14,17 @@ class Observed {
           guard(recorder, *this_thread.thread, info(call).operation, site),
           record(guard.record) {}
 
+    // Needs the lock. Enters a call that is outermost, and outside any sequence.
+    [[gnu::always_inline]] Observed(Library& of, const LoggedTransfer& earlier)
+        : library(of),
+          recorder(this_thread.recorder()),
+          guard(recorder, *this_thread.thread, earlier.record, 0),
+          record(guard.record) {
+        recorder.ring.append_with(
+            [&](format::Record& slot) { reinterpret_cast<format::TextSlot&>(slot) = earlier.path; });
+        std::memcpy(this_thread.thread->frames[0].subject.bytes.data(), &earlier.path.text, sizeof(earlier.path.text));
+    }
+
     // Takes the lock. The call is logged on `scope`, and is the next collective of `sequence` if there is one.
     void enter(const format::Scope* scope, format::Scope* sequence, std::string_view text) {
         if (scope != nullptr) record.scope = scope->number;

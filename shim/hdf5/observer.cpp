@@ -61,10 +61,13 @@ class RecordingObserver final : public Observer {
                   std::uintptr_t caller_address, std::uintptr_t caller_stack) override {
         if (datasets.empty() || datasets[0] == nullptr || this_thread.inside_hdf5 || !recording()) {
             route.perform();
-        } else {
-            record_transfer(
-                library, call, datasets, {caller_address, caller_stack}, [&] { return route.transfers_collectively(); },
-                [&] { return route.perform(); });
+            return;
+        }
+        const format::SiteIndex site = this_thread.site({caller_address, caller_stack});
+        const bool plain = datasets.size() == 1 && !(datasets[0]->file->parallel && route.transfers_collectively());
+        if (!plain || !repeat_transfer(
+                          library, call, site, [&] { return datasets[0]; }, [&] { return route.perform(); })) {
+            record_transfer(library, call, datasets, route, site);
         }
     }
 

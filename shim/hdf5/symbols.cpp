@@ -168,15 +168,14 @@ void observe_operation(Library& library, const Symbol& symbol, Wrapped& call, Wo
 }
 
 void observe_transfer(Library& library, const Symbol& symbol, Wrapped& call, Caller caller) {
-    const Id one = call.get('l');
-    const Id* ids = call.has('k') ? call.get<const Id*>('l') : &one;
-    std::vector<Object*> datasets;
+    Object* one = call.has('k') ? nullptr : object_of(library, call.get('l'));
+    std::vector<Object*> several;
     guarded([&] {
-        for (Id at = 0; ids != nullptr && at < (call.has('k') ? call.get('k') : 1); ++at) {
-            datasets.push_back(object_of(library, ids[at]));
-        }
+        const auto* ids = call.get<const Id*>('l');
+        for (Id at = 0; ids != nullptr && at < call.get('k'); ++at) several.push_back(object_of(library, ids[at]));
     });
-    observer().transfer(library, symbol.call, datasets, call, caller.address, caller.stack);
+    observer().transfer(library, symbol.call, call.has('k') ? std::span(several) : std::span(&one, 1), call,
+                        caller.address, caller.stack);
 }
 
 // Needs the lock.
@@ -297,23 +296,27 @@ Id dispatch(const Symbol& symbol, Words words, Caller caller) {
     return call.result;
 }
 
-// H5Dread and H5Dwrite, which a program may call a million times a second, go round all that.
+// A program may repeat an H5Dread or H5Dwrite a million times a second, so those go round all that.
 template <Call call>
 [[gnu::always_inline]] inline Id transfer(const Symbol& symbol, Caller caller, Word id, Word type, Word in_memory,
                                           Word in_file, Word list, Word data) {
     Library* library = Library::called_from(caller.address);
-    const bool watched = library != nullptr && library->in_use.load(std::memory_order_relaxed) &&
-                         !this_thread.inside_hdf5 && recording();
-    Object* dataset = watched ? object_of(*library, static_cast<Id>(id)) : nullptr;
-    if (dataset == nullptr) [[unlikely]] {
-        return dispatch(symbol, {id, type, in_memory, in_file, list, data}, caller);
+    if (library != nullptr && library->in_use.load(std::memory_order_relaxed) && !this_thread.inside_hdf5 &&
+        recording()) [[likely]] {
+        auto* real = reinterpret_cast<int (*)(Word, Word, Word, Word, Word, Word)>(library->real(call, symbol.name));
+        int result = -1;
+        const auto find = [&]() -> Object* {
+            Object* dataset = library->objects.find(static_cast<Id>(id));
+            const bool plain =
+                dataset != nullptr && (library->known_independent(static_cast<Id>(list)) || !dataset->file->parallel);
+            return plain ? dataset : nullptr;
+        };
+        const auto perform = [&] { return (result = real(id, type, in_memory, in_file, list, data)) >= 0; };
+        if (repeat_transfer(*library, call, this_thread.site(caller), find, perform)) [[likely]] {
+            return result;
+        }
     }
-    auto* real = reinterpret_cast<int (*)(Word, Word, Word, Word, Word, Word)>(library->real(call, symbol.name));
-    int result = -1;
-    record_transfer(
-        *library, call, {&dataset, 1}, caller, [&] { return library->is_collective(static_cast<Id>(list)); },
-        [&] { return (result = real(id, type, in_memory, in_file, list, data)) >= 0; });
-    return result;
+    return dispatch(symbol, {id, type, in_memory, in_file, list, data}, caller);
 }
 
 template <Call call>

@@ -1,7 +1,9 @@
-// Collective and failed reads and writes.
+// Reads and writes that are the first of their kind, collective, or failed.
 #include "hdf5/transfers.h"
 
 namespace rollcall::hdf5 {
+
+namespace {
 
 // The ranks must name the same datasets. Their paths may differ if their addresses are equal.
 void enter_collective_transfer(Observed& call, std::span<Object* const> datasets) {
@@ -26,6 +28,32 @@ void enter_collective_transfer(Observed& call, std::span<Object* const> datasets
     }
     format::Scope* scope = datasets[0]->file->scope;
     call.enter(scope, scope, several.empty() ? datasets[0]->path : several);
+}
+
+void remember_transfer(Observed& call, Object& dataset) {
+    LoggedTransfer last{this_thread.thread, call.record};
+    if (call.record.depth != 0 || dataset.path.empty() || dataset.path.size() >= last.path.text.size()) return;
+    last.path.length = static_cast<std::uint8_t>(dataset.path.copy(last.path.text.data(), dataset.path.size()));
+    const auto held = call.recorder.hold();
+    dataset.last_transfers[call.record.call == Call::H5Dread ? 0 : 1] = last;
+}
+
+}  // namespace
+
+void record_transfer(Library& library, Call which, std::span<Object* const> datasets, Route& route,
+                     format::SiteIndex site) {
+    Object& dataset = *datasets[0];
+    const File& file = *dataset.file;
+    const ScopedFlag inside(this_thread.inside_hdf5, true);
+    Observed call(library, which, site);
+    if (is_unusual(file)) note_unusual_use(call, dataset, false);
+    if (file.parallel && route.transfers_collectively()) {
+        enter_collective_transfer(call, datasets);
+    } else {
+        call.enter(file.scope, nullptr, dataset.path);
+        remember_transfer(call, dataset);
+    }
+    perform_transfer(call, info(which).shape == Shape::h5_read, datasets, [&] { return route.perform(); });
 }
 
 void note_failed_transfer(Observed& call, std::span<Object* const> datasets) noexcept {
