@@ -109,42 +109,48 @@ Findings exceptions(const Evidence& evidence, const Findings& symptoms) {
     return {finding};
 }
 
+Findings implicit_closes(const Evidence& evidence, const Findings& symptoms, IncidentKind kind) {
+    const Job& job = evidence.job;
+    const bool at_shutdown = kind == IncidentKind::shutdown_close;
+    const std::string starter = at_shutdown ? "Python's shutdown" : "the garbage collector";
+    Groups openings;
+    Groups triggers;
+    std::string what;
+    each_fateful(job, symptoms, kind, [&](const Process& process, const Incident& incident) {
+        const format::Scope* scope = process.scope(incident.scope);
+        if (scope == nullptr) return;
+        what = scope_name(job, process, *scope);
+        openings.add(process.rank, std::string(info(scope->created_by).name),
+                     fmt::format("{} was opened here, and closed by {}", what, starter),
+                     job.site(process, scope->created_at));
+        if (const std::optional<Site>& site = job.site(process, incident.site)) {
+            triggers.add(process.rank, std::string(info(incident.call).name),
+                         incident.value != 0 ? "the last reference to it was dropped here" : starter + " ran here",
+                         site);
+        }
+    });
+    const RankSet ranks = openings.ranks();
+    // If the others are only slow, they may yet close it in the same way.
+    if (ranks.empty() || ranks.size() == job.size() || severity_of(job, symptoms, ranks) != Severity::error) return {};
+    Finding finding{.kind = Kind::implicit_close};
+    finding.summary = fmt::format("on {}, {} started the collective close of {}", ranks.words(), starter, what);
+    finding.advice =
+        "That happens at a different moment on each rank. Close the file yourself, at the same point on every rank, or "
+        "use a `with` block.";
+    if (at_shutdown) finding.advice += " The script ended early there, by sys.exit or by reaching its last line.";
+    add_consequences(evidence, symptoms, openings, finding);
+    const std::vector<Group> places = triggers.finish();
+    finding.groups.insert(finding.groups.begin() + std::ssize(openings.finish()), places.begin(), places.end());
+    return {finding};
+}
+
 }  // namespace
 
 Findings python_exits(const Evidence& evidence, const Findings& symptoms) {
-    const Job& job = evidence.job;
-    if (Findings raised = exceptions(evidence, symptoms); !raised.empty()) return raised;
-    for (const IncidentKind kind : {IncidentKind::collector_close, IncidentKind::shutdown_close}) {
-        const std::string starter =
-            kind == IncidentKind::collector_close ? "the garbage collector" : "Python's shutdown";
-        Groups closers;
-        Groups triggers;
-        std::string what;
-        each_fateful(job, symptoms, kind, [&](const Process& process, const Incident& incident) {
-            const format::Scope* scope = process.scope(incident.scope);
-            if (scope == nullptr) return;
-            what = scope_name(job, process, *scope);
-            closers.add(process.rank, std::string(info(scope->created_by).name),
-                        fmt::format("{} was opened here, and closed by {}", what, starter),
-                        job.site(process, scope->created_at));
-            if (const std::optional<Site>& site = job.site(process, incident.site))
-                triggers.add(process.rank, std::string(info(incident.call).name), starter + " ran here", site);
-        });
-        const RankSet ranks = closers.ranks();
-        if (ranks.empty() || ranks.size() == job.size()) continue;
-        Finding implicit{.kind = Kind::implicit_close, .severity = severity_of(job, symptoms, ranks)};
-        implicit.summary = fmt::format("on {}, {} started the collective close of {}", ranks.words(), starter, what);
-        implicit.advice =
-            "That happens at a different moment on each rank. Close the file yourself, at the same point on every "
-            "rank, or use a `with` block.";
-        if (kind == IncidentKind::shutdown_close)
-            implicit.advice += " The script ended early there, by sys.exit or by reaching its last line.";
-        add_consequences(evidence, symptoms, closers, implicit);
-        const std::vector<Group> places = triggers.finish();
-        implicit.groups.insert(implicit.groups.begin() + std::ssize(closers.finish()), places.begin(), places.end());
-        return {implicit};
-    }
-    return {};
+    Findings findings = exceptions(evidence, symptoms);
+    if (findings.empty()) findings = implicit_closes(evidence, symptoms, IncidentKind::collector_close);
+    if (findings.empty()) findings = implicit_closes(evidence, symptoms, IncidentKind::shutdown_close);
+    return findings;
 }
 
 }  // namespace rollcall::rules

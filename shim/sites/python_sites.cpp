@@ -57,14 +57,31 @@ std::optional<SiteIndex> PythonSites::learn(const python::Frame& frame, std::uin
 void PythonSites::note_state(const format::Record& during) {
     const std::uint64_t state = thread_state();
     const auto exception = state != 0 ? interpreter_.exception(state, is_python_library) : std::nullopt;
+    const bool dropped = drops_file(state, during);
     // These end a loop, and nothing has gone wrong.
     if (exception && exception->type != "StopIteration" && exception->type != "StopAsyncIteration") {
         return note_exception(*exception, during);
     }
     const bool ending = shutting_down();
-    if (!ending && (state == 0 || !interpreter_.collecting_garbage(state))) return;
+    const bool collecting = state != 0 && interpreter_.collecting_garbage(state);
+    if (!ending && !collecting && !dropped) return;
     const auto held = recorder_.hold();
-    recorder_.incidents.add(ending ? IncidentKind::shutdown_close : IncidentKind::collector_close, during);
+    recorder_.incidents.add(ending ? IncidentKind::shutdown_close : IncidentKind::collector_close, during, {},
+                            SiteIndex::unknown, collecting ? 0 : 1);
+}
+
+// h5py.File opens and closes in Python code of its own. A close from anywhere else is its reference count reaching 0.
+bool PythonSites::drops_file(std::uint64_t state, const format::Record& during) {
+    const bool opens = info(during.call).shape == Shape::h5_file_open;
+    if (!opens && (during.call != Call::H5Fclose || (during.flags & format::Record::by_library) != 0)) return false;
+    std::optional<python::Location> innermost;
+    interpreter_.walk(state, [&](const python::Frame& frame) {
+        innermost = interpreter_.locate(frame);
+        return false;
+    });
+    const bool in_h5py = innermost && innermost->file.ends_with("/_hl/files.py");
+    if (opens && !in_h5py) other_opener_ = true;
+    return !opens && innermost && !in_h5py && !other_opener_;
 }
 
 void PythonSites::note_exception(const python::Exception& exception, const format::Record& during) {

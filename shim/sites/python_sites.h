@@ -18,7 +18,8 @@ class PythonSites {
     [[nodiscard]] std::uint64_t thread_state() const { return known() ? host_.thread_state() : 0; }
     [[nodiscard]] bool shutting_down() const { return known() && host_.shutting_down(); }
 
-    // Adds an incident for an exception in flight, the garbage collector or interpreter shutdown.
+    // Adds an incident for an exception in flight, the garbage collector or interpreter shutdown. The collector's
+    // has the value 1 if it was only a reference count that reached 0.
     void note_state(const format::Record& during);
 
   private:
@@ -26,6 +27,7 @@ class PythonSites {
 
     [[nodiscard]] bool known() const { return host_.kind == python::Host::Kind::known; }
     std::optional<format::SiteIndex> learn(const python::Frame& frame, std::uint64_t key) noexcept;
+    bool drops_file(std::uint64_t state, const format::Record& during);
     void note_exception(const python::Exception& exception, const format::Record& during);
     // Its incident has no call, and the serial of the last one.
     static void note_uncaught(python::Address arguments);
@@ -35,6 +37,7 @@ class PythonSites {
     SiteTable& table_;
     python::Host host_;
     Interpreter interpreter_;
+    std::atomic<bool> other_opener_ = false;  // a parallel file was opened without h5py.File
 };
 
 }  // namespace rollcall

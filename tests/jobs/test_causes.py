@@ -28,6 +28,7 @@ def assert_cause(result, kind, at, *says, severity="error"):
     [
         (LEAVES_C, "computes", "computes", "busy outside MPI.*computing"),
         (LEAVES_C, "blocked", "blocked", r"blocked outside MPI.*reading \S+settings\.fifo"),
+        (LEAVES_PY, "is-late-for-shutdown", "late", "sleeping"),
         pytest.param(LEAVES_PY, "waits-for-a-thread", "queue", "waiting for another thread", marks=every_stack),
     ],
 )
@@ -117,6 +118,7 @@ def test_a_refused_lock_names_a_holder_outside_the_job_and_a_retry_is_no_fault(j
         ("exits-in-with", "exception", "sys-exit", "called sys.exit.*no input"),
         ("exits-with-file", "implicit-close", "opened", "Python's shutdown"),
         ("collects", "implicit-close", "collected", "garbage collector"),
+        ("drops", "implicit-close", "dropped", "last reference"),
         ("abandons-generator", "implicit-close", "generator", "generator unfinished"),
     ],
 )

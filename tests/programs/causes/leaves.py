@@ -82,6 +82,13 @@ def collects():
     world.Barrier()
 
 
+def drops():
+    files = [parallel_file()]
+    if odd:
+        files.clear()  # dropped
+    world.Barrier()
+
+
 def abandons_generator():
     def steps():
         with parallel_file():  # generator
@@ -117,6 +124,13 @@ def read_stalls():
         with h5py.File("scan.h5", "w") as scan:
             scan.create_dataset("radiance", (16,), "f4", external=[("scan.raw", 0, 64)])[:]  # read
     world.Barrier()
+
+
+def is_late_for_shutdown():
+    global kept
+    kept = parallel_file()
+    if odd:
+        time.sleep(60)  # late
 
 
 def polls_a_file():
