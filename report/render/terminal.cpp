@@ -49,8 +49,11 @@ std::size_t width(std::string_view text) {
 std::vector<std::string> wrapped(std::string_view text, std::size_t columns) {
     std::vector<std::string> lines;
     while (!text.empty()) {
-        std::size_t end = text.size() <= columns ? text.size() : text.rfind(' ', columns);
-        if (end == std::string_view::npos) end = std::min(text.find(' '), text.size());
+        // A word that is too long gets a line to itself.
+        const std::size_t first_word = std::min(text.find(' '), text.size());
+        const std::size_t end = text.size() <= columns ? text.size()
+                                : first_word > columns ? first_word
+                                                       : text.rfind(' ', columns);
         lines.emplace_back(text.substr(0, end));
         text.remove_prefix(std::min(text.size(), end + 1));
     }

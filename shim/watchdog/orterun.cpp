@@ -42,7 +42,7 @@ bool listed_in_a_file(const std::string& prefix) {
     return std::ranges::any_of(paths, [](const std::string& path) {
         std::string text = "\n" + read_small_file(path);
         std::erase_if(text, [](char c) { return c == ' ' || c == '\t'; });
-        return text.find("\n" + std::string(list_name) + "=") != std::string::npos;
+        return text.find(std::string("\n").append(list_name).append("=")) != std::string::npos;
     });
 }
 

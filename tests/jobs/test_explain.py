@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import textwrap
 
 import pytest
@@ -32,7 +31,9 @@ MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 double x = 1, y = 0;
 hid_t fapl = H5Pcreate(H5P_FILE_ACCESS), space = H5Screate_simple(1, (hsize_t[]){1}, NULL);
 """
-PYTHON_START = "import gc, os, time\nfrom mpi4py import MPI\nimport h5py\nimport numpy as np\nworld = MPI.COMM_WORLD\n"
+PYTHON_START = (
+    "import ctypes, gc, os, time\nfrom mpi4py import MPI\nimport h5py\nimport numpy as np\nworld = MPI.COMM_WORLD\n"
+)
 MAKE_INPUT = "import h5py\nwith h5py.File('in.h5', 'w') as f: f['data'] = [1.0]; f.create_dataset('empty', (1,), 'f8')"
 
 
@@ -83,8 +84,6 @@ def test_every_example_compiles(jobs):
 def test_the_faulty_example_is_found_and_the_corrected_one_is_clean(jobs, kind, language):
     def run(version):
         code = examples_of(jobs, kind)[language, version]
-        if "netCDF4" in code and subprocess.run([jobs.stack.python, "-c", "import netCDF4"]).returncode != 0:
-            pytest.skip("this stack has no netCDF4")
         if "in.h5" in code:
             jobs.start([jobs.stack.python, "-c", MAKE_INPUT]).finish()
         source = jobs.folder / f"{kind}-{version}.{'c' if language == 'C' else 'py'}"
@@ -94,6 +93,5 @@ def test_the_faulty_example_is_found_and_the_corrected_one_is_clean(jobs, kind, 
         return jobs.run(source)
 
     faulty = run("faulty")
-    expected = "close-after-finalize" if (kind, language) == ("hdf5-before-mpi", "Python") else kind
-    assert [finding["kind"] for finding in faulty.report["findings"]][:1] == [expected], faulty.err
+    assert [finding["kind"] for finding in faulty.report["findings"]][:1] == [kind], faulty.err
     run("corrected").assert_clean()
