@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "rules/advice.h"
+#include "rules/hdf5_context.h"
 #include "rules/waiting.h"
 
 namespace rollcall::rules {
@@ -176,6 +177,7 @@ Findings deadlocks(const Evidence& evidence) {
                         call_name(call), absent.words(), absent.verb("is", "are"));
         break;
     }
+    for (const auto& [rank, need] : knot.links) note_library_collective(job, *job.rank(rank), *need, finding);
     return {finding};
 }
 

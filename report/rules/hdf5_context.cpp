@@ -1,6 +1,7 @@
 // Looks a few calls ahead in the sequence, or at what the ring holds outside it.
 #include "rules/hdf5_context.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "model/sequence.h"
@@ -90,6 +91,24 @@ void note_skipped_call(const Job& job, const Scope& inner, std::uint64_t positio
         finding.advice = advice_for_lone_call(call.record, finding.culprit && finding.culprit->is_python());
         return;
     }
+}
+
+void note_library_collective(const Job& job, const Process& process, const Need& need, Finding& finding) {
+    if (need.what != Need::What::collective || need.scope == nullptr || need.scope->by_hdf5()) return;
+    const format::Scope* own = process.scope(process.activities.front().innermost().scope);
+    if (own == nullptr || own->kind != format::ScopeKind::communicator || own->created_at == format::SiteIndex::unknown)
+        return;
+    const auto file = std::ranges::find_if(process.scopes, [&](const format::Scope& scope) {
+        return scope.kind == format::ScopeKind::hdf5_file && (scope.flags & format::Scope::closed) == 0 &&
+               job.site(process, scope.created_at) == job.site(process, own->created_at);
+    });
+    if (file == process.scopes.end()) return;
+    finding.culprit = job.site(process, need.site);
+    finding.advice = fmt::format(
+        "The library that opened {} makes this call collective, as netCDF-4 does for a variable with collective access "
+        "or "
+        "an unlimited dimension. Make it on every rank, with a count of zero where a rank has no data.",
+        scope_name(job, process, *file));
 }
 
 }  // namespace rollcall::rules

@@ -3,6 +3,7 @@
 
 #include "model/job.h"
 #include "model/report.h"
+#include "model/waits.h"
 
 namespace rollcall::rules {
 
@@ -17,5 +18,10 @@ void note_independent_transfers(const model::Job& job, const model::Scope& scope
 // not made. The others need not be at another call of the same sequence: they may be reading metadata.
 void note_skipped_call(const model::Job& job, const model::Scope& inner, std::uint64_t position,
                        model::Finding& finding);
+
+// Blames this wait for a deadlock, if it is on a communicator that a library made as it opened a parallel file.
+// netCDF-4 has the ranks agree there before it calls HDF5.
+void note_library_collective(const model::Job& job, const model::Process& process, const model::Need& need,
+                             model::Finding& finding);
 
 }  // namespace rollcall::rules

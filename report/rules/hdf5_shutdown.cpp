@@ -59,7 +59,7 @@ Findings hdf5_shutdown(const Evidence& evidence) {
         file = base_name(incident.text.view());
         early = early || started_before_mpi(process);
         groups.add(process.rank, std::string(info(scope != nullptr ? scope->created_by : Call::H5Fopen).name),
-                   file + ", never closed", job.site(process, incident.origin));
+                   file + ", left open", job.site(process, incident.origin));
     });
     if (groups.empty()) return {};
     finding.groups = groups.finish();

@@ -9,6 +9,8 @@
 namespace rollcall::hdf5 {
 namespace {
 
+constexpr std::size_t longest_shown = 72;
+
 // A memory type, asked about once.
 struct Part {
     Part(const Library& library, Id type, std::size_t at)
@@ -122,7 +124,6 @@ class Reader {
         values.shown += (values.shown.empty() ? "" : ", ") + (cut_ ? "..." : render());
     }
 
-    static constexpr std::size_t longest_shown = 72;
     bool cut_ = false;
 };
 
@@ -131,6 +132,10 @@ class Reader {
 Values describe_values(const Library& library, Id type, const void* values, std::uint64_t count) {
     Reader reader;
     reader.read(Part(library, type, 0), static_cast<const char*>(values), count);
+    // So that values which differ only further on do not read alike.
+    if (reader.values.shown.size() > longest_shown) {
+        reader.values.shown += " (checksum " + std::to_string(reader.values.hash % 100'000) + ")";
+    }
     return reader.values;
 }
 

@@ -24,6 +24,8 @@ with h5py.File("out.h5", "a", driver="mpio", comm=world) as out:
         out.attrs["step"] = 8 if odd else 7  # attribute
     if chosen("label"):
         grid.attrs["host"] = "node2" if odd else "node1"  # label
+    if chosen("long"):
+        out.attrs["edges"] = [*range(200), int(odd)]  # long
     if chosen("assigned") and not odd:
         out["times"] = np.arange(4.0)  # assigned
     if chosen("required"):

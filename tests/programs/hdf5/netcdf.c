@@ -1,4 +1,4 @@
-/* usage: netcdf attribute | skipped | fixed
+/* usage: netcdf attribute | record | skipped | fixed
    Writes a netCDF-4 file in parallel, and prints what it reads back. The mistakes are rank 1's. */
 #include <mpi.h>
 #include <netcdf.h>
@@ -26,7 +26,8 @@ int main(int argc, char** argv) {
     check(nc_var_par_access(file, variable, NC_COLLECTIVE));
     for (size_t step = 0; step < 3; ++step) {
         const int value = 10 * (int)step + rank;
-        check(nc_put_var1_int(file, variable, (size_t[]){step, rank}, &value));
+        if (step == 2 && strcmp(mistake, "record") == 0) continue;
+        check(nc_put_var1_int(file, variable, (size_t[]){step, rank}, &value)); /* record */
     }
     check(nc_var_par_access(file, place, NC_COLLECTIVE));
     if (strcmp(mistake, "skipped") != 0) check(nc_put_var1_int(file, place, &(size_t){rank}, &rank)); /* skipped */
