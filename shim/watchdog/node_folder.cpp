@@ -15,7 +15,6 @@
 #include "format/settings.h"
 #include "recorder/file_identity.h"
 #include "sites/modules.h"
-#include "watchdog/message.h"
 #include "watchdog/small_file.h"
 #include "watchdog/spawn.h"
 
@@ -83,7 +82,14 @@ std::span<std::byte> NodeFolder::create_log(std::size_t size) {
         file = Descriptor(
             openat(folder.get(), name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR));
         const int error = errno;
-        if (!ring()) start_watchdog(folder.get());
+        if (!ring() && !start_watchdog(folder.get())) {
+            // Nobody would read the log, or remove it.
+            const int why = errno;
+            unlinkat(folder.get(), name.c_str(), 0);
+            unlinkat(folder.get(), format::bell_name, 0);
+            rmdir(path_.c_str());
+            throw std::system_error(why, std::generic_category(), "cannot start " + installed_program());
+        }
         flock(folder.get(), LOCK_UN);
         if (!file) fail("cannot create a log in " + path_, error);
     }
@@ -100,18 +106,16 @@ std::span<std::byte> NodeFolder::create_log(std::size_t size) {
     return {static_cast<std::byte*>(memory), size};
 }
 
-void NodeFolder::start_watchdog(int folder) const {
+bool NodeFolder::start_watchdog(int folder) const {
     mkfifoat(folder, format::bell_name, S_IRUSR | S_IWUSR);
     const Descriptor bell(openat(folder, format::bell_name, O_RDWR | O_NONBLOCK | O_CLOEXEC));
     const std::string program = installed_program();
     const pid_t pid = spawn_detached({program, "watch", path_, job_.run_folder, hexadecimal(job_.key)}, bell.get());
-    if (pid < 0) {
-        const std::string why = std::generic_category().message(errno);
-        return say({"cannot start ", program, ": ", why, "; nothing will be reported"});
-    }
+    if (pid < 0) return false;
     const Descriptor note(
         openat(folder, format::watchdog_pid_name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR));
     dprintf(note.get(), "%d\n", pid);
+    return true;
 }
 
 bool NodeFolder::ring() const noexcept {

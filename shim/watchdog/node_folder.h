@@ -24,7 +24,8 @@ class NodeFolder {
     void ask(format::Header& header) const noexcept;
 
   private:
-    void start_watchdog(int folder) const;
+    // False, with errno set, on failure.
+    [[nodiscard]] bool start_watchdog(int folder) const;
 
     const Job& job_;
     std::string path_;

@@ -238,6 +238,14 @@ def test_a_full_node_local_disk_gets_one_message(jobs):
     assert result.err.count("rollcall:") == result.err.count("no room for a log") == 1, result.err
 
 
+def test_a_library_without_its_program_gets_one_message_and_leaves_no_log(jobs):
+    (jobs.folder / "lib").mkdir()
+    library = shutil.copy(jobs.library, jobs.folder / "lib")
+    result = jobs.start(jobs.command(BYSTANDER, "plain", ranks=0), {"LD_PRELOAD": library}).finish()
+    assert (result.status, result.out) == alone(jobs, "plain")
+    assert len(result.err.splitlines()) == result.err.count("cannot start") == 1, result.err
+
+
 def test_a_limit_on_file_size_gets_one_message(jobs):
     command = ["prlimit", "--fsize=100000", "env", f"LD_PRELOAD={jobs.library}"]
     result = jobs.start([*command, *jobs.command(BYSTANDER, "plain", ranks=0)]).finish()
