@@ -96,8 +96,9 @@ def test_a_fault_is_named_at_its_line(jobs, route, name):
     if name in NEED_1_14 and hdf5_version(jobs.stack) < (1, 14):
         pytest.skip("this HDF5 lacks the call")
     kind, *says = IN_C[name]
-    # This job gets by, and only HDF5's own MPI calls prove that the read did harm.
-    severity = "warning" if (kind, route) == ("metadata-read", "connector") else "error"
+    # This job gets by. Only HDF5's own MPI calls prove that the read did harm, and in 1.10 they may still match.
+    unproved = route == "connector" or (name == "metadata" and hdf5_version(jobs.stack) < (1, 12))
+    severity = "warning" if kind == "metadata-read" and unproved else "error"
     result = run(route, jobs, "faults.c", name)
     assert_only_fault(result, kind, "faults.c", name.removesuffix("_by_call"), says, severity)
 
