@@ -72,7 +72,8 @@ bool Host::resolve(void* module) {
     ROLLCALL_PUBLIC_FUNCTIONS(ROLLCALL_ROW)
     ROLLCALL_ROW(H5Pget_vol_info)
     ROLLCALL_ROW(H5I_object)
-    ROLLCALL_ROW(H5P_peek) ROLLCALL_ROW(H5P_poke)
+    ROLLCALL_ROW(H5P_peek)
+    ROLLCALL_ROW(H5P_poke)
 #undef ROLLCALL_ROW
         look_up(module, "H5VL_pass_through_register", H5VL_pass_through_register);
     // A program that names the variable holds the copy that is in use.
