@@ -70,12 +70,11 @@ bool Host::resolve(void* module) {
     bool complete = look_up(module, "H5Dwrite_multi", only_since_1_14);
 #define ROLLCALL_ROW(name) complete = look_up(module, #name, name) && complete;
     ROLLCALL_PUBLIC_FUNCTIONS(ROLLCALL_ROW)
-    ROLLCALL_ROW(H5Pget_vol_info)
-    ROLLCALL_ROW(H5I_object)
-    ROLLCALL_ROW(H5P_peek)
-    ROLLCALL_ROW(H5P_poke)
 #undef ROLLCALL_ROW
-        look_up(module, "H5VL_pass_through_register", H5VL_pass_through_register);
+    complete = complete && look_up(module, "H5Pget_vol_info", H5Pget_vol_info) &&
+               look_up(module, "H5I_object", H5I_object) && look_up(module, "H5P_peek", H5P_peek) &&
+               look_up(module, "H5P_poke", H5P_poke);
+    look_up(module, "H5VL_pass_through_register", H5VL_pass_through_register);
     // A program that names the variable holds the copy that is in use.
     if (!look_up(RTLD_DEFAULT, "H5P_LST_DATASET_XFER_ID_g", default_transfer_list_) ||
         dlsym(RTLD_DEFAULT, "H5get_libversion") != reinterpret_cast<void*>(H5get_libversion)) {
