@@ -36,7 +36,7 @@ TYPES = {
 # Functions that take a communicator, file, window or request, and neither wait for another rank nor start anything
 # that another could wait for. One-sided transfers are covered by the calls that synchronise them.
 UNRECORDED = re.compile(
-    r"""MPI_( .*_(c2f|toint|errhandler|attr|get_\w+|set_name) | Errhandler_\w+ | Attr_\w+ | Pack\w* | Unpack\w*
+    r"""MPI_( .*_(c2f|toint|keyval|errhandler|attr|get_\w+|set_name) | Errhandler_\w+ | Attr_\w+ | Pack\w* | Unpack\w*
     | Comm_(compare|group|rank|size|remote_\w+|test_inter|join) | Topo_test | Cart_(coords|get|map|rank|shift)
     | Cartdim_get | Graph(_get|_map|_neighbors\w*|dims_get) | Dist_graph_neighbors\w* | File_seek | Grequest_\w+
     | Pready\w* | Parrived | Win_(attach|detach|shared_query\w*|sync) | (R?(put|get|accumulate|get_accumulate))(_c)?
@@ -49,8 +49,9 @@ def compile_c(stack, source, *options):
     compiler = stack.bin / (COMPILERS[".c"][0] + stack.suffix)
     if not compiler.exists():
         pytest.skip("this stack has no mpi.h")
-    command = [compiler, "-xc", "-", *options, *stack.flags]
-    return subprocess.run(command, input=source, env=stack.environment(), stdout=-1, text=True, check=True).stdout
+    command = [compiler, "source.c", *options]
+    (stack.build_folder / "source.c").write_text(source)
+    return subprocess.check_output(command, cwd=stack.build_folder, env=stack.environment(), text=True)
 
 
 def type_of(parameter):
@@ -61,7 +62,7 @@ def type_of(parameter):
 @pytest.fixture(scope="module")
 def prototypes(stack):
     found = re.findall(r"\bint (MPI_\w+)\s*\(([^()]*)\)", compile_c(stack, "#include <mpi.h>", "-E", "-P"))
-    return {name: [type_of(word) for word in words.split(",") if word != "void"] for name, words in found}
+    return {name: [type_of(word) for word in words.split(",") if word.strip() not in ("void", "...", "")] for name, words in found}
 
 
 @pytest.fixture(scope="module")

@@ -250,7 +250,9 @@ static void threads_all_wait(void) {
     pthread_join(thread, NULL);
 }
 
+// The barrier keeps one twin's wildcard from taking the next one's message.
 #define RUN(name) \
+    if (!faulty) MPI_Barrier(WORLD); \
     if (!faulty || strcmp(argv[1], #name) == 0) name()
 
 int main(int argc, char** argv) {
