@@ -12,9 +12,18 @@ using format::ScopeKind;
 
 struct Leftovers {
     Groups locks;
+    Groups transfers;
     Groups windows;
     Groups files;
     Groups requests;
+
+    void add_transfer(const Job& job, const Process& process, const format::Scope& window) {
+        format::Record last{.call = window.created_by, .site = window.created_at};
+        for (const Entry& entry : process.history().ring) {
+            if (entry.record.scope == window.number && info(entry.record.call).shape == Shape::local) last = entry.record;
+        }
+        transfers.add(process.rank, call_name(last), "on " + scope_name(job, process, window), job.site(process, last.site));
+    }
 
     void add(const Job& job, const Process& process) {
         bool locked = false;
@@ -34,6 +43,7 @@ struct Leftovers {
             }
         }
         for (const format::Scope& scope : process.scopes) {
+            if ((scope.flags & format::Scope::transferring) != 0 && !locked) add_transfer(job, process, scope);
             if ((scope.flags & (format::Scope::closed | format::Scope::by_hdf5)) != 0) continue;
             const std::string call(info(scope.created_by).name);
             if (scope.kind == ScopeKind::window && !locked)
@@ -66,6 +76,9 @@ Findings leftovers(const Evidence& evidence) {
     warn(Kind::lock_not_released, left.locks, "a window was still locked, or in an access epoch, at MPI_Finalize",
          "End each epoch (MPI_Win_unlock, MPI_Win_complete or MPI_Win_wait), then free the window with MPI_Win_free. "
          "Some MPIs abort or hang over this, and the epoch's writes may never arrive.");
+    warn(Kind::lock_not_released, left.transfers, "a one-sided transfer was never completed",
+         "Close its epoch with MPI_Win_fence, on every rank, before the window is freed. Until then the data may not "
+         "have moved.");
     warn(Kind::window_not_freed, left.windows, "a window was still alive at MPI_Finalize",
          "Open MPI lets this pass, and MPICH aborts inside MPI_Finalize. Call MPI_Win_free (in mpi4py, window.Free()) "
          "on every rank first.");

@@ -107,6 +107,7 @@ struct Scope {
         uncounted = 8,  // its message counts are incomplete
         writable = 16,
         closed_by_library = 32,
+        transferring = 64,  // a window: no call has synchronised this rank's last put or get
     };
 
     std::uint64_t id = 0;  // the same on every member

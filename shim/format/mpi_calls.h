@@ -137,7 +137,12 @@
     X(Win_start, 3, access, "G_w") \
     X(Win_complete, 1, complete, "w") \
     X(Win_wait, 1, window_wait, "w") \
-    X(Win_test, 2, window_wait, "w?")
+    X(Win_test, 2, window_wait, "w?") \
+    L(Put, 8, local, "_n___m_w") \
+    L(Get, 8, local, "_n___m_w") \
+    L(Accumulate, 9, local, "_n___m__w") \
+    X(Fetch_and_op, 7, local, "______w") \
+    X(Compare_and_swap, 7, local, "______w")
 
 #define ROLLCALL_MPI_MESSAGES(X, L) \
     L(Send, 6, message, "_n_dgc") \

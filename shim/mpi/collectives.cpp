@@ -154,6 +154,7 @@ Scope* enter_collective(Recorded& call, std::string_view text) {
 
     const auto held = call.recorder.hold();
     if (record.bytes == format::any_bytes || !share) scope->flags |= Scope::loose;
+    if (call.has('w')) scope->flags &= ~Scope::transferring;
     if (share.value_or(0) != 0) scope->balance += record.extra * (2 * scope->digest.count + 1);
     call.guard.enter(scope, text);
     if (payloads.other && !payloads.other->matches(payloads.agreed)) [[unlikely]] {

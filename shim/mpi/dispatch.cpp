@@ -117,9 +117,10 @@ int record_local(Recorded& call) {
         call.guard.enter();
     }
     const int result = call.forward();
-    if (result == 0 && makes_request(call.signature.call)) {
+    if (result == 0) {
         const auto held = call.recorder.hold();
-        call.add_request(scope);
+        if (call.has('q') || call.has('p')) call.add_request(scope);
+        if (call.has('w') && scope != nullptr) scope->flags |= format::Scope::transferring;
     }
     return call.leave(result);
 }

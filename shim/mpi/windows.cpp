@@ -59,6 +59,7 @@ class Epochs {
     void after(bool succeeded) {
         const Shape shape = call_.signature.shape;
         if (!succeeded) window_.flags |= Scope::uncounted;
+        window_.flags &= ~Scope::transferring;
         std::erase_if(handles_, [&](Handle* handle) {
             const bool own_lock = handle->kind == HandleKind::lock && handle->destination == call_.record.peer;
             const bool pending_lock = own_lock && shape == Shape::lock && (handle->flags & Handle::active) == 0;

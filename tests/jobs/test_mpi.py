@@ -33,6 +33,7 @@ ERRORS = {
     "threads_all_wait": ("deadlock",),
 }
 WARNINGS = {
+    "closing_fence_missing": ("lock-not-released", "MPI_Put"),
     "file_left_open": ("file-open-at-finalize", "data"),
     "request_left_pending": ("request-not-completed", "to rank 1"),
     "message_left_unread": ("unread-message", "tag 8"),

@@ -170,6 +170,14 @@ static void fence_skipped(void) {
     MPI_Win_free(&shared);
 }
 
+static void closing_fence_missing(void) {
+    MPI_Win shared = window();
+    MPI_Win_fence(0, shared);
+    if (rank == 0) MPI_Put(in, 1, MPI_INT, 1, 0, 1, MPI_INT, shared);  // closing_fence_missing
+    if (!faulty) MPI_Win_fence(0, shared);
+    MPI_Win_free(&shared);
+}
+
 static void lock_held_across_barrier(void) {
     MPI_Win shared = window();
     if (rank == 1) {
@@ -282,6 +290,7 @@ int main(int argc, char** argv) {
     RUN(persistent_send_not_started);
     RUN(polls_for_ever);
     RUN(fence_skipped);
+    RUN(closing_fence_missing);
     RUN(lock_held_across_barrier);
     RUN(epoch_never_completed);
     RUN(file_names_differ);
