@@ -36,7 +36,7 @@ add_executable(rollcall ${command_sources})
 target_compile_definitions(rollcall PRIVATE ROLLCALL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rollcall PRIVATE rollcall_report CLI11::CLI11)
 # The command line is read once, and its library is slow to optimise.
-set_source_files_properties(cli/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS rollcall RUNTIME DESTINATION bin)
 
 add_custom_command(OUTPUT rollcall.1 COMMAND rollcall man-page > rollcall.1 DEPENDS rollcall)

@@ -113,11 +113,19 @@ build_rollcall() {
         rm -f "$build/CMakeCache.txt"
         echo "$root $(type -P g++)" >"$build/configured-for"
     fi
-    export CCACHE_SLOPPINESS=pch_defines,time_macros
     cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING --no-warn-unused-cli "${toolchain[@]}" \
-        -DCMAKE_CXX_COMPILER_LAUNCHER="$(type -P ccache)" -DROLLCALL_BUNDLE_LIBRARIES=ON \
-        -DROLLCALL_PRECOMPILE_HEADERS=ON "${cmake_options[@]}" >&2
+        -DCMAKE_CXX_COMPILER_LAUNCHER="$(type -P ccache)" -DROLLCALL_BUNDLE_LIBRARIES=ON "${cmake_options[@]}" >&2
     cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+}
+
+# Configures the folder that is named first for the linter and the sanitizers, without optimisation.
+configure_with_clang() {
+    [[ $conda ]] || fail "needs micromamba, mamba or conda: Debian 12's Clang cannot read its libstdc++'s ranges"
+    need_toolchain
+    need_environments lint
+    cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING --no-warn-unused-cli "${toolchain[@]}" \
+        -DCMAKE_C_COMPILER="$deps/lint/bin/clang" -DCMAKE_CXX_COMPILER="$deps/lint/bin/clang++" \
+        -DCMAKE_BUILD_TYPE=None -DROLLCALL_TESTS=ON "${@:2}" >/dev/null
 }
 
 [[ $(uname -sm) == "Linux x86_64" ]] || fail "rollcall runs on x86-64 Linux only"

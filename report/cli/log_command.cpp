@@ -20,7 +20,7 @@ using model::Rank;
 constexpr std::size_t most_columns = 8;
 constexpr std::size_t most_chosen_for_user = 3;
 
-struct Options {
+struct LogOptions {
     std::string folder;
     std::vector<Rank> ranks;
     int job = 0;
@@ -61,7 +61,7 @@ std::size_t terminal_columns() {
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
-std::vector<render::Cohort> cohorts_for(const Options& options, const model::Job& job, const model::Report& report) {
+std::vector<render::Cohort> cohorts_for(const LogOptions& options, const model::Job& job, const model::Report& report) {
     std::vector<render::Cohort> cohorts;
     if (options.process > 0) {
         const auto found = std::ranges::find(job.processes, options.process,
@@ -80,7 +80,7 @@ std::vector<render::Cohort> cohorts_for(const Options& options, const model::Job
     return cohorts.empty() ? render::cohorts(job, report, most_chosen_for_user) : cohorts;
 }
 
-int log(const Options& options) {
+int log(const LogOptions& options) {
     const watch::Settings settings = settings_from_environment();
     render::Progress progress("collecting the logs");
     const model::Run run = collect(load::RunFolder::find(options.folder));
@@ -108,7 +108,7 @@ int log(const Options& options) {
 }  // namespace
 
 Command log_command() {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<LogOptions>();
     return {
         .name = "log",
         .usage = "[D] [--rank N...] [options]",

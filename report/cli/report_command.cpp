@@ -12,13 +12,13 @@
 namespace rollcall::cli {
 namespace {
 
-struct Options {
+struct ReportOptions {
     std::string folder;
     std::string format = "text";
     Threshold fail_on;
 };
 
-int report(const Options& options) {
+int report(const ReportOptions& options) {
     const watch::Settings settings = settings_from_environment();
     render::Progress progress("collecting the logs");
     const model::Run run = collect(load::RunFolder::find(options.folder));
@@ -38,7 +38,7 @@ int report(const Options& options) {
 }  // namespace
 
 Command report_command() {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<ReportOptions>();
     const Words formats{"text", "json", "html", "junit"};
     return {
         .name = "report",

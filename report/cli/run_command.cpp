@@ -13,7 +13,7 @@
 namespace rollcall::cli {
 namespace {
 
-struct Options {
+struct RunOptions {
     launch::RunRequest request;
     std::string folder = default_folder();
     std::string json;
@@ -38,7 +38,7 @@ void check_writable(const std::filesystem::path& file) {
     }
 }
 
-int run(Options& options) {
+int run(RunOptions& options) {
     watch::Settings& settings = options.request.settings = settings_from_environment();
     settings.colour = render::wants_colour(STDERR_FILENO);
     options.request.folder = options.folder;
@@ -61,7 +61,7 @@ int run(Options& options) {
 }  // namespace
 
 Command run_command() {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<RunOptions>();
     return {.name = "run",
             .usage = "[options] -- COMMAND...",
             .summary = "Run a job with rollcall loaded, and report on it",

@@ -11,7 +11,7 @@
 namespace rollcall::cli {
 namespace {
 
-struct Options {
+struct StatusOptions {
     std::string folder;
     bool watch = false;
     std::chrono::milliseconds interval = std::chrono::seconds(2);
@@ -35,7 +35,7 @@ Look look_at(const load::RunFolder& folder, const watch::Settings& settings) {
     return {render::text(report, render::wants_colour(STDOUT_FILENO)) + (over ? "The run has ended.\n" : ""), over};
 }
 
-int status(const Options& options) {
+int status(const StatusOptions& options) {
     const watch::Settings settings = settings_from_environment();
     const load::RunFolder folder = load::RunFolder::find(options.folder);
     const bool redraws = options.watch && render::is_terminal(STDOUT_FILENO);
@@ -51,7 +51,7 @@ int status(const Options& options) {
 }  // namespace
 
 Command status_command() {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<StatusOptions>();
     return {.name = "status",
             .usage = "[D] [options]",
             .summary = "Show where the ranks of a running job are now",

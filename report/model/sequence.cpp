@@ -6,7 +6,7 @@
 namespace rollcall::model {
 namespace {
 
-std::uint64_t position_of(const Entry* entry) { return entry->record.position; }
+std::uint64_t place_in_sequence(const Entry* entry) { return entry->record.position; }
 
 }  // namespace
 
@@ -16,16 +16,16 @@ Sequence::Sequence(Member of) : member(of) {
         return entry.record.scope == member.view->number && entry.record.position - 1 < member.count();
     };
     for (const Entry& entry : history.archive) {
-        if (ours(entry) && (archived_.empty() || position_of(archived_.back()) < position_of(&entry))) {
+        if (ours(entry) && (archived_.empty() || place_in_sequence(archived_.back()) < place_in_sequence(&entry))) {
             archived_.push_back(&entry);
         }
     }
     for (const Entry& entry : history.ring) {
         if (!ours(entry)) continue;
-        if (!recent_.empty() && position_of(recent_.back()) + 1 != position_of(&entry)) recent_.clear();
+        if (!recent_.empty() && place_in_sequence(recent_.back()) + 1 != place_in_sequence(&entry)) recent_.clear();
         recent_.push_back(&entry);
     }
-    if (!recent_.empty() && position_of(recent_.back()) != member.count()) recent_.clear();
+    if (!recent_.empty() && place_in_sequence(recent_.back()) != member.count()) recent_.clear();
     for (const format::Checkpoint& checkpoint : history.checkpoints) {
         if (checkpoint.scope == member.view->number && checkpoint.digest.count <= member.count()) {
             checkpoints_.push_back(checkpoint.digest);
@@ -50,7 +50,7 @@ Step Sequence::replay(std::uint64_t position) const {
             step = known->second;
             break;
         }
-        const auto after = std::ranges::upper_bound(archived_, position, {}, position_of);
+        const auto after = std::ranges::upper_bound(archived_, position, {}, place_in_sequence);
         if (after == archived_.begin()) break;
         const format::Record& last = (*std::prev(after))->record;
         if (last.position == position) {
@@ -89,9 +89,9 @@ std::vector<std::uint64_t> Sequence::digest_positions() const {
 
 void Sequence::add_places_to_look(std::uint64_t other_period, std::vector<Interval>& places) const {
     for (const Entry* entry : archived_) {
-        places.push_back({position_of(entry), position_of(entry) + entry->record.period + other_period});
+        places.push_back({place_in_sequence(entry), place_in_sequence(entry) + entry->record.period + other_period});
     }
-    if (!recent_.empty()) places.push_back({position_of(recent_.front()), member.count()});
+    if (!recent_.empty()) places.push_back({place_in_sequence(recent_.front()), member.count()});
 }
 
 std::uint64_t Sequence::longest_period() const {

@@ -19,8 +19,8 @@ constexpr std::string_view style =
     ;
 constexpr std::size_t most_cohorts = 8;
 constexpr std::size_t most_findings = 50;
-constexpr std::size_t most_rows = 40;
-constexpr std::size_t rows_around_difference = 100;
+constexpr std::size_t most_listed = 40;
+constexpr std::size_t rows_in_page_log = 100;
 
 template <class T>
 std::span<const T> first(const std::vector<T>& all, std::size_t most) {
@@ -56,9 +56,9 @@ std::string excerpt(const Site& site) {
 std::string groups_table(const std::vector<Group>& groups, bool with_state) {
     if (groups.empty()) return {};
     std::string out = "<table>\n";
-    for (const Group& group : first(groups, most_rows)) {
+    for (const Group& group : first(groups, most_listed)) {
         std::string stack;
-        for (const Site& frame : first(group.stack, most_rows))
+        for (const Site& frame : first(group.stack, most_listed))
             stack += "<li>" + (frame.line != 0 ? markup(frame.function) + " " : "") + site_html(frame) + "</li>";
         out += fmt::format("<tr><th>{}<td>{}<td class=wide>{}{}<td>{}\n", markup(group.ranks.words()),
                            with_state ? markup(group.state) : "<code>" + markup(group.call) + "</code>",
@@ -66,7 +66,7 @@ std::string groups_table(const std::vector<Group>& groups, bool with_state) {
                            stack.empty() ? "" : "<details><summary>stack</summary><ol>" + stack + "</ol></details>",
                            site_html(group.site));
     }
-    return out + "</table>\n" + left_out(groups.size(), most_rows);
+    return out + "</table>\n" + left_out(groups.size(), most_listed);
 }
 
 std::string finding_html(const Finding& finding) {
@@ -104,7 +104,7 @@ std::string cell_html(const Cell& cell, bool open) {
     std::string out = fmt::format("<details{}><summary>{}</summary>", open || cell.front().inside ? " open" : "",
                                   line_html(cell.front()));
     // The last of the inner calls is the one that a rank can be stuck in.
-    const std::size_t skipped = cell.size() > most_rows ? cell.size() - most_rows : 0;
+    const std::size_t skipped = cell.size() > most_listed ? cell.size() - most_listed : 0;
     if (skipped > 0) out += fmt::format("<div class=hint>{} before these</div>", counted(skipped, "call"));
     for (const CallLine& line : std::span(cell).subspan(1 + skipped)) out += "<div>" + line_html(line) + "</div>";
     return out + "</details>";
@@ -145,7 +145,7 @@ std::string job_sections(const Job& job, const Report& report) {
     const std::vector<Cohort> groups = cohorts(job, report, most_cohorts);
     Transcript transcript(job, groups);
     transcript.fold_loops();
-    transcript.cut(rows_around_difference);
+    transcript.cut(rows_in_page_log);
     std::string out = section(
         "calls", "Ranks by calls",
         "Time runs to the right, and the ranks' sides of a collective share a column. Point at a call to read it; "

@@ -149,13 +149,12 @@ void add_roll_call(Page& page, const Report& report) {
 }  // namespace
 
 std::string roll_in_words(const RollGroup& group) {
-    const std::string calls = counted(group.entered, "collective");
-    const std::string last = group.call.empty() ? "" : ", last " + group.call;
+    const std::string calls = group.entered == 0 ? "no collective" : counted(group.entered, "collective");
     if (group.state == "silent") return "silent";
-    if (group.state == "inside") return fmt::format("entered {}, inside {}", calls, group.call);
-    return "entered " + calls + last +
-           (group.state == "closed"   ? "; closed"
-            : group.state == "absent" ? "; not the next"
+    if (group.state == "inside") return fmt::format("entered {}; now inside {}", calls, group.call);
+    return "entered " + calls + (group.call.empty() ? "" : ", last " + group.call) +
+           (group.state == "closed"   ? "; closed it"
+            : group.state == "absent" ? "; absent from the next"
                                       : "");
 }
 

@@ -9,7 +9,7 @@ source:
 build:
   skip: not (linux and x86_64)
   script:
-    - cmake -S . -B build-recipe -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX="$PREFIX" -DHDF5_ROOT="$PREFIX" -DROLLCALL_PRECOMPILE_HEADERS=ON
+    - cmake -S . -B build-recipe -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX="$PREFIX" -DHDF5_ROOT="$PREFIX"
     - cmake --build build-recipe --parallel "$CPU_COUNT"
     - cmake --install build-recipe
 

@@ -103,9 +103,9 @@ class RecordingObserver final : public Observer {
     }
 };
 
-constinit RecordingObserver observer;
+constinit RecordingObserver recording_observer;
 
 }  // namespace
 }  // namespace rollcall::hdf5
 
-ROLLCALL_EXPORT rollcall::hdf5::Observer* rollcall_hdf5_observer_1() { return &rollcall::hdf5::observer; }
+ROLLCALL_EXPORT rollcall::hdf5::Observer* rollcall_hdf5_observer_1() { return &rollcall::hdf5::recording_observer; }

@@ -24,6 +24,7 @@ ONE_MACHINE = {
     "OMPI_MCA_osc": "^ucx",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_mpi_yield_when_idle": "1",
+    "MPIR_CVAR_ENABLE_HEAVY_YIELD": "1",
     "UCX_TLS": "self,sm",
     "FI_TCP_IFACE": "lo",
     "I_MPI_FABRICS": "shm",
