@@ -48,6 +48,6 @@ class Host {
 };
 
 // Prints one line on standard error.
-void complain(std::string_view problem, std::string_view detail = {});
+void complain(std::string_view problem, std::string_view detail = "");
 
 }  // namespace rollcall::vol

@@ -24,6 +24,8 @@ add_library(rollcall_preload SHARED
   mpi/members.cpp mpi/messages.cpp mpi/missing.cpp mpi/quick.cpp mpi/requests.cpp mpi/windows.cpp
   hdf5/describe.cpp hdf5/failures.cpp hdf5/files.cpp hdf5/library.cpp hdf5/objects.cpp hdf5/observer.cpp
   hdf5/operations.cpp hdf5/start.cpp hdf5/symbols.cpp hdf5/transfers.cpp hdf5/values.cpp)
+# Its functions inline everything that they can see, and must not see the bodies.
+set_source_files_properties(mpi/exports.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 find_package(Threads REQUIRED)
 target_link_libraries(rollcall_preload PRIVATE rollcall_recorder Threads::Threads)
 # A dynamic libstdc++ would displace the newer one that a program may need. Exit handlers point into the library,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spdlog/fmt/fmt.h>
+#include <spdlog/fmt/ranges.h>
 
 #include <string>
 #include <vector>

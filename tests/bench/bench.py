@@ -105,10 +105,24 @@ class Bench:
         return cells
 
 
+def time_large_reports(programs, folder):
+    for ranks in (6554, 65536):
+        run = f"{folder}/run{ranks}"
+        subprocess.run([programs / "many_ranks", run, str(ranks)], check=True)
+        start = time.monotonic()
+        report = subprocess.Popen([programs / "rollcall", "report", run], stdout=subprocess.PIPE, text=True)
+        text, usage = report.stdout.read(), os.wait4(report.pid, 0)[2]
+        if f"rank {ranks // 3} called MPI_Barrier" not in text:
+            sys.exit(f"the report missed the fault:\n{text}")
+        size = sum(file.stat().st_size for file in Path(run).iterdir())
+        figures = f"{time.monotonic() - start:.2f} s, {usage.ru_maxrss / 1024:.0f} MiB, from {size / 2**20:.0f} MiB of logs"
+        print(f"{f'Report on {ranks} ranks':35}{'10 s' if ranks == 65536 else '':9}{figures}")
+
+
 def main():
-    programs = ["allreduce", "mpi4py", "symbols", "connector", "h5py", "lammps", "start", "memory"]
+    programs = ["allreduce", "mpi4py", "symbols", "connector", "h5py", "lammps", "start", "memory", "report"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("libraries", nargs="+", type=Path, help="libraries for LD_PRELOAD, one column each")
+    parser.add_argument("libraries", nargs="+", type=Path, help="for LD_PRELOAD, one column each; rollcall's first")
     parser.add_argument("--stack", required=True, help="a conda prefix, or debian-openmpi")
     parser.add_argument("--launches", type=int, default=5, help="how many to take the median of")
     parser.add_argument("--only", choices=programs, action="append", help="allreduce brings the rows of C and Fortran")
@@ -127,6 +141,9 @@ def main():
             lines.append((*words, *(cells.get(row, "-") for cells in columns)))
     for label, target, *cells in lines:
         print(f"{label:35}{target:9}" + "".join(f"{cell:32}" for cell in cells).rstrip())
+    if "report" in (options.only or programs):
+        with tempfile.TemporaryDirectory() as folder:
+            time_large_reports(options.libraries[0].resolve().parent.parent / "bin", folder)
 
 
 if __name__ == "__main__":

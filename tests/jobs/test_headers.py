@@ -130,3 +130,18 @@ def test_the_constants_are_those_that_mpi4py_was_built_with(jobs):
     in_both = [lines for lines in values.values() if len(lines) == 2]
     assert len(in_both) > 30
     assert [lines for lines in in_both if lines[0] != lines[1]] == []
+
+
+def test_an_mpi_with_another_abi_gets_one_message_and_runs_unharmed(jobs):
+    library = jobs.stack.bin.parent / "lib/libmpi_abi.so"
+    if not library.exists():
+        pytest.skip("this stack has no library of the MPI 5 standard ABI")
+    script = f"""if True:
+        from ctypes import *
+        CDLL("{library}", RTLD_GLOBAL)
+        mpi, world, size = CDLL(None), c_void_p(0x101), c_int()
+        print(mpi.MPI_Init(None, None), mpi.MPI_Barrier(world), mpi.MPI_Comm_size(world, byref(size)), size.value)
+        mpi.MPI_Finalize()"""
+    result = jobs.start_run([*jobs.stack.launcher(2), jobs.stack.python, "-c", script]).finish()
+    assert (result.status, result.out) == (0, "0 0 0 2\n" * 2), result.err
+    assert result.err.count("this MPI is not one that rollcall knows") == 1, result.err
