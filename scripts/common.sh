@@ -93,7 +93,8 @@ need_toolchain() {
     if [[ $conda ]]; then
         need_environments tools openmpi
         PATH=$deps/tools/bin:$PATH
-        toolchain=(-DCMAKE_PREFIX_PATH="$deps/tools" -DHDF5_ROOT="$deps/openmpi")
+        # The libraries need the environment's libstdc++, which is newer than the compiler's own.
+        toolchain=(-DCMAKE_PREFIX_PATH="$deps/tools" -DHDF5_ROOT="$deps/openmpi" -DCMAKE_EXE_LINKER_FLAGS="-L$deps/tools/lib")
     else
         say "Using Debian's packages, not micromamba, mamba or conda. HDF5 1.10 has no VOL, so no connector is built."
         need_debian_packages debian-build

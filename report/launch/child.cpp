@@ -54,7 +54,7 @@ Child::Child(const std::vector<std::string>& command) {
     std::signal(SIGCHLD, SIG_DFL);
     sigemptyset(&signals_);
     for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM}) {
-        struct sigaction action {};
+        struct sigaction action{};
         sigaction(signal, nullptr, &action);
         // Under nohup a hang-up must stay ignored.
         if (signal != SIGHUP || action.sa_handler != SIG_IGN) sigaddset(&signals_, signal);

@@ -22,7 +22,7 @@ std::string read_at(const Descriptor& file, std::uint64_t offset, std::size_t si
 
 HostLog read_file(const fs::path& path, model::Sites& sites) {
     const Descriptor file = open_log(path);
-    struct stat status {};
+    struct stat status{};
     if (!file || fstat(file.get(), &status) != 0) return {.damage = std::generic_category().message(errno)};
     // Opened again for a history: a run may have more hosts than a process has descriptors.
     return read_host_log({.size = static_cast<std::uint64_t>(status.st_size),

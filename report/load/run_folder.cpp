@@ -42,7 +42,7 @@ std::string call_text(const RollCall& call) {
 }
 
 bool is_own_folder(const fs::path& path) {
-    struct stat status {};
+    struct stat status{};
     return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
 }
 

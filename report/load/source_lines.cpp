@@ -33,7 +33,7 @@ class Binary {
                                               .find_debuginfo = dwfl_standard_find_debuginfo,
                                               .section_address = dwfl_offline_section_address,
                                               .debuginfo_path = nullptr};
-        struct stat status {};
+        struct stat status{};
         if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
         stamp_ = format::module_stamp(status.st_size, status.st_mtime);
         session_.reset(dwfl_begin(&callbacks));

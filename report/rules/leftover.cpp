@@ -20,9 +20,11 @@ struct Leftovers {
     void add_transfer(const Job& job, const Process& process, const format::Scope& window) {
         format::Record last{.call = window.created_by, .site = window.created_at};
         for (const Entry& entry : process.history().ring) {
-            if (entry.record.scope == window.number && info(entry.record.call).shape == Shape::local) last = entry.record;
+            if (entry.record.scope == window.number && info(entry.record.call).shape == Shape::local)
+                last = entry.record;
         }
-        transfers.add(process.rank, call_name(last), "on " + scope_name(job, process, window), job.site(process, last.site));
+        transfers.add(process.rank, call_name(last), "on " + scope_name(job, process, window),
+                      job.site(process, last.site));
     }
 
     void add(const Job& job, const Process& process) {

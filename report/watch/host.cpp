@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 // A run's folder may come from someone else, and must not lead us to remove anything but our own live logs.
 bool is_own_local_folder(const fs::path& folder) {
-    struct stat status {};
+    struct stat status{};
     return folder.filename().string().starts_with("rollcall-" + std::to_string(geteuid()) + "-") &&
            lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
            fs::is_fifo(folder / format::bell_name);

@@ -38,7 +38,7 @@ bool Watched::attach() {
     if (header_ != nullptr || !kept_.empty()) return header_ != nullptr;
     const Descriptor file(open(log_.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
     format::Header header;
-    struct stat status {};
+    struct stat status{};
     if (pread(file.get(), &header, sizeof(header), 0) != sizeof(header) || header.magic != format::magic ||
         fstat(file.get(), &status) != 0)
         return false;

@@ -81,11 +81,11 @@ enum class Shape : std::uint8_t {
     h5_library_close,
 };
 
-#define ROLLCALL_MPI_FAMILIES(F)                                                                                \
-    F(1, ROLLCALL_MPI_COLLECTIVES)                                                                              \
-    F(2, ROLLCALL_MPI_COMMUNICATORS)                                                                            \
-    F(3, ROLLCALL_MPI_FILES) F(4, ROLLCALL_MPI_WINDOWS) F(5, ROLLCALL_MPI_MESSAGES) F(6, ROLLCALL_MPI_REQUESTS) \
-        F(7, ROLLCALL_MPI_LIFECYCLE)
+#define ROLLCALL_MPI_FAMILIES(F)     \
+    F(1, ROLLCALL_MPI_COLLECTIVES)   \
+    F(2, ROLLCALL_MPI_COMMUNICATORS) \
+    F(3, ROLLCALL_MPI_FILES)         \
+    F(4, ROLLCALL_MPI_WINDOWS) F(5, ROLLCALL_MPI_MESSAGES) F(6, ROLLCALL_MPI_REQUESTS) F(7, ROLLCALL_MPI_LIFECYCLE)
 
 inline constexpr int family_size = 128;
 inline constexpr int first_hdf5_call = 8 * family_size;
@@ -94,7 +94,7 @@ inline constexpr int call_limit = 12 * family_size;
 enum class Call : std::uint16_t {
     none,
 #define ROLLCALL_ROW(name, ...) name,
-#define ROLLCALL_FAMILY(number, rows) family_##number = (number)*family_size, rows(ROLLCALL_ROW, ROLLCALL_ROW)
+#define ROLLCALL_FAMILY(number, rows) family_##number = (number) * family_size, rows(ROLLCALL_ROW, ROLLCALL_ROW)
     ROLLCALL_MPI_FAMILIES(ROLLCALL_FAMILY) family_hdf5 = first_hdf5_call,
     ROLLCALL_HDF5_CALLS(ROLLCALL_ROW)
 #undef ROLLCALL_FAMILY

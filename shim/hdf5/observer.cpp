@@ -65,8 +65,8 @@ class RecordingObserver final : public Observer {
         }
         const format::SiteIndex site = this_thread.site({caller_address, caller_stack});
         const bool plain = datasets.size() == 1 && !(datasets[0]->file->parallel && route.transfers_collectively());
-        if (!plain || !repeat_transfer(
-                          library, call, site, [&] { return datasets[0]; }, [&] { return route.perform(); })) {
+        if (!plain ||
+            !repeat_transfer(library, call, site, [&] { return datasets[0]; }, [&] { return route.perform(); })) {
             record_transfer(library, call, datasets, route, site);
         }
     }

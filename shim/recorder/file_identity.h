@@ -15,7 +15,7 @@ namespace rollcall {
 
 inline std::uint64_t inode_of(const std::string& path) {
     const SavedErrno saved;
-    struct stat status {};
+    struct stat status{};
     return stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
 }
 

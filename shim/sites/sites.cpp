@@ -102,7 +102,7 @@ const SiteCache::Entry& Sites::remember(std::uintptr_t address, std::uint32_t fr
     const std::optional<Module> module = module_at(address);
     // Code outside every module, such as a JIT's, has no line to give.
     const Origin origin = module ? origin_of_module(module->path) : Origin::library;
-    struct stat status {};
+    struct stat status{};
     if (origin == Origin::user) stat(module->path.c_str(), &status);
 
     const auto held = recorder_.hold();

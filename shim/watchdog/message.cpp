@@ -18,7 +18,7 @@ struct stat original_error;
 }  // namespace
 
 bool standard_error_is_original() {
-    struct stat now {};
+    struct stat now{};
     // Another library's constructor can make a call before ours has run.
     if (original_error.st_ino == 0) remember_standard_error();
     return fstat(STDERR_FILENO, &now) == 0 && now.st_dev == original_error.st_dev &&

@@ -34,7 +34,7 @@ Descriptor open_locked(const std::string& path) {
         if (mkdir(path.c_str(), S_IRWXU) != 0 && errno != EEXIST) fail("cannot create " + path);
         Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
         if (!folder && errno == ENOENT) continue;
-        struct stat status {};
+        struct stat status{};
         if (!folder || fstat(folder.get(), &status) != 0) fail("cannot use " + path);
         if (status.st_uid != geteuid() || (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
             fail(path + " is not this user's own", EACCES);

@@ -115,7 +115,9 @@ def time_large_reports(programs, folder):
         if f"rank {ranks // 3} called MPI_Barrier" not in text:
             sys.exit(f"the report missed the fault:\n{text}")
         size = sum(file.stat().st_size for file in Path(run).iterdir())
-        figures = f"{time.monotonic() - start:.2f} s, {usage.ru_maxrss / 1024:.0f} MiB, from {size / 2**20:.0f} MiB of logs"
+        figures = (
+            f"{time.monotonic() - start:.2f} s, {usage.ru_maxrss / 1024:.0f} MiB, from {size / 2**20:.0f} MiB of logs"
+        )
         print(f"{f'Report on {ranks} ranks':35}{'10 s' if ranks == 65536 else '':9}{figures}")
 
 

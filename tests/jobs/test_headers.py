@@ -62,7 +62,10 @@ def type_of(parameter):
 @pytest.fixture(scope="module")
 def prototypes(stack):
     found = re.findall(r"\bint (MPI_\w+)\s*\(([^()]*)\)", compile_c(stack, "#include <mpi.h>", "-E", "-P"))
-    return {name: [type_of(word) for word in words.split(",") if word.strip() not in ("void", "...", "")] for name, words in found}
+    return {
+        name: [type_of(word) for word in words.split(",") if word.strip() not in ("void", "...", "")]
+        for name, words in found
+    }
 
 
 @pytest.fixture(scope="module")

@@ -12,4 +12,6 @@ def test_format_1(jobs):
     assert [(group["ranks"], group["site"]["line"]) for group in first["groups"]] == [("0", 18), ("1-2", 18)]
     assert (result.report["outcome"], len(result.report["findings"])) == ("hung", 1)
     log = jobs.tool("log", "run", "--rank", "0").out
-    assert [call for call in ("MPI_Init_thread", "H5Pset_fapl_mpio", "MPI_Comm_dup", "H5Fopen") if call not in log] == []
+    assert [
+        call for call in ("MPI_Init_thread", "H5Pset_fapl_mpio", "MPI_Comm_dup", "H5Fopen") if call not in log
+    ] == []

@@ -259,7 +259,7 @@ static void threads_all_wait(void) {
 }
 
 // The barrier keeps one twin's wildcard from taking the next one's message.
-#define RUN(name) \
+#define RUN(name)                    \
     if (!faulty) MPI_Barrier(WORLD); \
     if (!faulty || strcmp(argv[1], #name) == 0) name()
 
