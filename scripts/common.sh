@@ -114,7 +114,7 @@ build_rollcall() {
         rm -f "$build/CMakeCache.txt"
         echo "$root $(type -P g++)" >"$build/configured-for"
     fi
-    cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING --no-warn-unused-cli "${toolchain[@]}" \
+    cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING "${toolchain[@]}" \
         -DCMAKE_CXX_COMPILER_LAUNCHER="$(type -P ccache)" -DROLLCALL_BUNDLE_LIBRARIES=ON "${cmake_options[@]}" >&2
     cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
 }
@@ -124,7 +124,7 @@ configure_with_clang() {
     [[ $conda ]] || fail "needs micromamba, mamba or conda: Debian 12's Clang cannot read its libstdc++'s ranges"
     need_toolchain
     need_environments lint
-    cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING --no-warn-unused-cli "${toolchain[@]}" \
+    cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING "${toolchain[@]}" \
         -DCMAKE_C_COMPILER="$deps/lint/bin/clang" -DCMAKE_CXX_COMPILER="$deps/lint/bin/clang++" \
         -DCMAKE_BUILD_TYPE=None -DROLLCALL_TESTS=ON "${@:2}" >/dev/null
 }

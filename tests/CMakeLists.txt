@@ -18,9 +18,7 @@ foreach(stack IN LISTS ROLLCALL_TEST_STACKS)
     cmake_path(GET file STEM name)
     add_test(NAME ${stack_name}/${name}
              COMMAND ${PYTEST} -q -p no:cacheprovider ${file} ${selection} --rollcall=$<TARGET_FILE:rollcall> --stack=${stack})
-    # Two jobs at once starve each other, since waiting ranks spin.
-    set_tests_properties(${stack_name}/${name} PROPERTIES
-                         LABELS jobs RESOURCE_LOCK cores TIMEOUT 900 ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)
+    set_tests_properties(${stack_name}/${name} PROPERTIES LABELS jobs TIMEOUT 900 ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)
   endforeach()
   set(selection -m every_stack)
 endforeach()
