@@ -98,7 +98,7 @@ const Below* Below::parse(Host& host, std::string_view settings) {
         complain("HDF5 cannot load the connector that HDF5_VOL_CONNECTOR names under rollcall: ", settings);
         return nullptr;
     }
-    return new Below{host, *connector, id, info, std::string(settings)};
+    return new (std::nothrow) Below{host, *connector, id, info, std::string(settings)};
 }
 
 const Below* Below::native(Host& host) {
@@ -108,7 +108,7 @@ const Below* Below::native(Host& host) {
     const Below*& below = known[&host];
     if (below != nullptr) return below;
     const H5VL_class_t* connector = class_of(host, host.H5VLregister_connector_by_value(H5_VOL_NATIVE, 0));
-    return below = connector != nullptr ? new Below{host, *connector} : nullptr;
+    return below = connector != nullptr ? new (std::nothrow) Below{host, *connector} : nullptr;
 }
 
 const Below* Below::of_list(Host& host, hid_t access_list) {

@@ -1,7 +1,7 @@
 // The connector's table of callbacks, and those that have more than one object to unwrap, or none.
 #include <cstdlib>
 #include <cstring>
-#include <vector>
+#include <memory>
 
 #include "observe.h"
 
@@ -104,13 +104,14 @@ herr_t transfer(std::size_t count, void** objects, hid_t* types, hid_t* in_memor
         });
     };
     if (count == 1) return run(&first.inner, &first.tracked);
-    std::vector<void*> inner;
-    std::vector<hdf5::Object*> tracked;
-    for (void* object : std::span(objects, count)) {
-        inner.push_back(inner_of(object));
-        tracked.push_back(tracked_of(object));
+    const std::unique_ptr<void*[]> inner(new (std::nothrow) void*[count]);
+    const std::unique_ptr<hdf5::Object*[]> tracked(new (std::nothrow) hdf5::Object*[count]);
+    if (!inner || !tracked) return -1;
+    for (std::size_t at = 0; at < count; ++at) {
+        inner[at] = inner_of(objects[at]);
+        tracked[at] = tracked_of(objects[at]);
     }
-    return run(inner.data(), tracked.data());
+    return run(inner.get(), tracked.get());
 }
 
 herr_t dataset_optional(void* object, H5VL_optional_args_t* arguments, hid_t transfer_list, void** request) {

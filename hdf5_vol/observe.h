@@ -32,6 +32,11 @@ class Questions : public hdf5::Route {
         ask<ROLLCALL_BELOW(attr, get)>(&question);
         return question.args.get_space.space_id;
     }
+    hdf5::Id datatype() override {
+        H5VL_attr_get_args_t question{.op_type = H5VL_ATTR_GET_TYPE};
+        ask<ROLLCALL_BELOW(attr, get)>(&question);
+        return question.args.get_type.type_id;
+    }
     std::uint64_t address() override {
         H5O_info2_t answer{};
         const Location self{.obj_type = *type_, .type = H5VL_OBJECT_BY_SELF};

@@ -21,7 +21,7 @@ add_library(rollcall_preload SHARED
   sites/python_sites.cpp sites/sites.cpp
   watchdog/job.cpp watchdog/message.cpp watchdog/node_folder.cpp watchdog/orterun.cpp watchdog/spawn.cpp
   mpi/collectives.cpp mpi/creation.cpp mpi/datatypes.cpp mpi/dispatch.cpp mpi/exports.cpp mpi/lifecycle.cpp
-  mpi/members.cpp mpi/messages.cpp mpi/missing.cpp mpi/quick.cpp mpi/requests.cpp mpi/windows.cpp
+  mpi/local.cpp mpi/members.cpp mpi/messages.cpp mpi/missing.cpp mpi/quick.cpp mpi/requests.cpp mpi/windows.cpp
   hdf5/describe.cpp hdf5/failures.cpp hdf5/files.cpp hdf5/library.cpp hdf5/objects.cpp hdf5/observer.cpp
   hdf5/operations.cpp hdf5/start.cpp hdf5/symbols.cpp hdf5/transfers.cpp hdf5/values.cpp)
 # Its functions inline everything that they can see, and must not see the bodies.

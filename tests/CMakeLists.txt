@@ -19,6 +19,10 @@ foreach(stack IN LISTS ROLLCALL_TEST_STACKS)
     add_test(NAME ${stack_name}/${name}
              COMMAND ${PYTEST} -q -p no:cacheprovider ${file} ${selection} --rollcall=$<TARGET_FILE:rollcall> --stack=${stack})
     set_tests_properties(${stack_name}/${name} PROPERTIES LABELS jobs TIMEOUT 900 ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)
+    if(name STREQUAL "test_scale")
+      # Ranks that yield make next to no headway beside a busy process.
+      set_tests_properties(${stack_name}/${name} PROPERTIES RUN_SERIAL ON)
+    endif()
   endforeach()
   set(selection -m every_stack)
 endforeach()

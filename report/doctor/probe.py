@@ -15,11 +15,11 @@ BINDINGS = {"mpi4py": "mpi4py.MPI", "h5py": "h5py", "netCDF4": "netCDF4", "table
 BIND_NOTHING = {"numpy", "scipy", "matplotlib", *getattr(sys, "stdlib_module_names", ())}
 
 
-def say(key, value):
+def say(key: str, value: object) -> None:
     print(f"\n@{key}", " ".join(str(value).splitlines()), flush=True)
 
 
-def entry_point(arguments):
+def entry_point(arguments: "list[str]") -> "tuple[str, Path]":
     """The source that Python would run, and the folder that it would import from."""
     while arguments:
         word, *arguments = arguments
@@ -38,13 +38,13 @@ def entry_point(arguments):
     return "import unknown", Path()
 
 
-def imports_of(source, folder, seen):
+def imports_of(source: "str | bytes", folder: Path, seen: "set[str]") -> "set[str]":
     """The top-level packages that the source imports, through the script's own modules too."""
-    found = set()
+    found: set[str] = set()
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             found |= {alias.name.split(".")[0] for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.level == 0:
+        elif isinstance(node, ast.ImportFrom) and node.level == 0 and node.module:
             found.add(node.module.split(".")[0])
     for name in found - seen:
         seen.add(name)
@@ -54,7 +54,7 @@ def imports_of(source, folder, seen):
     return found
 
 
-def load(name, imported):
+def load(name: str, imported: bool) -> None:
     try:
         importlib.import_module(BINDINGS[name])
         say("imported" if imported else "installed", f"{name} {sys.modules[name].__version__}")
@@ -63,7 +63,7 @@ def load(name, imported):
             say("failure", f"importing {name} fails: {type(error).__name__}: {error}")
 
 
-def main():
+def main() -> None:
     say("version", ".".join(map(str, sys.version_info[:3])))
     try:
         wanted = imports_of(*entry_point(sys.argv[1:]), set())

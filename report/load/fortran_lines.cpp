@@ -143,7 +143,7 @@ int line_of_fortran_call(Dwfl_Module* module, Dwarf_Die& unit, Dwarf_Addr bias, 
     Dwarf_Attribute attribute;
     const char* producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
     const std::string_view compiler = producer != nullptr ? producer : "";
-    if (!compiler.starts_with("GNU Fortran") || compiler.find(" 12.") == std::string_view::npos) return line;
+    if (!compiler.starts_with("GNU Fortran")) return line;
     GElf_Addr shift = 0;
     Elf* elf = dwfl_module_getelf(module, &shift);
     GElf_Off offset = 0;

@@ -1,6 +1,6 @@
 // Finds the line of a Fortran `call` from the routine that it calls.
 //
-// gfortran 12 gives no line to a call with an intent(out) argument, as nearly all of MPI's and HDF5's are. The
+// gfortran 12 and 13 give no line to a call with an intent(out) argument, as nearly all of MPI's and HDF5's are. The
 // debugging information then shows the line of some other statement, often the procedure's first.
 #pragma once
 

@@ -20,7 +20,7 @@ std::string flag_names(std::int32_t flags, std::initializer_list<const char*> na
 
 std::string payload(const Record& record) {
     if (record.bytes == format::any_bytes) return "packed data";
-    const std::string size = counted(record.bytes, "byte");
+    std::string size = counted(record.bytes, "byte");
     if (record.bytes == 0 || record.signature == format::any_signature) return size;
     for (const auto element : {format::Element::integer, format::Element::real}) {
         for (std::uint64_t width = 1; width <= 16; width *= 2) {
@@ -165,7 +165,7 @@ std::string scope_name(const Job& job, const Process& process, const format::Sco
         case ScopeKind::meeting:
             return "the group of " + origin;
         case ScopeKind::hdf5_opens:
-            return "the opening of parallel HDF5 files";
+            return "HDF5 file opens";
         case ScopeKind::hdf5_reads:
             return "the metadata of " + file;
         default:

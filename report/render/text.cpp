@@ -153,9 +153,9 @@ std::string roll_in_words(const RollGroup& group) {
     if (group.state == "silent") return "silent";
     if (group.state == "inside") return fmt::format("entered {}; now inside {}", calls, group.call);
     return "entered " + calls + (group.call.empty() ? "" : ", last " + group.call) +
-           (group.state == "closed"   ? "; closed it"
-            : group.state == "absent" ? "; absent from the next"
-                                      : "");
+           (group.state == "closed"                        ? "; closed it"
+            : group.state == "absent" && group.entered > 0 ? "; absent from the next"
+                                                           : "");
 }
 
 std::string totals(const Report& report) {

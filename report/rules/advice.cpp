@@ -10,6 +10,12 @@ bool opens_parallel_file(const format::Record& record) {
     return shape == Shape::h5_set_communicator || shape == Shape::h5_file_open || shape == Shape::file_open;
 }
 
+bool creates_scope(Call call) {
+    const Shape shape = info(call).shape;
+    return shape == Shape::duplicate || shape == Shape::derive || shape == Shape::file_open ||
+           shape == Shape::window_create;
+}
+
 std::string advice_for_lone_call(const format::Record& record, bool from_python) {
     const Shape shape = info(record.outer != Call::none ? record.outer : record.call).shape;
     const std::string call = model::call_name(record);
@@ -40,8 +46,16 @@ std::string advice_for_lone_call(const format::Record& record, bool from_python)
         case Shape::h5_inquire:
         case Shape::h5_iterate:
             return "Metadata reads are collective here (H5Pset_all_coll_metadata_ops, which netCDF-4 turns on), so "
-                   "every "
-                   "rank must make the same opens and look-ups in the same order. Do so, or leave that property off.";
+                   "every rank must make the same opens and look-ups in the same order. Do so, or leave that property "
+                   "off.";
+        case Shape::derive:
+            return fmt::format(
+                "Every rank of the parent communicator must call {}, even one that will not be in the result. In a "
+                "split, such a rank gives MPI_UNDEFINED as its colour.",
+                call);
+        case Shape::window_create:
+            return fmt::format("Every rank of the communicator must call {}. One that shares no memory gives size 0.",
+                               call);
         case Shape::h5_copy_list:
             return fmt::format(
                 "A file access list holds a duplicate of its communicator, so {} is collective. Call it on every rank.",

@@ -195,8 +195,8 @@ Report analyse(const Run& run, const std::vector<Ignored>& ignored) {
         report.findings.push_back(
             {Kind::nothing_recorded, Severity::warning, "no MPI or HDF5 call was recorded, so nothing was checked",
              "Either the command made none, or LD_PRELOAD did not reach them: MPI or HDF5 is linked statically (relink "
-             "with the shared libraries; for h5pcc, "
-             "-shlib), or a script or container cleared the environment. `rollcall doctor -- COMMAND` shows which."});
+             "with the shared libraries; for h5pcc, -shlib), or a script or container cleared the environment. "
+             "`rollcall doctor -- COMMAND` shows which. If a message above says `not recording`, that is the reason."});
     }
     std::erase_if(report.findings, [&](const Finding& finding) {
         return std::ranges::any_of(ignored, [&](const Ignored& rule) { return is_ignored(finding, rule); });

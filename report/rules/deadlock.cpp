@@ -101,6 +101,26 @@ std::optional<std::pair<const Scope*, const Scope*>> crossed_scopes(const Eviden
     return std::nullopt;
 }
 
+// A rank waits in a collective whose line the awaited rank has been through before, and has now left behind.
+void note_uneven_loop(const Job& job, const Knot& knot, Finding& finding) {
+    for (std::size_t at = 0; knot.cycle && at < knot.links.size(); ++at) {
+        const auto [rank, need] = knot.links[at];
+        const Rank next = knot.links[(at + 1) % knot.links.size()].first;
+        const auto awaited = std::ranges::find(need->scope->members, next, &Member::rank);
+        const std::optional<Site>& site = job.site(*job.rank(rank), need->site);
+        if (need->what != Need::What::collective || need->scope->by_hdf5() || awaited == need->scope->members.end() ||
+            !site || job.site(*awaited->process, awaited->view->last_site) != site) {
+            continue;
+        }
+        finding.culprit = site;
+        finding.advice = fmt::format(
+            "Rank {} has come back to this line, and rank {} has gone on. Every rank must pass through it equally "
+            "often: base the loop's condition on a value that the ranks share, such as the result of a reduction.",
+            rank, next);
+        return;
+    }
+}
+
 std::string advice_for(const Knot& knot, bool unread) {
     const auto any = [&](Need::What what) {
         return std::ranges::any_of(knot.links, [&](const auto& link) { return link.second->what == what; });
@@ -111,7 +131,8 @@ std::string advice_for(const Knot& knot, bool unread) {
         return "A message lies unread while this rank waits for another. Check the source, the tag and the "
                "communicator on both sides.";
     if (!knot.cycle)
-        return "That rank will make no more calls. Find the condition that let it leave while this one still needs it.";
+        return "That rank will make no more calls. Find the condition that let it leave while this one still needs it, "
+               "or have it say that it is done.";
     if (any(Need::What::receive))
         return "A send may wait until its receive is posted, and a large one always does. Post the receives first with "
                "MPI_Irecv, or use MPI_Sendrecv.";
@@ -162,6 +183,7 @@ Findings deadlocks(const Evidence& evidence) {
             "sides, or if both are meant, use them in the same order.";
         return {finding};
     }
+    note_uneven_loop(job, knot, finding);
     for (const auto& [rank, need] : knot.links) {
         const Process& process = *job.rank(rank);
         const format::Record& call = process.activities.front().innermost();

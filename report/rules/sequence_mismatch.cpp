@@ -174,7 +174,13 @@ class Mismatch {
                    opens_parallel_file(witness.step.entry->record);
         });
         const bool lone_open = opening != witnesses_.end() && !scope_.by_hdf5();
-        const Witness& odd = lone_open ? *opening : odd_one();
+        // A communicator, file or window is often made only by the ranks that will use it.
+        const auto creating = std::ranges::find_if(witnesses_, [](const Witness& witness) {
+            return made_call(witness) && witness.step->outer == Call::none && creates_scope(witness.step->call);
+        });
+        const Witness& odd = lone_open                                                              ? *opening
+                             : creating != witnesses_.end() && !creates_scope(odd_one().step->call) ? *creating
+                                                                                                    : odd_one();
         blame(odd);
         const auto same = [&](const Witness& witness) {
             return made_call(witness) && witness.step->call == blamed_->call;

@@ -48,6 +48,7 @@ class Watchdog {
 
     void run() {
         for (bool over = false; !over;) {
+            say_why_folder_was_left();
             // With nowhere at all to write, it only stays to clean up.
             if (failures_ > 1) {
                 host_.wait(format::bell_descriptor, tick);
@@ -58,6 +59,7 @@ class Watchdog {
             with_folder([&] {
                 if (!joined_) join();
                 watch(tick);
+                say_why_folder_was_left();
                 if (!host_.all_gone()) act();
                 over = host_.all_gone() && finish();
             });
@@ -101,13 +103,19 @@ class Watchdog {
             --failures_;
             return;
         }
-        const auto speaks = [](const Watched& process) {
-            return process.header() == nullptr || process.header()->launcher_rank <= 0;
-        };
-        if (host_.any(speaks))
-            spdlog::warn("{}; the logs will not be kept, and each host reports for itself", render::printable(why));
+        unsaid_ = why;
         folder_ = load::RunFolder(node_.local_folder / "run");
         settings_.under_run = false;
+    }
+
+    // Once for the job, by the host of its first rank, which need not be the first to start there.
+    void say_why_folder_was_left() {
+        const auto speaks = [](const Watched& process) {
+            return process.header() != nullptr && process.header()->launcher_rank <= 0;
+        };
+        if (unsaid_.empty() || !host_.any(speaks)) return;
+        spdlog::warn("{}; the logs will not be kept, and each host reports for itself",
+                     render::printable(std::exchange(unsaid_, {})));
     }
 
     // Observes the processes, and answers any new roll call.
@@ -246,6 +254,7 @@ class Watchdog {
     Host host_;
     Reporter reporter_;
 
+    std::string unsaid_;
     load::RollCall call_;
     std::uint64_t published_ = 0;
     std::uint64_t judged_ = 0;

@@ -53,10 +53,8 @@ std::string type_name(const Library& library, Id type) {
         case TypeClass::compound: {
             std::string text = "{";
             for (int member = 0, count = library.ask(Query::H5Tget_nmembers, type); member < count; ++member) {
-                char* name = library.ask<char*>(Query::H5Tget_member_name, type, member);
                 const OwnId part(library, Query::H5Tclose, library.ask<Id>(Query::H5Tget_member_type, type, member));
-                text.append(member > 0 ? ", " : "").append(name != nullptr ? name : "").append(": ");
-                library.ask(Query::H5free_memory, name);
+                text.append(member > 0 ? ", " : "").append(member_name(library, type, member)).append(": ");
                 text += type_name(library, part.get());
             }
             return text + "}";
@@ -163,8 +161,8 @@ std::string describe(const Library& library, const Operation& operation, const T
     if (operation.space != 0) fields.add_space(operation.space);
     if (operation.type != 0 && library.ask(Query::H5Iget_type, operation.type) == datatype_id) {
         if (operation.values != nullptr) {
-            const Values values =
-                describe_values(library, operation.type, operation.values, operation.location->elements);
+            const Values values = describe_values(library, operation.type, operation.values,
+                                                  operation.location->elements, operation.location->members);
             fields.add("value", values.shown);
             values_hash = values.hash;
         } else {

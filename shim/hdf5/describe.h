@@ -31,7 +31,12 @@ struct Values {
     std::string shown;
     std::uint64_t hash = 0;
 };
-Values describe_values(const Library& library, Id type, const void* values, std::uint64_t count);
+Values describe_values(const Library& library, Id type, const void* values, std::uint64_t count,
+                       const MemberNames& stored = {});
+
+std::string member_name(const Library& library, Id type, int member);
+// Those of every compound inside the type.
+void add_member_names(const Library& library, Id type, MemberNames& names);
 
 // H5T_class_t
 enum class TypeClass : int {

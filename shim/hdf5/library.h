@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 
@@ -11,6 +12,9 @@
 #include "hdf5/observer.h"
 
 namespace rollcall::hdf5 {
+
+// Of a compound type.
+using MemberNames = std::set<std::string>;
 
 // The functions that rollcall calls. They are the same from 1.10 to 2.x, save that some may be absent.
 // clang-format off
@@ -23,7 +27,8 @@ namespace rollcall::hdf5 {
     X(H5Pget_fclose_degree) X(H5Pget_all_coll_metadata_ops) X(H5Pget_dxpl_mpio) X(H5Pset_dxpl_mpio) \
     X(H5Pfill_value_defined) X(H5Pget_fill_value) \
     X(H5Pget_driver) X(H5FDdriver_query) X(H5I_object) X(H5P_exist_plist) X(H5P_peek) \
-    X(H5Dget_create_plist) X(H5Dget_space) X(H5Dget_offset) X(H5Aget_space) X(H5Oget_info2) X(H5Oget_info3)
+    X(H5Dget_create_plist) X(H5Dget_space) X(H5Dget_offset) X(H5Aget_space) X(H5Aget_type) \
+    X(H5Oget_info2) X(H5Oget_info3)
 // clang-format on
 
 enum class Query : std::uint8_t {

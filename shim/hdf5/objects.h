@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "hdf5/library.h"
 #include "hdf5/observer.h"
 #include "recorder/process.h"
 
@@ -53,6 +54,7 @@ struct Object {
     Id id = 0;  // where the symbol wrappers follow it
     std::uint64_t address = 0;
     std::uint64_t elements = 0;  // of an attribute
+    MemberNames members;         // of an attribute's type
     int dimensions = 0;          // of a dataset
     bool filtered = false;
     // The connector's handle on a file that the symbol wrappers follow. It only adds HDF5's own close.

@@ -55,6 +55,7 @@ class Route {
     virtual ObjectKind kind() = 0;
     virtual Id creation_list() = 0;           // of a dataset; the observer closes it
     virtual Id dataspace() = 0;               // of a dataset or attribute; the observer closes it
+    virtual Id datatype() = 0;                // of an attribute; the observer closes it
     virtual std::uint64_t address() = 0;      // of its header, or 0
     virtual std::uint64_t data_offset() = 0;  // of a contiguous dataset, or all ones
 

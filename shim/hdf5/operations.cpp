@@ -14,6 +14,11 @@ bool reads_collectively(const Observed& call, const Operation& operation, const 
     return file.collective_reads || for_this_call != 0;
 }
 
+bool is_contiguous(const Library& library, Id creation) {
+    constexpr int contiguous = 1;
+    return creation <= 0 || library.ask(Query::H5Pget_layout, creation) == contiguous;
+}
+
 // In a writable parallel file, opening a dataset that has no storage allocates it, and that is collective. There
 // is no asking beforehand. It shows in a collective MPI call during the open, or in storage past the file's old end.
 class Allocation final : public Undecided {
@@ -33,11 +38,10 @@ class Allocation final : public Undecided {
     }
 
     void check(Id creation, Route& route) {
-        constexpr int contiguous = 1;
         constexpr int early = 1;
         int when = early;
         call_.library.ask(Query::H5Pget_alloc_time, creation, &when);
-        if (when == early || call_.library.ask(Query::H5Pget_layout, creation) != contiguous) return;
+        if (when == early || !is_contiguous(call_.library, creation)) return;
         const std::uint64_t offset = route.data_offset();
         if (offset != UINT64_MAX && offset >= file_.end_at_open && file_.allocated.insert(offset).second) {
             make_collective();
@@ -64,12 +68,21 @@ void inspect(Observed& call, const Operation& operation, Route& route, Object& o
             object.elements = library.ask<std::uint64_t>(Query::H5Sget_simple_extent_npoints, space);
         }
     }
+    if (object.kind == ObjectKind::attribute) {
+        const OwnId own(library, Query::H5Tclose, operation.type != 0 ? 0 : route.datatype());
+        const Id type = operation.type != 0 ? operation.type : own.get();
+        if (type > 0) add_member_names(library, type, object.members);
+    }
     if (object.kind == ObjectKind::dataset) {
         const bool opened = info(operation.call).shape == Shape::h5_open;
         const OwnId own(library, Query::H5Pclose, opened ? route.creation_list() : 0);
         const Id creation = opened ? own.get() : operation.creation;
         object.filtered = creation > 0 && library.ask(Query::H5Pget_nfilters, creation) > 0;
         if (allocation != nullptr && creation > 0) allocation->check(creation, route);
+        // A parallel create allocates at once, though the dataset's list still says "late" while it stays open.
+        if (!opened && object.file->end_at_open != 0 && is_contiguous(library, creation)) {
+            object.file->allocated.insert(route.data_offset());
+        }
     }
 }
 

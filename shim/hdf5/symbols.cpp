@@ -48,6 +48,7 @@ class Wrapped final : public Route {
     Id dataspace() override {
         return library_.ask<Id>(kind_ == ObjectKind::dataset ? Query::H5Dget_space : Query::H5Aget_space, opened());
     }
+    Id datatype() override { return library_.ask<Id>(Query::H5Aget_type, opened()); }
     // Both versions of H5O_info_t begin with the file's number and the address.
     std::uint64_t address() override {
         constexpr unsigned basic_fields = 1;

@@ -1,4 +1,6 @@
 // Reads the values given to H5Awrite by their type, so that the same numbers in another memory type still agree.
+#include <xmmintrin.h>
+
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -11,14 +13,35 @@ namespace {
 
 constexpr std::size_t longest_shown = 72;
 
+// The program may have asked for a signal on a NaN or an overflow.
+class NoFloatingTraps {
+  public:
+    NoFloatingTraps() {
+        constexpr unsigned all_masked = 0x1f80;
+        _mm_setcsr(sse_ | all_masked);
+        // This also masks the traps of long double.
+        asm volatile("fnstenv %0" : "=m"(x87_) : : "memory");
+    }
+    ~NoFloatingTraps() {
+        asm volatile("fldenv %0" : : "m"(x87_) : "memory");
+        _mm_setcsr(sse_);
+    }
+    NoFloatingTraps(const NoFloatingTraps&) = delete;
+    NoFloatingTraps& operator=(const NoFloatingTraps&) = delete;
+
+  private:
+    unsigned sse_ = _mm_getcsr();
+    std::array<std::byte, 28> x87_{};
+};
+
 // A memory type, asked about once.
 struct Part {
-    Part(const Library& library, Id type, std::size_t at)
+    Part(const Library& library, Id type, std::size_t at, const MemberNames& stored)
         : kind(library.ask<TypeClass>(Query::H5Tget_class, type)),
           offset(at),
           size(library.ask<std::size_t>(Query::H5Tget_size, type)) {
         const auto add = [&](Id id, std::size_t where) {
-            parts.emplace_back(library, OwnId(library, Query::H5Tclose, id).get(), where);
+            parts.emplace_back(library, OwnId(library, Query::H5Tclose, id).get(), where, stored);
         };
         if (kind == TypeClass::integer || kind == TypeClass::real || kind == TypeClass::bitfield) {
             swapped = library.ask(Query::H5Tget_order, type) == 1;
@@ -29,6 +52,8 @@ struct Part {
             add(library.ask<Id>(Query::H5Tget_super, type), 0);
         } else if (kind == TypeClass::compound) {
             for (int member = 0, count = library.ask(Query::H5Tget_nmembers, type); member < count; ++member) {
+                // HDF5 passes over a member that the attribute lacks, so it may hold anything.
+                if (!stored.contains(member_name(library, type, member))) continue;
                 add(library.ask<Id>(Query::H5Tget_member_type, type, member),
                     library.ask<std::size_t>(Query::H5Tget_member_offset, type, member));
             }
@@ -129,9 +154,31 @@ class Reader {
 
 }  // namespace
 
-Values describe_values(const Library& library, Id type, const void* values, std::uint64_t count) {
+std::string member_name(const Library& library, Id type, int member) {
+    char* given = library.ask<char*>(Query::H5Tget_member_name, type, member);
+    std::string name = given != nullptr ? given : "";
+    library.ask(Query::H5free_memory, given);
+    return name;
+}
+
+void add_member_names(const Library& library, Id type, MemberNames& names) {
+    const auto look_into = [&](Id part) {
+        add_member_names(library, OwnId(library, Query::H5Tclose, part).get(), names);
+    };
+    const auto kind = library.ask<TypeClass>(Query::H5Tget_class, type);
+    if (kind == TypeClass::array || kind == TypeClass::sequence) look_into(library.ask<Id>(Query::H5Tget_super, type));
+    const int count = kind == TypeClass::compound ? library.ask(Query::H5Tget_nmembers, type) : 0;
+    for (int member = 0; member < count; ++member) {
+        names.insert(member_name(library, type, member));
+        look_into(library.ask<Id>(Query::H5Tget_member_type, type, member));
+    }
+}
+
+Values describe_values(const Library& library, Id type, const void* values, std::uint64_t count,
+                       const MemberNames& stored) {
+    const NoFloatingTraps quiet;
     Reader reader;
-    reader.read(Part(library, type, 0), static_cast<const char*>(values), count);
+    reader.read(Part(library, type, 0, stored), static_cast<const char*>(values), count);
     // So that values which differ only further on do not read alike.
     if (reader.values.shown.size() > longest_shown) {
         reader.values.shown += " (checksum " + std::to_string(reader.values.hash % 100'000) + ")";

@@ -1,4 +1,4 @@
-// Decides whether a call is recorded, and hands it to its family's body.
+// What every call goes through: whether it is recorded, at which line, by which family's body, and how it failed.
 #include "mpi/invocation.h"
 #include "mpi/query.h"
 
@@ -107,22 +107,6 @@ void note_failure(Recorder& recorder, const format::Record& record, int result) 
     if (recorder.header.stage != format::Stage::finalized) query::error_string(result, text.data(), &length);
     const auto held = recorder.hold();
     recorder.incidents.add(format::IncidentKind::failed, record, text.data());
-}
-
-int record_local(Recorded& call) {
-    format::Scope* scope = nullptr;
-    {
-        const auto held = call.recorder.hold();
-        scope = call.find_scope();
-        call.guard.enter();
-    }
-    const int result = call.forward();
-    if (result == 0) {
-        const auto held = call.recorder.hold();
-        if (call.has('q') || call.has('p')) call.add_request(scope);
-        if (call.has('w') && scope != nullptr) scope->flags |= format::Scope::transferring;
-    }
-    return call.leave(result);
 }
 
 }  // namespace rollcall::mpi

@@ -50,7 +50,12 @@ void pass_on(std::string_view wanted, std::span<char*> arguments, const std::str
     char** given_separator = parameter(arguments, "mca_base_env_list_delimiter");
     const char* separator = given_separator ? *given_separator : std::getenv("OMPI_MCA_mca_base_env_list_delimiter");
     const std::string names = names_to_pass(wanted, separator != nullptr && *separator != '\0' ? *separator : ';');
-    const bool tuned = parameter(arguments, "--tune") != nullptr || parameter(arguments, "-tune") != nullptr ||
+    // The program may have an option of that name too.
+    const auto names_file = [&](std::string_view option) {
+        char** value = parameter(arguments, option);
+        return value != nullptr && access(std::string(*value, std::strcspn(*value, ",")).c_str(), R_OK) == 0;
+    };
+    const bool tuned = names_file("--tune") || names_file("-tune") ||
                        parameter(arguments, "mca_base_envar_file_prefix") != nullptr ||
                        std::getenv("OMPI_MCA_mca_base_envar_file_prefix") != nullptr;
     if (char** list = parameter(arguments, list_name)) {

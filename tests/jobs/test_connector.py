@@ -99,7 +99,8 @@ def debian_hdf5(name):
 
 
 def build(jobs, command):
-    result = jobs.start(command).finish()
+    # Debian's libraries need Debian's compiler.
+    result = jobs.start(command, env={"PATH": "/usr/bin:/bin"} if "/usr/bin" in str(command[0]) else {}).finish()
     assert result.status == 0, result.err
 
 

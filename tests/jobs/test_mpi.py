@@ -16,6 +16,8 @@ ERRORS = {
     "neighbour_exchange_skipped": ("missing-collective", "MPI_Cart_create"),
     "intercommunicator_roots_differ": ("argument-mismatch", "root"),
     "group_member_stays_away": ("deadlock", "MPI_Comm_create_group"),
+    "split_by_its_members_only": ("collective-mismatch", "MPI_UNDEFINED"),
+    "loop_left_early": ("deadlock", "rank 1 has gone on"),
     "wrong_communicator": ("communicator-mismatch", f"MPI_Comm_dup at faults.c:{line_of(FAULTS, 'made here')}"),
     "message_on_wrong_communicator": ("communicator-mismatch", "still unread"),
     "everyone_receives_first": ("deadlock", "rank 0 waits in MPI_Recv for rank 2, which"),

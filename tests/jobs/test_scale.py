@@ -1,7 +1,7 @@
 """Long runs and many ranks."""
 
 import pytest
-from harness import words_of
+from harness import line_of, words_of
 
 LONG_RUN = "programs/mpi/long_run.c"
 
@@ -9,6 +9,13 @@ LONG_RUN = "programs/mpi/long_run.c"
 def test_a_fault_keeps_its_line_and_arguments_after_the_ring_has_wrapped(jobs):
     result = jobs.run(LONG_RUN, "in_the_middle", ranks=2)
     result.assert_finding("argument-mismatch", at=(LONG_RUN, "in_the_middle"), says=["MPI_MIN", "MPI_SUM"])
+
+
+def test_a_fault_at_the_start_of_a_long_run_is_found(jobs):
+    source = "cases/early_fault_long_run.c"
+    result = jobs.run(source, ranks=2)
+    assert result.faults[0]["severity"] == "error", result.err
+    assert f"early_fault_long_run.c:{line_of(source, 'culprit')}" in result.err
 
 
 def test_when_the_arguments_are_lost_the_call_and_its_place_are_still_known(jobs):
@@ -32,7 +39,7 @@ def test_a_correct_long_run_is_clean(jobs, variant):
 
 
 def test_memory_does_not_grow_with_the_communicators_that_were_freed(jobs):
-    few, many = (jobs.run(LONG_RUN, "churn", count, 10, ranks=2) for count in (10_000, 60_000))
+    few, many = (jobs.run(LONG_RUN, "churn", count, 10, ranks=2) for count in (30_000, 70_000))
     many.assert_clean()
     assert max(map(int, many.out.split())) < max(map(int, few.out.split())) + 512
 

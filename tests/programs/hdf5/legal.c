@@ -1,5 +1,7 @@
 /* Legal parallel HDF5 in which the ranks differ. Exits with 1 if HDF5 reports any error. */
 #include <hdf5.h>
+#include <math.h>
+#include <xmmintrin.h>
 
 #include "parallel.h"
 
@@ -37,6 +39,32 @@ static void equal_values_in_unequal_bytes(hid_t file) {
 
     const void* seven = rank == 0 ? (void*)&(int){7} : (void*)&(double){7};
     write_attribute(file, "seven", INT, rank == 0 ? INT : H5T_NATIVE_DOUBLE, seven);
+}
+
+static void values_that_must_not_be_touched(hid_t file) {
+    struct Noted {
+        int id;
+        char* note;
+    } noted = {5, (char*)8 + rank};
+    hid_t whole = H5Tcreate(H5T_COMPOUND, sizeof noted), part = H5Tcreate(H5T_COMPOUND, sizeof(int));
+    hid_t text = H5Tcopy(H5T_C_S1);
+    H5Tset_size(text, H5T_VARIABLE);
+    H5Tinsert(whole, "id", HOFFSET(struct Noted, id), INT);
+    H5Tinsert(whole, "note", HOFFSET(struct Noted, note), text);
+    H5Tinsert(part, "id", 0, INT);
+    write_attribute(file, "part", part, whole, &noted);
+
+    const unsigned usual = _mm_getcsr();
+    _mm_setcsr(usual & ~_MM_MASK_INVALID);
+    write_attribute(file, "missing", H5T_NATIVE_DOUBLE, H5T_NATIVE_DOUBLE, &(double){NAN});
+    _mm_setcsr(usual);
+}
+
+static void new_dataset_opened_alone(void) {
+    hid_t file = open_on(MPI_COMM_WORLD, "out.h5", H5F_ACC_RDWR), added = add_row(file, "added", DEF);
+    if (rank == 0) H5Dclose(H5Dopen2(file, "added", DEF));
+    H5Dclose(added);
+    H5Fclose(file);
 }
 
 static void one_object_by_several_ways(hid_t file) {
@@ -127,11 +155,13 @@ int main(void) {
     start_mpi();
     hid_t file = create_on(MPI_COMM_WORLD, "out.h5");
     equal_values_in_unequal_bytes(file);
+    values_that_must_not_be_touched(file);
     one_object_by_several_ways(file);
     independent_work(file);
     H5Fclose(file);
     browse(H5F_ACC_RDWR);
     browse(H5F_ACC_RDONLY);
+    new_dataset_opened_alone();
     files_of_fewer_ranks();
     MPI_Finalize();
     return errors > 0;

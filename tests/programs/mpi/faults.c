@@ -94,6 +94,20 @@ static void group_member_stays_away(void) {
     if (made != MPI_COMM_NULL) MPI_Comm_free(&made);
 }
 
+static void split_by_its_members_only(void) {
+    MPI_Comm part = MPI_COMM_NULL;
+    if (!odd) MPI_Comm_split(WORLD, rank == 1 ? MPI_UNDEFINED : 0, 0, &part);  // split_by_its_members_only
+    MPI_Barrier(WORLD);
+    if (part != MPI_COMM_NULL) MPI_Comm_free(&part);
+}
+
+static void loop_left_early(void) {
+    MPI_Comm copy = duplicate();
+    for (int step = odd; step < 4; ++step) MPI_Allreduce(in, out, 1, MPI_INT, MPI_SUM, copy);  // loop_left_early
+    MPI_Barrier(WORLD);
+    MPI_Comm_free(&copy);
+}
+
 static void wrong_communicator(void) {
     MPI_Comm copy = duplicate();
     MPI_Allreduce(in, out, 1, MPI_INT, MPI_SUM, odd ? WORLD : copy);  // wrong_communicator
@@ -280,6 +294,8 @@ int main(int argc, char** argv) {
     RUN(neighbour_exchange_skipped);
     RUN(intercommunicator_roots_differ);
     RUN(group_member_stays_away);
+    RUN(split_by_its_members_only);
+    RUN(loop_left_early);
     RUN(wrong_communicator);
     RUN(message_on_wrong_communicator);
     RUN(everyone_receives_first);
