@@ -8,13 +8,13 @@ find_library(LIBELF_LIBRARY elf REQUIRED)
 find_library(LIBELF_LIBRARY elf REQUIRED)
 find_package(Threads REQUIRED)
 
-file(GLOB analysis_sources CONFIGURE_DEPENDS load/*.cpp model/*.cpp rules/*.cpp render/*.cpp watch/*.cpp launch/*.cpp
-     doctor/*.cpp)
+# From logs to a report.
+file(GLOB analysis_sources CONFIGURE_DEPENDS load/*.cpp model/*.cpp rules/*.cpp render/*.cpp)
 add_library(rollcall_report STATIC ${analysis_sources})
 target_include_directories(rollcall_report PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(rollcall_report SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR})
+target_include_directories(rollcall_report SYSTEM PUBLIC ${LIBDW_INCLUDE_DIR})
 target_link_libraries(rollcall_report PUBLIC rollcall_format spdlog::spdlog nlohmann_json::nlohmann_json
-                      PRIVATE ${LIBDW_LIBRARY} ${LIBELF_LIBRARY} ${LIBELF_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+                      ${LIBDW_LIBRARY} ${LIBELF_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 
 # Makes NAME.inc, which holds the files' text as a C++ string literal.
 function(embed name)
@@ -31,7 +31,7 @@ embed(page_style render/page.css)
 embed(python_probe doctor/probe.py)
 target_include_directories(rollcall_report PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp watch/*.cpp launch/*.cpp doctor/*.cpp)
 add_executable(rollcall ${command_sources})
 target_compile_definitions(rollcall PRIVATE ROLLCALL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rollcall PRIVATE rollcall_report CLI11::CLI11)

@@ -119,7 +119,7 @@ build_rollcall() {
     cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
 }
 
-# Configures the folder that is named first for the linter and the sanitizers, without optimisation.
+# Configures the folder that is named first for the linter and the sanitizers.
 configure_with_clang() {
     [[ $conda ]] || fail "needs micromamba, mamba or conda: Debian 12's Clang cannot read its libstdc++'s ranges"
     need_toolchain

@@ -132,10 +132,17 @@ void analyse_job(const Job& job, Report& report) {
     for (const auto rule : {file_locks, hdf5_refusals, python_exits, failed_calls})
         selection.add_causes(rule(evidence, symptoms));
     selection.add_causes(departed);
+    // A rank that finalized inside an epoch no longer answers the others' one-sided calls.
+    Findings left = leftovers(evidence);
+    const bool only_stalled = symptoms.size() == 1 && symptoms.front().kind == Kind::stall;
+    if (only_stalled && !left.empty() && left.front().kind == Kind::lock_not_released) {
+        selection.add(std::exchange(left, {}));
+    }
     selection.add(symptoms, true);
     selection.add(retired_mismatches(evidence));
-    for (const auto rule : {hdf5_shutdown, leftovers, forked_handles, missing_evidence, slow_calls})
-        selection.add(rule(evidence));
+    selection.add(hdf5_shutdown(evidence));
+    selection.add(std::move(left));
+    for (const auto rule : {forked_handles, missing_evidence, slow_calls}) selection.add(rule(evidence));
     selection.add(std::move(leaked));
 
     // Last, since a history is read only when a rule asks for it.

@@ -73,6 +73,8 @@ class Stack:
         if source.suffix == ".py":
             if self.python is None:
                 pytest.skip("this stack has no Python")
+            if "import h5py" in source.read_text() and not any(self.bin.parent.glob("lib/python3*/*-packages/h5py")):
+                pytest.skip("this stack has no h5py")
             return [str(self.python), str(source)]
         compiler = self.bin / (COMPILERS[source.suffix][0] + self.suffix)
         if not compiler.exists():

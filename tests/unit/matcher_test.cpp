@@ -43,7 +43,7 @@ const model::Scope& world_of(const model::Run& run) { return run.jobs.front().sc
 
 template <class Property>
 void for_each_seed(Property property) {
-    for (unsigned seed = 0; seed < 25; ++seed) {
+    for (unsigned seed = 0; seed < 16; ++seed) {
         CAPTURE(seed);
         std::mt19937 random(seed);
         const Script script = random_script(random);

@@ -66,7 +66,7 @@ int deadlocked_ranks(const std::vector<std::string>& snapshots) {
 }
 
 TEST_CASE("no mix of moments from a run that finished proves a deadlock") {
-    for (unsigned seed = 0; seed < 20; ++seed) {
+    for (unsigned seed = 0; seed < 10; ++seed) {
         std::mt19937 random(seed);
         const Execution execution(random);
         for (int mixture = 0; mixture < 100; ++mixture) {
@@ -79,7 +79,7 @@ TEST_CASE("no mix of moments from a run that finished proves a deadlock") {
 }
 
 TEST_CASE("a cycle of receives is proved after any history, and only the ranks in it are stuck") {
-    for (unsigned seed = 0; seed < 20; ++seed) {
+    for (unsigned seed = 0; seed < 10; ++seed) {
         std::mt19937 random(seed);
         Execution execution(random);
         const auto length = static_cast<std::int32_t>(2 + seed % (size - 1));

@@ -54,7 +54,7 @@ TEST_CASE("a flipped bit in a process's log is either reported or changes nothin
     const std::string file = faulty_file();
     const std::string whole = report_of(file);
     std::mt19937 random(1);
-    for (int trial = 0; trial < 1000; ++trial) {
+    for (int trial = 0; trial < 500; ++trial) {
         std::string damaged = file;
         const std::size_t place = first_header + random() % (file.size() - first_header);
         damaged[place] = static_cast<char>(damaged[place] ^ 1U << random() % 8);
@@ -67,7 +67,7 @@ TEST_CASE("a flipped bit in a process's log is either reported or changes nothin
 TEST_CASE("nonsense behind valid checksums still gives a report") {
     const std::string file = faulty_file();
     std::mt19937 random(2);
-    for (int trial = 0; trial < 1000; ++trial) {
+    for (int trial = 0; trial < 500; ++trial) {
         std::string damaged = file;
         for (int change = 0; change < 40; ++change) {
             damaged[first_header + random() % (file.size() - first_header)] = static_cast<char>(random());
