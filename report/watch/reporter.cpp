@@ -85,18 +85,24 @@ bool Reporter::judge_stall(const std::function<bool()>& timed_out) {
     if (!turn.held) return false;
     silent_.clear();
     const bool for_timeout = timed_out();
-    act_on_stall(for_timeout, timed_out);
+    if (for_timeout || worth_a_full_look()) act_on_stall(for_timeout, timed_out);
+    if (!for_timeout && awaits_proof_) return false;
     folder_.write(file(for_timeout ? ".judged-timeout" : ".judged"), std::to_string(last_call_));
     return true;
 }
 
+// Ranks wait a second or two in many a healthy job, so the first look is a cheap one.
+bool Reporter::worth_a_full_look() {
+    const model::Report first = call_roll(Order::brief);
+    const bool news = first.reaches(Severity::error) && gist(first) != folder_.read(file(".said"));
+    // The last rank often comes to rest a moment after the first. Waiting for it saves a second report.
+    const auto now = std::chrono::steady_clock::now();
+    if (!awaits_proof_) error_seen_at_ = now;
+    awaits_proof_ = news && !first.hopeless && now - error_seen_at_ < std::chrono::milliseconds(800);
+    return !awaits_proof_ && (news || (first.hopeless && settings_.on_hang != OnHang::report));
+}
+
 void Reporter::act_on_stall(bool timed_out, const std::function<bool()>& still_timed_out) {
-    if (!timed_out) {
-        // Ranks wait a second or two in many a healthy job, so the first look is a cheap one.
-        const model::Report first = call_roll(Order::brief);
-        const bool may_abort = first.hopeless && settings_.on_hang != OnHang::report;
-        if (!may_abort && (!first.reaches(Severity::error) || gist(first) == folder_.read(file(".said")))) return;
-    }
     model::Report report = call_roll(Order::full);
     if (folder_.current_call().ends_job()) return;
     // The stall may have cleared while a slow host was awaited, and the first answers are then out of date.

@@ -32,6 +32,7 @@ class Reporter {
     class Turn;
 
     model::Report call_roll(load::Order order);
+    bool worth_a_full_look();
     void act_on_stall(bool timed_out, const std::function<bool()>& still_timed_out);
     void say_if_new(const model::Report& report);
     void print(const std::string& text) const;
@@ -43,6 +44,8 @@ class Reporter {
     std::function<void()> serve_;
     std::vector<std::string> silent_;
     std::uint64_t last_call_ = 0;
+    bool awaits_proof_ = false;
+    std::chrono::steady_clock::time_point error_seen_at_;
     std::string holder_;
     std::chrono::steady_clock::time_point holder_since_;
 };

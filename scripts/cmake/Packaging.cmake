@@ -11,6 +11,7 @@ if(ROLLCALL_BUNDLE_LIBRARIES)
   # Not lib, where a job's LD_LIBRARY_PATH may point, nor lib/rollcall, where HDF5 opens every library as a plugin.
   set(runtime lib/rollcall-runtime)
   set(glibc "^(ld-linux-x86-64|libc|libm|libdl|libpthread|librt)\\.so")
+  install(CODE "if(POLICY CMP0207)\n cmake_policy(SET CMP0207 NEW)\n endif()")
   install(TARGETS rollcall RUNTIME_DEPENDENCY_SET needed RUNTIME DESTINATION bin)
   install(RUNTIME_DEPENDENCY_SET needed PRE_EXCLUDE_REGEXES ${glibc} LIBRARY DESTINATION ${runtime})
   set_target_properties(rollcall PROPERTIES INSTALL_RPATH $ORIGIN/../${runtime})
