@@ -155,10 +155,14 @@ void describe_wait(const Job& job, const Process& longest, const RankSet& late, 
     }
 }
 
-void describe_poll(const Process& longest, Finding& finding) {
-    finding.summary = fmt::format("{} {} been polling with {} for {}, and nothing has come", finding.involved.words(),
-                                  finding.involved.verb("has", "have"),
-                                  call_name(longest.activities.front().outermost()), duration(longest.stalled_ms()));
+void describe_poll(const Job& job, const Process& longest, Finding& finding) {
+    RankSet polling;
+    for (const Process& process : job.processes) {
+        if (!process.activities.empty() && process.activities.front().polling) polling.add(process.rank);
+    }
+    finding.summary = fmt::format("{} {} been polling with {} for {}, and nothing has come", polling.words(),
+                                  polling.verb("has", "have"), call_name(longest.activities.front().outermost()),
+                                  duration(longest.stalled_ms()));
     finding.advice =
         "A loop that polls can give up by itself, so this is no proof. Check that the rank it waits for makes the "
         "matching call, with the same tag and communicator.";
@@ -200,7 +204,7 @@ Findings stalls(const Evidence& evidence) {
         describe_wait(job, longest, late, finding);
     } else {
         describe_lone_call(job, longest, finding);
-        if (longest.activities.front().polling) describe_poll(longest, finding);
+        if (longest.activities.front().polling) describe_poll(job, longest, finding);
     }
     append(finding.groups, waiting);
     append(finding.groups, awaited_requests(evidence, finding.involved));

@@ -132,6 +132,11 @@ Scope* enter_collective(Recorded& call, std::string_view text) {
                       : root == call.abi.root ? scope->members.self
                       : root < 0              ? format::any_peer
                                               : peer_index(call.abi, scope, root);
+        // MPI refuses a root past the other group's end, and the two groups have no common name for one.
+        const format::Members& members = scope->members;
+        const int remote_size =
+            members.self < members.second_group ? members.size - members.second_group : members.second_group;
+        if (inter && root >= remote_size) record.peer = format::any_peer;
     }
     Sides payloads;
     std::optional<std::uint64_t> share = 0;

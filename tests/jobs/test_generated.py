@@ -34,8 +34,10 @@ def test_an_injected_fault_is_found(jobs, fault, seed):
         result.assert_clean()
         pytest.skip("this script offers no place for that fault")
     injected, first = json.loads((jobs.folder / "injected").read_text()), result.report["findings"][0]
-    assert first["severity"] == "error", result.err
-    assert first["kind"] in KINDS[fault], result.err
+    # A rank that polls may give up, so a cycle through one is no proof.
+    polls = any(group["state"] == "polling" for group in result.report["whereabouts"])
+    accepted = {(kind, "error") for kind in KINDS[fault]} | ({("stall", "warning")} if polls else set())
+    assert (first["kind"], first["severity"]) in accepted, result.err
     assert any(group.get("site", {}).get("file", "").endswith("generated.py") for group in first["groups"]), result.err
     if fault != "message":
         assert str(injected["rank"]) in [group["ranks"] for group in first["groups"]], result.err

@@ -80,6 +80,9 @@ static void intercommunicator_roots_differ(void) {
     MPI_Intercomm_create(half, 0, WORLD, rank == 2 ? 0 : 2, 7, &bridge);
     const int root = rank == 0 ? MPI_ROOT : rank == 1 ? MPI_PROC_NULL : faulty;
     MPI_Bcast(in, 1, MPI_INT, root, bridge);  // intercommunicator_roots_differ
+    // Refused on every rank, which does no harm.
+    MPI_Comm_set_errhandler(bridge, MPI_ERRORS_RETURN);
+    if (!faulty) MPI_Bcast(in, 1, MPI_INT, 2, bridge);
     MPI_Comm_free(&bridge);
     MPI_Comm_free(&half);
 }
