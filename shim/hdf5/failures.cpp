@@ -49,7 +49,14 @@ std::int64_t lock_holder(std::uint64_t inode) {
 
 }  // namespace
 
-void Observed::note_failure(const char* file_to_open) noexcept {
+void add_incident(format::IncidentKind kind, const format::Record& during, std::string_view text,
+                  format::SiteIndex origin, std::int64_t value) {
+    Recorder& recorder = this_thread.recorder();
+    const auto held = recorder.hold();
+    recorder.incidents.add(kind, during, text, origin, value);
+}
+
+void note_failure(const Library& library, const format::Record& failed, const char* file_to_open) noexcept {
     const SavedErrno saved;
     guarded([&] {
         // One of the few calls that leave the stack as it is. The zeros are H5E_DEFAULT and H5E_WALK_UPWARD.
@@ -59,11 +66,11 @@ void Observed::note_failure(const char* file_to_open) noexcept {
             const FileIdentity file(file_to_open);
             const std::int64_t pid = lock_holder(file.inode);
             const std::string holder = read_small_file("/proc/" + std::to_string(pid) + "/comm");
-            add_incident(format::IncidentKind::lock_refused,
+            add_incident(format::IncidentKind::lock_refused, failed,
                          holder.substr(0, holder.find('\n')) + format::field_separator + file.path,
                          format::SiteIndex::unknown, pid);
         } else {
-            add_incident(format::IncidentKind::failed,
+            add_incident(format::IncidentKind::failed, failed,
                          stack.outermost + (stack.outermost.empty() ? "" : ": ") + stack.innermost);
         }
     });
@@ -75,11 +82,12 @@ std::int64_t Stopwatch::now() {
     return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
 }
 
-void Stopwatch::note(Observed& call, const std::string& file, const std::string& dataset, std::int64_t elapsed) {
+void Stopwatch::note(const format::Record& call, const std::string& file, const std::string& dataset,
+                     std::int64_t elapsed) {
     guarded([&] {
-        call.add_incident(format::IncidentKind::slow,
-                          std::string(dataset).append(1, format::field_separator).append(file),
-                          format::SiteIndex::unknown, elapsed);
+        add_incident(format::IncidentKind::slow, call,
+                     std::string(dataset).append(1, format::field_separator).append(file), format::SiteIndex::unknown,
+                     elapsed);
     });
 }
 

@@ -28,6 +28,7 @@ void note_files_open_at_finalize() {
     const format::Record finalize{
         .call = Call::Finalize, .site = recorder.header.finalize_site, .serial = recorder.header.finalize_serial};
     const auto held = recorder.hold();
+    transfer_repeats.forget_all();
     for (File* file : mpio_files()) {
         file->open_at_finalize = true;
         if (file->library->started_before_mpi) recorder.incidents.add(IncidentKind::early_hdf5, finalize);
@@ -173,7 +174,7 @@ void note_unusual_use(Observed& call, const Object& object, bool by_library) noe
         if (!file.closed) guarded([&] { rehome(call, file); });
     } else if (!by_library && (object.kind == ObjectKind::file || call.record.site != format::SiteIndex::unknown) &&
                mpi_has_ended(call.recorder.header)) {
-        call.add_incident(IncidentKind::used_after_finalize, file.name, file.opened_at);
+        add_incident(IncidentKind::used_after_finalize, call.record, file.name, file.opened_at);
     }
 }
 
@@ -214,7 +215,7 @@ Object* record_file_open(Observed& call, const Operation& operation, Route& rout
     file_being_opened = &file;
     const bool succeeded = call.perform(route, operation.name);
     file_being_opened = nullptr;
-    stopwatch.note_if_slow(call, file->name, {});
+    stopwatch.note_if_slow(call.record, file->name, {});
 
     Object* object = nullptr;
     guarded([&] {

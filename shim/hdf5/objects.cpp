@@ -27,6 +27,7 @@ void remove_object(Object* object) {
     } else if (!object->shadow) {
         --file.ids;
     }
+    if (object->repeatable) transfer_repeats.forget_all();
     delete object;
 }
 

@@ -9,6 +9,7 @@
 #include "hdf5/library.h"
 #include "hdf5/observer.h"
 #include "recorder/process.h"
+#include "recorder/repeats.h"
 
 namespace rollcall::hdf5 {
 
@@ -38,13 +39,6 @@ struct File {
     Object* newest = nullptr;  // the objects, as a list
 };
 
-// An independent read or write as it was logged, so that the next from the same line can be logged as a copy.
-struct LoggedTransfer {
-    const format::Thread* thread = nullptr;
-    format::Record record;
-    format::TextSlot path;
-};
-
 struct Object {
     std::shared_ptr<File> file;
     ObjectKind kind = ObjectKind::file;
@@ -57,13 +51,21 @@ struct Object {
     MemberNames members;         // of an attribute's type
     int dimensions = 0;          // of a dataset
     bool filtered = false;
+    bool repeatable = false;  // `transfer_repeats` may point to it
     // The connector's handle on a file that the symbol wrappers follow. It only adds HDF5's own close.
     bool shadow = false;
     format::SiteIndex opened_at = format::SiteIndex::unknown;
-    std::array<LoggedTransfer, 2> last_transfers;  // read, write
     Object* older = nullptr;
     Object* newer = nullptr;
 };
+
+// What is kept of an independent read or write, beside its record.
+struct Transferred {
+    format::TextSlot path{.kind = format::SlotKind::empty};
+    Object* dataset = nullptr;
+};
+using TransferRepeats = Repeats<Transferred>;
+inline constinit TransferRepeats transfer_repeats;
 
 // These need the recorder's lock.
 Object* add_object(std::shared_ptr<File> file, ObjectKind kind);

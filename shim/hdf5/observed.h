@@ -6,6 +6,11 @@
 
 namespace rollcall::hdf5 {
 
+// Both take the lock.
+void add_incident(format::IncidentKind kind, const format::Record& during, std::string_view text,
+                  format::SiteIndex origin = format::SiteIndex::unknown, std::int64_t value = 0);
+void note_failure(const Library& library, const format::Record& failed, const char* file_to_open) noexcept;
+
 class Observed {
   public:
     Observed(Library& of, Call call, format::SiteIndex site)
@@ -13,17 +18,6 @@ class Observed {
           recorder(this_thread.recorder()),
           guard(recorder, *this_thread.thread, info(call).operation, site),
           record(guard.record) {}
-
-    // Needs the lock. Enters a call that is outermost, and outside any sequence.
-    [[gnu::always_inline]] Observed(Library& of, const LoggedTransfer& earlier)
-        : library(of),
-          recorder(this_thread.recorder()),
-          guard(recorder, *this_thread.thread, earlier.record, 0),
-          record(guard.record) {
-        recorder.ring.append_with(
-            [&](format::Record& slot) { reinterpret_cast<format::TextSlot&>(slot) = earlier.path; });
-        std::memcpy(this_thread.thread->frames[0].subject.bytes.data(), &earlier.path.text, sizeof(earlier.path.text));
-    }
 
     // Takes the lock. The call is logged on `scope`, and is the next collective of `sequence` if there is one.
     void enter(const format::Scope* scope, format::Scope* sequence, std::string_view text) {
@@ -37,7 +31,7 @@ class Observed {
     bool perform(Route& route, const char* file_to_open = nullptr) {
         const bool succeeded = route.perform();
         if (!succeeded) [[unlikely]] {
-            note_failure(file_to_open);
+            note_failure(library, record, file_to_open);
         }
         return succeeded;
     }
@@ -47,25 +41,17 @@ class Observed {
         guard.leave(succeeded ? 0 : -1);
     }
 
-    void add_incident(format::IncidentKind kind, std::string_view text,
-                      format::SiteIndex origin = format::SiteIndex::unknown, std::int64_t value = 0) {
-        const auto held = recorder.hold();
-        recorder.incidents.add(kind, record, text, origin, value);
-    }
-
     Library& library;
     Recorder& recorder;
     CallGuard guard;
     format::Record& record;
-
-    void note_failure(const char* file_to_open) noexcept;
 };
 
 // Times a read or an open with the cheapest clock, whose tick is a few milliseconds.
 class Stopwatch {
   public:
     explicit Stopwatch(bool runs) : start_(runs ? now() : 0) {}
-    void note_if_slow(Observed& call, const std::string& file, const std::string& dataset) const {
+    void note_if_slow(const format::Record& call, const std::string& file, const std::string& dataset) const {
         constexpr std::int64_t slow_ms = 20;
         if (const std::int64_t elapsed = start_ != 0 ? now() - start_ : 0; elapsed >= slow_ms) [[unlikely]] {
             note(call, file, dataset, elapsed);
@@ -74,7 +60,8 @@ class Stopwatch {
 
   private:
     static std::int64_t now();
-    static void note(Observed& call, const std::string& file, const std::string& dataset, std::int64_t elapsed);
+    static void note(const format::Record& call, const std::string& file, const std::string& dataset,
+                     std::int64_t elapsed);
 
     std::int64_t start_;
 };

@@ -64,11 +64,14 @@ class RecordingObserver final : public Observer {
             return;
         }
         const format::SiteIndex site = this_thread.site({caller_address, caller_stack});
-        const bool plain = datasets.size() == 1 && !(datasets[0]->file->parallel && route.transfers_collectively());
-        if (!plain ||
-            !repeat_transfer(library, call, site, [&] { return datasets[0]; }, [&] { return route.perform(); })) {
-            record_transfer(library, call, datasets, route, site);
+        std::optional<Repeatable> repeatable;
+        if (datasets.size() == 1 && !(datasets[0]->file->parallel && route.transfers_collectively())) {
+            const auto key = transfer_key(call, caller_address, site, reinterpret_cast<std::uintptr_t>(datasets[0]), 0);
+            if (repeat_transfer(key, info(call).shape == Shape::h5_read, [&](void*) { return route.perform(); }))
+                return;
+            repeatable = Repeatable{key};
         }
+        record_transfer(library, call, datasets, route, site, repeatable);
     }
 
     Object* adopt(Object* neighbour, ObjectKind kind, const char* name) noexcept override {

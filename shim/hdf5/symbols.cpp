@@ -299,33 +299,55 @@ Id dispatch(const Symbol& symbol, Words words, Caller caller) {
 
 // A program may repeat an H5Dread or H5Dwrite a million times a second, so those go round all that.
 template <Call call>
-[[gnu::always_inline]] inline Id transfer(const Symbol& symbol, Caller caller, Word id, Word type, Word in_memory,
-                                          Word in_file, Word list, Word data) {
-    Library* library = Library::called_from(caller.address);
-    if (library != nullptr && library->in_use.load(std::memory_order_relaxed) && !this_thread.inside_hdf5 &&
-        recording()) [[likely]] {
-        auto* real = reinterpret_cast<int (*)(Word, Word, Word, Word, Word, Word)>(library->real(call, symbol.name));
-        int result = -1;
-        const auto find = [&]() -> Object* {
-            Object* dataset = library->objects.find(static_cast<Id>(id));
-            const bool plain =
-                dataset != nullptr && (library->known_independent(static_cast<Id>(list)) || !dataset->file->parallel);
-            return plain ? dataset : nullptr;
-        };
-        const auto perform = [&] { return (result = real(id, type, in_memory, in_file, list, data)) >= 0; };
-        if (repeat_transfer(*library, call, this_thread.site(caller), find, perform)) [[likely]] {
+class QuickTransfer {
+  public:
+    // Whatever is unusual is left to another function, which keeps this one's values in registers.
+    [[gnu::always_inline]] static Id run(const Symbol& symbol, Caller caller, Word id, Word type, Word in_memory,
+                                         Word in_file, Word list, Word data) {
+        const auto key = transfer_key(call, caller.address, std::nullopt, id, list);
+        if (int result = -1; repeat(key, result, id, type, in_memory, in_file, list, data)) [[likely]] {
             return result;
         }
+        return from_elsewhere(id, type, in_memory, in_file, list, data, symbol, caller);
     }
-    return dispatch(symbol, {id, type, in_memory, in_file, list, data}, caller);
-}
+
+  private:
+    template <class... Arguments>
+    [[gnu::always_inline]] static bool repeat(const TransferRepeats::Key& key, int& result, Arguments... arguments) {
+        return repeat_transfer(key, call == Call::H5Dread, [&](void* real) {
+            return (result = reinterpret_cast<int (*)(Arguments...)>(real)(arguments...)) >= 0;
+        });
+    }
+
+    [[gnu::noinline]] static Id from_elsewhere(Word id, Word type, Word in_memory, Word in_file, Word list, Word data,
+                                               const Symbol& symbol, Caller caller) {
+        const Words words{id, type, in_memory, in_file, list, data};
+        Local& local = this_thread;
+        Library* library = Library::called_from(caller.address);
+        if (library == nullptr || !library->in_use.load(std::memory_order_relaxed) || local.inside_hdf5 ||
+            !recording()) {
+            return dispatch(symbol, words, caller);
+        }
+        const format::SiteIndex site = local.site(caller);
+        const bool direct = local.process->sites.classify(caller).origin == Origin::user;
+        const auto key = transfer_key(call, caller.address, direct ? std::nullopt : std::optional(site), id, list);
+        if (int result = -1; !direct && repeat(key, result, id, type, in_memory, in_file, list, data)) return result;
+
+        Object* dataset = object_of(*library, static_cast<Id>(id));
+        if (dataset == nullptr) return dispatch(symbol, words, caller);
+        void* real = library->real(call, symbol.name);
+        Wrapped route(*library, symbol, words, real);
+        record_transfer(*library, call, {&dataset, 1}, route, site, Repeatable{key, real});
+        return route.result;
+    }
+};
 
 template <Call call>
 struct Wrapper {
     template <class... Arguments>
     [[gnu::always_inline]] Id operator()(Arguments... arguments) const {
         if constexpr (call == Call::H5Dread || call == Call::H5Dwrite) {
-            return transfer<call>(symbol, caller, arguments...);
+            return QuickTransfer<call>::run(symbol, caller, arguments...);
         } else {
             return dispatch(symbol, {arguments...}, caller);
         }
@@ -349,6 +371,7 @@ ROLLCALL_EXPORT int H5Pset_dxpl_mpio(Id list, int mode) {
     Library* library = Library::called_from(reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)));
     if (library == nullptr || !library->has(Query::H5Pset_dxpl_mpio)) return -1;
     library->forget_transfer_mode(list);
+    if (mode != 0) transfer_repeats.forget_all();
     return library->ask(Query::H5Pset_dxpl_mpio, list, mode);
 }
 

@@ -30,18 +30,20 @@ void enter_collective_transfer(Observed& call, std::span<Object* const> datasets
     call.enter(scope, scope, several.empty() ? datasets[0]->path : several);
 }
 
-void remember_transfer(Observed& call, Object& dataset) {
-    LoggedTransfer last{this_thread.thread, call.record};
-    if (call.record.depth != 0 || dataset.path.empty() || dataset.path.size() >= last.path.text.size()) return;
-    last.path.length = static_cast<std::uint8_t>(dataset.path.copy(last.path.text.data(), dataset.path.size()));
-    const auto held = call.recorder.hold();
-    dataset.last_transfers[call.record.call == Call::H5Dread ? 0 : 1] = last;
+void remember_transfer(const Observed& call, Object& dataset, const Repeatable& repeatable) {
+    format::TextSlot path;
+    if (call.record.depth != 0 || dataset.path.empty() || dataset.path.size() >= path.text.size()) return;
+    path.length = static_cast<std::uint8_t>(dataset.path.copy(path.text.data(), dataset.path.size()));
+    if (!call.recorder.hold_if_alone()) return;
+    dataset.repeatable = true;
+    transfer_repeats.remember(repeatable.key, *this_thread.thread, call.record, repeatable.function, {path, &dataset});
+    call.recorder.release_alone();
 }
 
 }  // namespace
 
 void record_transfer(Library& library, Call which, std::span<Object* const> datasets, Route& route,
-                     format::SiteIndex site) {
+                     format::SiteIndex site, const std::optional<Repeatable>& repeatable) {
     Object& dataset = *datasets[0];
     const File& file = *dataset.file;
     const ScopedFlag inside(this_thread.inside_hdf5, true);
@@ -51,17 +53,21 @@ void record_transfer(Library& library, Call which, std::span<Object* const> data
         enter_collective_transfer(call, datasets);
     } else {
         call.enter(file.scope, nullptr, dataset.path);
-        remember_transfer(call, dataset);
+        if (repeatable && !is_unusual(file)) remember_transfer(call, dataset, *repeatable);
     }
-    perform_transfer(call, info(which).shape == Shape::h5_read, datasets, [&] { return route.perform(); });
+    const Stopwatch stopwatch(info(which).shape == Shape::h5_read && !file.mpio);
+    const bool succeeded = route.perform();
+    stopwatch.note_if_slow(call.record, file.name, dataset.path);
+    if (!succeeded) note_failed_transfer(call.record, datasets);
+    call.leave(succeeded);
 }
 
-void note_failed_transfer(Observed& call, std::span<Object* const> datasets) noexcept {
-    call.note_failure(nullptr);
-    if (call.record.call != Call::H5Dwrite || (call.record.flags & format::Record::collective) != 0) return;
+void note_failed_transfer(const format::Record& record, std::span<Object* const> datasets) noexcept {
+    note_failure(*datasets[0]->file->library, record, nullptr);
+    if (record.call != Call::H5Dwrite || (record.flags & format::Record::collective) != 0) return;
     for (const Object* dataset : datasets) {
         if (dataset == nullptr || !dataset->file->parallel || !dataset->filtered) continue;
-        call.add_incident(format::IncidentKind::filtered_write, dataset->path, dataset->opened_at);
+        add_incident(format::IncidentKind::filtered_write, record, dataset->path, dataset->opened_at);
     }
 }
 

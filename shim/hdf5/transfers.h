@@ -5,47 +5,57 @@
 
 namespace rollcall::hdf5 {
 
-// For both functions the calling thread must be recording.
-
-// The first dataset must be tracked.
-void record_transfer(Library& library, Call which, std::span<Object* const> datasets, Route& route,
-                     format::SiteIndex site);
-
-void note_failed_transfer(Observed& call, std::span<Object* const> datasets) noexcept;
-
-template <class Perform>
-[[gnu::always_inline]] inline void perform_transfer(Observed& call, bool reads, std::span<Object* const> datasets,
-                                                    Perform perform) {
-    const Object& dataset = *datasets[0];
-    const Stopwatch stopwatch(reads && !dataset.file->mpio);
-    const bool succeeded = perform();
-    stopwatch.note_if_slow(call, dataset.file->name, dataset.path);
-    if (!succeeded) [[unlikely]] {
-        note_failed_transfer(call, datasets);
-    }
-    call.leave(succeeded);
+// `site` is given only if the return address does not settle it. `dataset` is an id or an object's address.
+[[gnu::always_inline]] inline TransferRepeats::Key transfer_key(Call which, std::uintptr_t return_address,
+                                                                std::optional<format::SiteIndex> site,
+                                                                std::uintptr_t dataset, std::uintptr_t list) {
+    return {return_address | static_cast<std::uintptr_t>(which) << 48U, dataset, list,
+            site ? 1 + static_cast<std::uintptr_t>(*site) : 0};
 }
 
-// Does nothing, and returns false, unless the transfer repeats the dataset's last. `find` runs under the lock, and
-// gives the dataset if the transfer is known to be independent.
-template <class Find, class Perform>
-[[gnu::always_inline]] inline bool repeat_transfer(Library& library, Call which, format::SiteIndex site, Find find,
-                                                   Perform perform) {
+// What a later transfer must match to be logged as a copy of this one, and the function that it then calls.
+struct Repeatable {
+    TransferRepeats::Key key;
+    void* function = nullptr;
+};
+
+// The calling thread must be recording, and the first dataset tracked.
+void record_transfer(Library& library, Call which, std::span<Object* const> datasets, Route& route,
+                     format::SiteIndex site, const std::optional<Repeatable>& repeatable);
+
+void note_failed_transfer(const format::Record& record, std::span<Object* const> datasets) noexcept;
+
+// Does nothing, and returns false, unless an independent transfer with this key is remembered. `perform` is given the
+// function that was remembered with it.
+template <class Perform>
+[[gnu::always_inline]] inline bool repeat_transfer(const TransferRepeats::Key& key, bool reads, Perform perform) {
     Local& local = this_thread;
+    if (local.process == nullptr || local.inside_hdf5 || !local.recorder().hold_if_alone()) [[unlikely]] {
+        return false;
+    }
     Recorder& recorder = local.recorder();
-    if (!recorder.hold_if_alone()) return false;
-    Object* dataset = find();
-    const bool reads = which == Call::H5Dread;
-    const LoggedTransfer* last = dataset != nullptr ? &dataset->last_transfers[reads ? 0 : 1] : nullptr;
-    if (last == nullptr || last->thread != local.thread || last->record.site != site || last->record.call != which ||
-        local.thread->depth != 0 || dataset->file->open_at_finalize) [[unlikely]] {
+    const TransferRepeats::Entry* earlier = transfer_repeats.find<4>(key, local.thread);
+    if (earlier == nullptr) [[unlikely]] {
         recorder.release_alone();
         return false;
     }
-    Observed call(library, *last);
+    CallGuard guard(recorder, *local.thread, earlier->record, 0, &earlier->details.path);
     recorder.release_alone();
+
+    // Only this thread writes entries, and not from inside a call.
+    Object* const& dataset = earlier->details.dataset;
     const ScopedFlag inside(local.inside_hdf5, true);
-    perform_transfer(call, reads, {&dataset, 1}, perform);
+    const Stopwatch stopwatch(reads && !dataset->file->mpio);
+    const bool succeeded = perform(earlier->function);
+    if (reads) stopwatch.note_if_slow(guard.record, dataset->file->name, dataset->path);
+    if (succeeded && recorder.hold_if_alone()) [[likely]] {
+        guard.leave(0);
+        recorder.release_alone();
+        return true;
+    }
+    if (!succeeded) note_failed_transfer(guard.record, {&dataset, 1});
+    const auto held = recorder.hold();
+    guard.leave(succeeded ? 0 : -1);
     return true;
 }
 

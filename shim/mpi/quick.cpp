@@ -17,7 +17,7 @@ Word origin_of_repeats(Caller caller) {
     return 1 + static_cast<Word>(local.process->sites.step_out(entry, caller, local.stack, *local.thread));
 }
 
-int dispatch_and_remember(Symbol& symbol, Words& words, Caller caller, const Repeats::Key& key) {
+int dispatch_and_remember(Symbol& symbol, Words& words, Caller caller, const CallRepeats::Key& key) {
     State& state = *known_state;
     Recorder& recorder = state.process.recorder;
     const format::Thread& thread = *this_thread.thread;
@@ -37,15 +37,10 @@ int dispatch_and_remember(Symbol& symbol, Words& words, Caller caller, const Rep
         const auto channel = [&](std::int32_t peer, std::int32_t tag) {
             return message && peer >= 0 ? &recorder.scopes.channel(*scope, peer, tag) : nullptr;
         };
-        Repeats::Entry& entry = repeats.place_of(key);
-        entry.record = record;
-        entry.key = key;
-        entry.generation = generation;
-        entry.thread = &thread;
-        entry.function = (symbol.lacking ? *symbol.narrow : symbol).real.address();
-        entry.step = recorder.scopes.step_of(*scope, record);
-        entry.out = channel(record.peer, record.tag);
-        entry.in = channel(record.source(), record.receive_tag());
+        repeats.remember(key, thread, record, (symbol.lacking ? *symbol.narrow : symbol).real.address(),
+                         {.step = recorder.scopes.step_of(*scope, record),
+                          .out = channel(record.peer, record.tag),
+                          .in = channel(record.source(), record.receive_tag())});
     }
     recorder.release_alone();
     return result;

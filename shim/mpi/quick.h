@@ -15,7 +15,7 @@ constexpr bool is_quick(Call call) {
 // What tells this caller's line from every other: its return address, or behind a binding its site. 0 if its calls
 // are not to be remembered.
 Word origin_of_repeats(Caller caller);
-int dispatch_and_remember(Symbol& symbol, Words& words, Caller caller, const Repeats::Key& key);
+int dispatch_and_remember(Symbol& symbol, Words& words, Caller caller, const CallRepeats::Key& key);
 // For a message that failed, or whose channel may have moved while it waited. Needs the lock.
 void finish_message(Recorder& recorder, format::Scope& scope, const format::Record& record, int result);
 
@@ -33,7 +33,7 @@ class Quick {
   private:
     using Given = std::array<Word, sizeof...(Arguments)>;
     struct Found {
-        const Repeats::Entry* earlier = nullptr;
+        const CallRepeats::Entry* earlier = nullptr;
         std::uint64_t position = 0;
     };
 
@@ -47,7 +47,7 @@ class Quick {
         return place >= 0 ? static_cast<Type>(given[std::max(place, 0)]) : 0;
     }
 
-    static Repeats::Key key_of(Word origin, const Given& given) {
+    static CallRepeats::Key key_of(Word origin, const Given& given) {
         const Word first = origin | Word{2 * static_cast<Word>(call) + large} << 48U;
         if (message) {
             return {first, argument<'c', Word>(given), argument<'d'>(given) << 32U | argument<'g'>(given),
@@ -68,13 +68,10 @@ class Quick {
         if (huge(given) || local.process == nullptr || !local.recorder().hold_if_alone()) [[unlikely]] {
             return {};
         }
-        const Repeats::Key key = key_of(origin, given);
-        const Repeats::Entry& earlier = repeats.place_of(key);
-        if (repeats.holds<key_size>(earlier, key) && earlier.thread == local.thread && local.thread->depth == 0)
-            [[likely]] {
-            const std::uint64_t position = message ? 0 : Scopes::repeat(earlier.step, earlier.record);
+        if (const auto* earlier = repeats.find<key_size>(key_of(origin, given), local.thread)) [[likely]] {
+            const std::uint64_t position = message ? 0 : Scopes::repeat(earlier->details.step, earlier->record);
             if (message || position != 0) [[likely]] {
-                return {&earlier, position};
+                return {earlier, position};
             }
         }
         local.recorder().release_alone();
@@ -85,10 +82,11 @@ class Quick {
     [[gnu::always_inline]] static int repeat(Found found, Arguments... arguments) {
         constexpr bool sends = info(call).has('d');
         constexpr bool receives = info(call).has('s');
-        const Repeats::Entry& earlier = *found.earlier;
+        const CallRepeats::Entry& earlier = *found.earlier;
+        const Counters& counters = earlier.details;
         Local& local = this_thread;
         Recorder& recorder = local.recorder();
-        if (sends && earlier.out != nullptr) count_send(*earlier.out, call, earlier.record.site);
+        if (sends && counters.out != nullptr) count_send(*counters.out, call, earlier.record.site);
         CallGuard guard(recorder, *local.thread, earlier.record, found.position);
         recorder.release_alone();
 
@@ -96,7 +94,7 @@ class Quick {
         const int result = reinterpret_cast<int (*)(Arguments...)>(earlier.function)(arguments...);
         if (result == 0 && recorder.hold_if_alone()) [[likely]] {
             if (!receives || earlier.generation == repeats.generation()) [[likely]] {
-                if (receives && earlier.in != nullptr) ++earlier.in->received;
+                if (receives && counters.in != nullptr) ++counters.in->received;
                 guard.leave(0);
                 recorder.release_alone();
                 return 0;
@@ -105,7 +103,7 @@ class Quick {
         }
         if (result != 0) note_failure(recorder, guard.record, result);
         const auto held = recorder.hold();
-        if (message) finish_message(recorder, *earlier.step.scope, guard.record, result);
+        if (message) finish_message(recorder, *counters.step.scope, guard.record, result);
         guard.leave(result);
         return result;
     }

@@ -8,11 +8,21 @@
 
 #include "mpi/abi.h"
 #include "mpi/datatypes.h"
-#include "mpi/repeats.h"
 #include "recorder/process.h"
+#include "recorder/repeats.h"
 #include "recorder/word_map.h"
 
 namespace rollcall::mpi {
+
+// Where a repeated call is counted.
+struct Counters {
+    Scopes::Step step;
+    format::Channel* out = nullptr;
+    format::Channel* in = nullptr;
+};
+using CallRepeats = Repeats<Counters>;
+// At a fixed address, so that it costs no pointer to follow.
+inline constinit CallRepeats repeats;
 
 struct Request {
     format::Handle* handle = nullptr;

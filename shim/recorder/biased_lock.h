@@ -21,7 +21,7 @@ class BiasedLock {
     };
 
     // False, and the lock is not taken, once there is a second thread.
-    bool acquire_biased() {
+    [[gnu::always_inline]] bool acquire_biased() {
         const void* self = __builtin_thread_pointer();
         if (self != first_thread_) [[unlikely]] {
             return false;

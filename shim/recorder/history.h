@@ -20,15 +20,25 @@ class Ring {
 
     // Returns the record's place, for `find`.
     std::uint64_t append(const format::Record& record, std::string_view text) {
-        return append_with([&](format::Record& place) { place = record; }, text);
+        const std::uint64_t place = head_;
+        slot(place) = record;
+        __builtin_prefetch(&slot(place) + 4, 1);
+        format::publish(head_, text.empty() ? place + 1 : append_text(place + 1, text));
+        return place;
     }
+    // The same for a record that `fill` writes in place, and text that is laid out already.
     template <class Fill>
-    std::uint64_t append_with(Fill fill, std::string_view text = {}) {
+    [[gnu::always_inline]] std::uint64_t append_with(Fill fill, const format::TextSlot* text) {
         const std::uint64_t place = head_;
         format::Record& own = slot(place);
+        format::Record& next = slot(place + 1);
         fill(own);
         __builtin_prefetch(&own + 4, 1);
-        format::publish(head_, text.empty() ? place + 1 : append_text(place + 1, text));
+        if (text != nullptr) {
+            reinterpret_cast<format::TextSlot&>(next) = *text;
+            __builtin_prefetch(&own + 5, 1);
+        }
+        format::publish(head_, place + (text != nullptr ? 2 : 1));
         return place;
     }
 

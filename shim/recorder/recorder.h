@@ -1,6 +1,7 @@
 // One process's log and everything that writes to it. Tests build one on ordinary memory.
 #pragma once
 
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -25,7 +26,7 @@ class Recorder {
     [[nodiscard]] BiasedLock::Held hold() { return BiasedLock::Held(lock_); }
 
     // Takes the lock only if that is free of cost: no second thread has made a call.
-    [[nodiscard]] bool hold_if_alone() { return lock_.acquire_biased(); }
+    [[nodiscard, gnu::always_inline]] bool hold_if_alone() { return lock_.acquire_biased(); }
     void release_alone() { lock_.release_biased(); }
 
     // Everything below needs the lock.
@@ -71,8 +72,9 @@ class CallGuard {
                   .site = site,
                   .thread = static_cast<std::uint8_t>(recorder.threads.index(thread))};
     }
-    // Needs the lock. Enters an outermost call that repeats one of this thread's.
-    CallGuard(Recorder& recorder, format::Thread& thread, const format::Record& earlier, std::uint64_t position)
+    // Needs the lock. Enters an outermost call that repeats one of this thread's. Its text ends in a zero.
+    [[gnu::always_inline]] CallGuard(Recorder& recorder, format::Thread& thread, const format::Record& earlier,
+                                     std::uint64_t position, const format::TextSlot* text = nullptr)
         : record(thread.frames[0].record), recorder_(recorder), thread_(thread), inside_(true) {
         const auto serial = static_cast<std::uint32_t>(++recorder.header.calls);
         // Both are copied from `earlier`: a wide load of fields that were just stored would stall.
@@ -82,14 +84,18 @@ class CallGuard {
             copy.position = position;
         };
         fill(record);
-        place_ = recorder.ring.append_with(fill);
-        thread.frames[0].subject.bytes[0] = '\0';
+        place_ = recorder.ring.append_with(fill, text);
+        if (text != nullptr) {
+            std::memcpy(thread.frames[0].subject.bytes.data(), text->text.data(), text->text.size());
+        } else {
+            thread.frames[0].subject.bytes[0] = '\0';
+        }
         thread.depth = 1;
         thread.polling = 0;
         format::publish(thread.progress, thread.progress + 1);
     }
     // Still inside only if an error handler threw.
-    ~CallGuard() {
+    [[gnu::always_inline]] ~CallGuard() {
         if (inside_) [[unlikely]] {
             const auto held = recorder_.hold();
             leave(-1);
@@ -110,7 +116,7 @@ class CallGuard {
         push(text);
         format::publish(thread_.progress, thread_.progress + 1);
     }
-    void leave(std::int32_t result) {
+    [[gnu::always_inline]] void leave(std::int32_t result) {
         if (format::Record* logged = recorder_.ring.find(place_)) logged->result = result;
         pop();
         thread_.polling = 0;
