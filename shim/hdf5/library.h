@@ -74,7 +74,7 @@ class Library {
     explicit Library(std::string loaded_name);
 
     // The copy that code at this address is linked to. Null if none is loaded.
-    static Library* called_from(std::uintptr_t address) noexcept {
+    [[gnu::always_inline]] static Library* called_from(std::uintptr_t address) noexcept {
         const std::uint64_t entry = place_of(address).load(std::memory_order_acquire);
         return entry >> 4U == address ? copy_of(entry) : search_from(address);
     }
@@ -88,7 +88,7 @@ class Library {
     [[nodiscard]] bool usable(Id list) const { return list > 0 && ask(Query::H5Iis_valid, list) > 0; }
 
     // The real function behind a wrapper, or null.
-    void* real(Call call, const char* symbol) noexcept {
+    [[gnu::always_inline]] void* real(Call call, const char* symbol) noexcept {
         void* found = real_[static_cast<std::size_t>(call) - first_hdf5_call].load(std::memory_order_relaxed);
         return found != nullptr ? found : look_up(call, symbol);
     }

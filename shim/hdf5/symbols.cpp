@@ -348,6 +348,13 @@ struct Wrapper {
     [[gnu::always_inline]] Id operator()(Arguments... arguments) const {
         if constexpr (call == Call::H5Dread || call == Call::H5Dwrite) {
             return QuickTransfer<call>::run(symbol, caller, arguments...);
+        } else if constexpr (call == Call::H5open) {
+            // Every use of a constant such as H5T_NATIVE_INT calls it, and only the first is of interest.
+            Library* library = Library::called_from(caller.address);
+            if (library == nullptr || !library->started.load(std::memory_order_relaxed)) [[unlikely]] {
+                return dispatch(symbol, {}, caller);
+            }
+            return reinterpret_cast<Id (*)()>(library->real(call, symbol.name))();
         } else {
             return dispatch(symbol, {arguments...}, caller);
         }

@@ -48,12 +48,9 @@ template <class Perform>
     const Stopwatch stopwatch(reads && !dataset->file->mpio);
     const bool succeeded = perform(earlier->function);
     if (reads) stopwatch.note_if_slow(guard.record, dataset->file->name, dataset->path);
-    if (succeeded && recorder.hold_if_alone()) [[likely]] {
-        guard.leave(0);
-        recorder.release_alone();
-        return true;
+    if (!succeeded) [[unlikely]] {
+        note_failed_transfer(guard.record, {&dataset, 1});
     }
-    if (!succeeded) note_failed_transfer(guard.record, {&dataset, 1});
     const auto held = recorder.hold();
     guard.leave(succeeded ? 0 : -1);
     return true;

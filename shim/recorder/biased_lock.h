@@ -11,7 +11,7 @@ class BiasedLock {
   public:
     class Held {
       public:
-        explicit Held(BiasedLock& lock) : release_(lock.acquire()) {}
+        [[gnu::always_inline]] explicit Held(BiasedLock& lock) : release_(lock.acquire()) {}
         ~Held() { release_->store(nullptr, std::memory_order_release); }
         Held(const Held&) = delete;
         Held& operator=(const Held&) = delete;
@@ -38,7 +38,7 @@ class BiasedLock {
     void release_biased() { first_inside_.store(nullptr, std::memory_order_release); }
 
   private:
-    std::atomic<const void*>* acquire() {
+    [[gnu::always_inline]] std::atomic<const void*>* acquire() {
         return acquire_biased() ? &first_inside_ : acquire_shared(__builtin_thread_pointer());
     }
     [[gnu::cold]] std::atomic<const void*>* acquire_shared(const void* self);

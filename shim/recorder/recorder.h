@@ -17,13 +17,16 @@ namespace rollcall {
 // How much of a memory budget goes to the log. The rest is for the private tables that index it.
 std::size_t log_size(std::size_t budget);
 
-class Recorder {
+class alignas(64) Recorder {
+    // First, so that it shares a cache line with what every call reads.
+    BiasedLock lock_;
+
   public:
     // `zeroed` has `log_size(budget)` bytes. Readers ignore the log until `open()`.
     Recorder(std::span<std::byte> zeroed, std::size_t budget);
     void open() { format::publish(header.magic, format::magic); }
 
-    [[nodiscard]] BiasedLock::Held hold() { return BiasedLock::Held(lock_); }
+    [[nodiscard, gnu::always_inline]] BiasedLock::Held hold() { return BiasedLock::Held(lock_); }
 
     // Takes the lock only if that is free of cost: no second thread has made a call.
     [[nodiscard, gnu::always_inline]] bool hold_if_alone() { return lock_.acquire_biased(); }
@@ -56,9 +59,6 @@ class Recorder {
     Pool<format::Handle> handles;
     Pool<format::Thread> threads;
     Incidents incidents;
-
-  private:
-    BiasedLock lock_;
 };
 
 // A call in progress on one thread. The caller fills `record` in, then enters the call before making it.

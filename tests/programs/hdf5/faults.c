@@ -80,9 +80,10 @@ static void transfer(void) {
     }
     if (is("mode")) {
         hid_t list = transfer_mode(H5FD_MPIO_INDEPENDENT);
-        H5Dwrite(row, INT, one, own, list, &value);
-        if (!odd) H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE);
-        H5Dwrite(row, INT, one, own, list, &value); /* mode */
+        for (volatile int turn = 0; turn < 4; ++turn) {
+            if (turn == 3 && !odd) H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE);
+            H5Dwrite(row, INT, one, own, list, &value); /* mode */
+        }
     }
     if (is("filtered")) {
         H5Pset_deflate(packed, 4);
