@@ -106,8 +106,7 @@ watch::Settings settings_from_environment() {
 }
 
 model::Run collect(const load::RunFolder& folder) {
-    watch::call_the_roll(folder, load::Order::full);
-    model::Run run = load::load_run(folder);
+    model::Run run = load::load_run(folder, watch::call_the_roll(folder, load::Order::full));
     if (run.jobs.empty() && !run.damage.empty())
         throw std::runtime_error("cannot read the logs in " + run.folder + ": " + run.damage.front());
     return run;

@@ -91,8 +91,8 @@ class Folders {
 };
 
 bool uses_mpi(const RunFolder& folder) {
-    watch::call_the_roll(folder, Order::full);
-    return std::ranges::any_of(load::load_run(folder).jobs, [](const model::Job& job) {
+    const model::Run run = load::load_run(folder, watch::call_the_roll(folder, Order::full));
+    return std::ranges::any_of(run.jobs, [](const model::Job& job) {
         return job.size() > 1 || std::ranges::any_of(job.processes, &model::Process::uses_mpi);
     });
 }
@@ -166,9 +166,9 @@ RunResult run(RunRequest request) {
     if (!folders.usable) return {status};
     folders.relay();
     render::Progress progress("collecting the logs");
-    watch::call_the_roll(folder, Order::full);
+    const load::RollCall call = watch::call_the_roll(folder, Order::full);
     progress.step("comparing the ranks' calls");
-    const model::Report report = rules::analyse(load::load_run(folder), request.settings.ignored);
+    const model::Report report = rules::analyse(load::load_run(folder, call), request.settings.ignored);
     progress.finish();
     try {
         folder.write(RunFolder::report, render::text(report));

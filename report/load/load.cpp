@@ -41,7 +41,7 @@ void add_jobs(model::Run& run, std::deque<model::Process> processes, const std::
     for (auto& [key, own] : by_job) run.jobs.emplace_back(std::move(own), sites).ending = run.ending;
 }
 
-model::Run load_run(const RunFolder& folder, std::optional<std::uint64_t> only_job) {
+model::Run load_run(const RunFolder& folder, const RollCall& awaited, std::optional<std::uint64_t> only_job) {
     const RollCall call = folder.current_call();
     model::Run run{.folder = folder.path()};
     run.ending = call.order == Order::abort       ? model::Ending::aborted
@@ -51,7 +51,7 @@ model::Run load_run(const RunFolder& folder, std::optional<std::uint64_t> only_j
     const auto wanted = [&](const Node& node) { return !only_job || node.job() == *only_job; };
     std::map<std::string, Node> silent;
     for (const Node& node : folder.nodes()) {
-        if (wanted(node) && !folder.has_answered(node, call)) silent.emplace(node.name, node);
+        if (wanted(node) && !folder.has_answered(node, awaited)) silent.emplace(node.name, node);
     }
 
     const auto sites = std::make_shared<model::Sites>(source_line_resolver());

@@ -14,7 +14,8 @@ constexpr int most_attempts = 256;
 
 class Pair {
   public:
-    Pair(const Sequence& first, const Sequence& second, const Sites& sites) : sides_{&first, &second}, sites_(sites) {}
+    Pair(const Sequence& first, const Sequence& second, const Sites& sites, Values values)
+        : sides_{&first, &second}, sites_(sites), values_(values) {}
 
     // The side, 0 or 1, stands in for the party.
     std::optional<ExtraCalls> find(std::uint64_t diverges_at) {
@@ -50,7 +51,9 @@ class Pair {
     }
 
     [[nodiscard]] bool alike(Step a, Step b) const {
-        if (a->call != b->call || (a.exact && b.exact && !compatible(*a.entry, *b.entry))) return false;
+        if (matching_form(a->call) != matching_form(b->call) ||
+            (a.exact && b.exact && !compatible(*a.entry, *b.entry, values_)))
+            return false;
         const auto both = sites_of(a, b);
         return twins_.contains(both) || sites_.same_line(both.first, both.second);
     }
@@ -108,6 +111,7 @@ class Pair {
 
     std::array<const Sequence*, 2> sides_;
     const Sites& sites_;
+    Values values_;
     std::set<std::pair<SiteId, SiteId>> twins_;
 };
 
@@ -118,8 +122,8 @@ std::optional<ExtraCalls> line_up(const Divergence& divergence, const Sites& sit
     if (divergence.type == Divergence::Type::lost) return std::nullopt;
     std::optional<ExtraCalls> first;
     for (std::size_t other = 1; other < std::min(divergence.parties.size(), most_pairs); ++other) {
-        auto extra =
-            Pair(divergence.parties[0].sequence, divergence.parties[other].sequence, sites).find(divergence.position);
+        auto extra = Pair(divergence.parties[0].sequence, divergence.parties[other].sequence, sites, divergence.values)
+                         .find(divergence.position);
         if (!extra || (first && first->position <= extra->position)) continue;
         extra->party *= other;
         first = extra;

@@ -39,7 +39,7 @@ std::deque<Party> parties_of(const Scope& scope) {
 
 class Comparison {
   public:
-    explicit Comparison(const std::deque<Party>& parties) : parties_(parties) {}
+    explicit Comparison(const Divergence& sought) : parties_(sought.parties), values_(sought.values) {}
 
     // The first conflict among the calls that are still known.
     std::optional<std::pair<Type, std::uint64_t>> first_conflict() {
@@ -93,14 +93,14 @@ class Comparison {
         for (const Party& party : parties_) {
             const Step step = party.sequence.at(position);
             if (!step) continue;
-            if (call && *call != step->call) return Type::calls;
-            call = step->call;
+            if (call && *call != matching_form(step->call)) return Type::calls;
+            call = matching_form(step->call);
             const auto equal = [&](const Entry* other) {
                 return agreement(other->record) == agreement(step.entry->record);
             };
             if (!step.exact || std::ranges::any_of(distinct, equal)) continue;
             for (const Entry* other : distinct) {
-                if (!compatible(*other, *step.entry)) conflict = Type::arguments;
+                if (!compatible(*other, *step.entry, values_)) conflict = Type::arguments;
             }
             distinct.push_back(step.entry);
         }
@@ -122,6 +122,7 @@ class Comparison {
     }
 
     const std::deque<Party>& parties_;
+    Values values_;
     bool harmless_difference_ = false;
 };
 
@@ -138,7 +139,7 @@ std::optional<std::uint64_t> first_missing(const Scope& scope) {
 
 }  // namespace
 
-bool compatible(const Entry& a, const Entry& b) {
+bool compatible(const Entry& a, const Entry& b, Values values) {
     const Record& x = a.record;
     const Record& y = b.record;
     const auto agree = [](auto one, auto other, auto any) { return one == other || one == any || other == any; };
@@ -147,15 +148,17 @@ bool compatible(const Entry& a, const Entry& b) {
     const bool same_thing =
         ((names_file || is_hdf5(x.call)) && x.extra != 0 && x.extra == y.extra) || (names_file && a.text == b.text);
     const bool bystander = x.peer == format::any_peer || y.peer == format::any_peer;
-    return x.call == y.call && (bystander || (x.peer == y.peer && x.tag == y.tag)) &&
+    const bool any_value = values == Values::ignored && x.call == Call::H5Awrite;
+    return matching_form(x.call) == matching_form(y.call) &&
+           (bystander || any_value || (x.peer == y.peer && x.tag == y.tag)) &&
            agree(x.bytes, y.bytes, format::any_bytes) &&
            (same_thing || agree(x.signature, y.signature, format::any_signature));
 }
 
-std::optional<Divergence> first_divergence(const Scope& scope) {
-    Divergence divergence{.parties = parties_of(scope)};
+std::optional<Divergence> first_divergence(const Scope& scope, Values values) {
+    Divergence divergence{.values = values, .parties = parties_of(scope)};
     if (divergence.parties.empty()) return std::nullopt;
-    Comparison comparison(divergence.parties);
+    Comparison comparison(divergence);
     std::optional<std::pair<Type, std::uint64_t>> first = comparison.first_conflict();
     if (const auto missing = first_missing(scope); missing && (!first || *missing < first->second)) {
         first = {Type::missing, *missing};

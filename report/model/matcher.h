@@ -13,6 +13,9 @@ struct Party {
     Sequence sequence;
 };
 
+// Attribute values that differ spoil the file but leave the ranks in step, so there may be more to find behind them.
+enum class Values : std::uint8_t { compared, ignored };
+
 struct Divergence {
     enum class Type : std::uint8_t {
         calls,      // different collectives
@@ -21,16 +24,17 @@ struct Divergence {
         lost,       // only the digests are left to show it
     };
 
+    Values values = Values::compared;
     Type type = Type::calls;
     std::uint64_t position = 0;
     std::uint64_t last_position = 0;  // `lost`: it lies between the two
     std::deque<Party> parties;        // the largest first; where there are very many, not all
 };
 
-std::optional<Divergence> first_divergence(const Scope& scope);
+std::optional<Divergence> first_divergence(const Scope& scope, Values values = Values::compared);
 
 // Whether two records at one position match, given that some fields may hold their "any" value.
-bool compatible(const Entry& a, const Entry& b);
+bool compatible(const Entry& a, const Entry& b, Values values = Values::compared);
 
 // Calls that one party made and another did not, found by lining the two up by source line.
 struct ExtraCalls {

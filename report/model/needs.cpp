@@ -23,10 +23,6 @@ bool needs_every_rank(Call call) {
     return std::ranges::find(all, blocking_form(call)) != all.end();
 }
 
-const format::Scope& own_view(const Wait& wait, const Scope& scope) {
-    return *std::ranges::find(wait.process->scopes, scope.id(), &format::Scope::id);
-}
-
 bool has_started(const Member& member, std::uint64_t position, std::uint64_t starts) {
     const auto& handles = member.process->handles;
     const auto request = std::ranges::find_if(handles, [&](const Handle& handle) {
@@ -152,7 +148,7 @@ void NeedFinder::add_collective(Wait& wait, Need need, std::uint64_t position, s
         wait.open = true;
         return;
     }
-    const format::Members& members = own_view(wait, scope).members;
+    const format::Members& members = wait.process->view_of(scope.id()).members;
     const Call blocking = blocking_form(need.call);
     const bool root_collects = (blocking == Call::Reduce || blocking == Call::Gather) && need.peer == members.self;
     if (members.second_group == 0 && (needs_every_rank(need.call) || root_collects)) need.strength = Strength::every;
@@ -167,7 +163,7 @@ void NeedFinder::add_collective(Wait& wait, Need need, std::uint64_t position, s
 void NeedFinder::add_send(Wait& wait, Need need) {
     if (need.peer < 0) return;
     const Scope& scope = *need.scope;
-    const format::Scope& own = own_view(wait, scope);
+    const format::Scope& own = wait.process->view_of(scope.id());
     const Member* receiver = scope.at(need.peer);
     need.what = What::receive;
     need.from = make({scope.rank_at(need.peer)});
@@ -195,7 +191,7 @@ void NeedFinder::add_send(Wait& wait, Need need) {
 void NeedFinder::add_receive(Wait& wait, Need need, std::uint64_t wanted) {
     if (need.peer == format::no_peer) return;
     const Scope& scope = *need.scope;
-    const format::Scope& own = own_view(wait, scope);
+    const format::Scope& own = wait.process->view_of(scope.id());
     const Member* sender = scope.at(need.peer);
     need.what = What::message;
     bool counted =
@@ -236,7 +232,7 @@ void NeedFinder::add_lock(Wait& wait, Need need) {
         }
     }
     need.what = What::lock;
-    const format::ScopeNumber own = own_view(wait, scope).number;
+    const format::ScopeNumber own = wait.process->view_of(scope.id()).number;
     for (const Handle& mine : wait.process->handles) {
         if (mine.kind != format::HandleKind::lock || mine.scope != own || mine.send_tag == format::lock_unchecked)
             continue;

@@ -1,6 +1,7 @@
 // What one process's log says.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <span>
@@ -64,6 +65,10 @@ struct Process {
     [[nodiscard]] bool history_damaged() const { return history_ && !history_->intact; }
     [[nodiscard]] SiteId site(format::SiteIndex index) const;
     [[nodiscard]] const format::Scope* scope(format::ScopeNumber number) const;
+    // Its side of a scope that it is a member of.
+    [[nodiscard]] const format::Scope& view_of(std::uint64_t scope_id) const {
+        return *std::ranges::find(scopes, scope_id, &format::Scope::id);
+    }
 
     [[nodiscard]] bool has(Flag flag) const { return (header.flags & flag) != 0; }
     [[nodiscard]] bool exited() const { return has(Flag::exiting); }

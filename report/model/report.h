@@ -96,6 +96,7 @@ struct Finding {
     RankSet involved = {};
     bool derails = false;   // what the involved ranks did afterwards follows from it
     bool hopeless = false;  // the job can never finish
+    bool aside = false;     // it spoils only a value in a file, and explains nothing that the ranks did later
     bool inner = false;     // among the MPI calls that HDF5 makes
 };
 

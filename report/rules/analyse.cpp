@@ -66,8 +66,8 @@ class Selection {
     void add(Findings findings, bool symptoms = false) {
         for (Finding& finding : findings) {
             // The first thing that a cause led to is kept as context.
-            if (symptoms && finding.involved.overlaps(explained_) && std::exchange(cause_stands_, false) &&
-                finding.place && !finding.inner) {
+            if (symptoms && !finding.aside && finding.involved.overlaps(explained_) &&
+                std::exchange(cause_stands_, false) && finding.place && !finding.inner) {
                 kept.push_back({finding.kind, Severity::note, "as a result, " + finding.summary});
             }
             keep(std::move(finding));
@@ -78,14 +78,15 @@ class Selection {
 
   private:
     bool keep(Finding finding) {
-        const bool follows =
-            finding.involved.overlaps(finding.inner ? blamed_ : explained_) && finding.severity != Severity::note;
+        const RankSet& accounted_for = finding.aside ? out_of_step_ : finding.inner ? blamed_ : explained_;
+        const bool follows = finding.involved.overlaps(accounted_for) && finding.severity != Severity::note;
         // A fault in a loop recurs on each communicator or file that the loop makes.
         const bool repeats = std::ranges::any_of(kept, [&](const Finding& other) {
             return other.kind == finding.kind && other.culprit && other.culprit == finding.culprit;
         });
         if (follows || repeats) return false;
         if (finding.derails) explained_.add(finding.involved);
+        if (finding.derails && finding.place) out_of_step_.add(finding.involved);
         if (finding.derails || finding.severity == Severity::error) blamed_.add(finding.involved);
         kept.push_back(std::move(finding));
         return true;
@@ -93,6 +94,7 @@ class Selection {
 
     RankSet explained_;
     RankSet blamed_;
+    RankSet out_of_step_;
     bool cause_stands_ = false;
 };
 
@@ -147,6 +149,8 @@ void analyse_job(const Job& job, Report& report) {
 
     // Last, since a history is read only when a rule asks for it.
     selection.add(damaged_histories(job));
+
+    std::ranges::stable_partition(selection.kept, [](const Finding& finding) { return !finding.aside; });
 
     const bool hopeless = std::ranges::any_of(symptoms, &Finding::hopeless);
     const bool timed_out =

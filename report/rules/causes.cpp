@@ -24,7 +24,7 @@ std::optional<std::uint32_t> moment_of(const Job& job, const Process& process, c
 
 bool follows_divergence(const Job& job, const Process& process, std::uint32_t serial, const Findings& symptoms) {
     return std::ranges::any_of(symptoms, [&](const Finding& symptom) {
-        if (symptom.severity != Severity::error || symptom.inner) return false;
+        if (symptom.severity != Severity::error || symptom.inner || symptom.aside) return false;
         const std::optional<std::uint32_t> moment = moment_of(job, process, symptom);
         // Arguments that differ can make the call itself fail.
         return moment && (*moment < serial || (*moment == serial && symptom.kind == Kind::argument_mismatch));
@@ -43,8 +43,8 @@ bool walked_out(const Process& process) {
 }
 
 const Finding* symptom_of(const Findings& symptoms, Rank rank) {
-    const auto found =
-        std::ranges::find_if(symptoms, [&](const Finding& symptom) { return symptom.involved.contains(rank); });
+    const auto found = std::ranges::find_if(
+        symptoms, [&](const Finding& symptom) { return !symptom.aside && symptom.involved.contains(rank); });
     return found != symptoms.end() ? &*found : nullptr;
 }
 
@@ -69,7 +69,7 @@ void add_consequences(const Evidence& evidence, const Findings& symptoms, const 
     cause.derails = true;
     if (!cause.culprit) cause.culprit = cause.groups.front().site;
     for (const Finding& symptom : symptoms) {
-        if (symptom.involved.overlaps(guilty)) cause.involved.add(symptom.involved);
+        if (!symptom.aside && symptom.involved.overlaps(guilty)) cause.involved.add(symptom.involved);
     }
     const auto ends_job = [&](const Process& process) { return guilty.contains(process.rank) && walked_out(process); };
     if (std::ranges::any_of(evidence.job.processes, ends_job)) cause.involved = RankSet::first(evidence.job.size());

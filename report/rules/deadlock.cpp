@@ -27,10 +27,9 @@ const Need* blocking_need(const Evidence& evidence, Rank rank, Rank& provider) {
 // rank, then the collective that the fewest ranks have entered.
 std::pair<int, std::size_t> suspicion_of(const Evidence& evidence, Rank rank, const Need& need) {
     if (need.what == Need::What::collective || need.what == Need::What::close) return {0, need.from->ranks.size()};
-    const auto& scopes = evidence.job.rank(rank)->scopes;
-    const auto own = std::ranges::find(scopes, need.scope->id(), &format::Scope::id);
+    const format::Scope& own = evidence.job.rank(rank)->view_of(need.scope->id());
     const bool unread =
-        need.what == Need::What::message && !evidence.messages.unread(*need.scope, own->members.self).empty();
+        need.what == Need::What::message && !evidence.messages.unread(*need.scope, own.members.self).empty();
     return {unread ? 2 : 1, 0};
 }
 

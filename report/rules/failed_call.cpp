@@ -52,13 +52,20 @@ bool led_to_trouble(const Job& job, const Failure& failure, const Findings& symp
     return incident.recovered == 0 && calls_since(process, incident.serial) <= (probing || departed ? 0 : 1);
 }
 
-// Whether some rank has been seen to get through the same collective.
-bool succeeded_elsewhere(const Scope& scope, std::uint64_t position, const RankSet& failed) {
+// How the collective went on a rank that has no failure of it in its log, which keeps only the latest few.
+enum class Elsewhere : std::uint8_t { unknown, inside, succeeded };
+
+Elsewhere outcome_elsewhere(const Scope& scope, std::uint64_t position, const RankSet& failed) {
     const auto other =
         std::ranges::find_if(scope.members, [&](const Member& member) { return !failed.contains(member.rank()); });
-    if (other == scope.members.end()) return false;
+    if (other == scope.members.end()) return Elsewhere::unknown;
+    for (const Activity& activity : other->process->activities) {
+        for (const Entry& call : activity.calls) {
+            if (call.record.scope == other->view->number && call.record.position == position) return Elsewhere::inside;
+        }
+    }
     const Step step = Sequence(*other).at(position);
-    return step.exact && step->position == position && step->result == 0;
+    return step.exact && step->position == position && step->result == 0 ? Elsewhere::succeeded : Elsewhere::unknown;
 }
 
 }  // namespace
@@ -83,9 +90,11 @@ Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
         RankSet failed;
         for (const Failure& failure : all) failed.add(failure.process->rank);
         if (failed.size() >= (scope != nullptr ? scope->size() : job.size())) continue;
+        const Elsewhere elsewhere = scope != nullptr ? outcome_elsewhere(*scope, position, failed) : Elsewhere::unknown;
+        if (scope != nullptr && elsewhere == Elsewhere::unknown) continue;
+        const bool split = elsewhere == Elsewhere::succeeded;
         Groups groups;
         const Failure* first = nullptr;
-        const bool split = scope != nullptr && succeeded_elsewhere(*scope, position, failed);
         bool harmful = false;
         for (const Failure& failure : std::span(all).first(std::min<std::size_t>(all.size(), 256))) {
             const bool led = led_to_trouble(job, failure, symptoms);

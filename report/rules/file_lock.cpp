@@ -38,16 +38,18 @@ Findings file_locks(const Evidence& evidence, const Findings& symptoms) {
     std::string file;
     std::string holder = "another process";
     const Process* owner = nullptr;
-    bool harmful = false;
+    Severity severity = Severity::note;
     each_incident(job, format::IncidentKind::lock_refused, [&](const Process& process, const Incident& incident) {
         const std::vector<std::string_view> parts = fields(incident.text.view());
         if (incident.recovered != 0 || parts.size() < 2 || (!file.empty() && file != base_name(parts[1]))) return;
         file = base_name(parts[1]);
         // A worker's error comes out in the process that started it.
         const Process& rank = job.rank(process.rank) != nullptr ? *job.rank(process.rank) : process;
-        const bool troubled = symptom_of(symptoms, rank.rank) != nullptr || walked_out(rank) ||
-                              rank.header.exit_status != 0 || (rank.dead() && !rank.exited());
-        harmful = harmful || (troubled && calls_since(process, incident.serial) <= 1);
+        const bool gave_up = walked_out(rank) || rank.header.exit_status != 0 || (rank.dead() && !rank.exited());
+        // A rank that only holds the others up may be waiting for the lock, to try again.
+        const Finding* symptom = symptom_of(symptoms, rank.rank);
+        if ((gave_up || symptom != nullptr) && calls_since(process, incident.serial) <= 1)
+            severity = std::max(severity, gave_up ? Severity::error : symptom->severity);
         if (owner == nullptr && (groups.empty() || incident.value != 0)) {
             owner = find_holder(job, process, incident, file);
             if (incident.value != 0) holder = fmt::format("process {} ({})", incident.value, parts[0]);
@@ -57,14 +59,14 @@ Findings file_locks(const Evidence& evidence, const Findings& symptoms) {
     });
     if (groups.empty()) return {};
     if (owner != nullptr && owner->is_rank && job.size() > 1) holder = fmt::format("rank {}", owner->rank);
-    Finding finding{.kind = Kind::file_locked, .severity = harmful ? Severity::error : Severity::note};
+    Finding finding{.kind = Kind::file_locked, .severity = severity};
     finding.summary = fmt::format("{} could not open {}, because {} held its lock",
                                   job.size() > 1 ? groups.ranks().words() : "the program", file, holder);
     finding.advice =
         "A file that is open for writing cannot be opened by another process, nor the other way round. Close it before "
         "the others open it; between ranks, put a barrier after the close.";
     add_consequences(evidence, symptoms, groups, finding);
-    finding.derails = harmful;
+    finding.derails = severity != Severity::note;
     if (owner == nullptr) return {finding};
     Group holding{.ranks = RankSet(owner->rank), .detail = "held the lock"};
     if (const format::Scope* opening = opening_of(*owner, file)) {

@@ -6,6 +6,7 @@
 #include "rules/advice.h"
 #include "rules/groups.h"
 #include "rules/hdf5_context.h"
+#include "rules/waiting.h"
 
 namespace rollcall::rules {
 namespace {
@@ -53,9 +54,10 @@ class Mismatch {
         finding_.place = Place{scope_.id(), divergence_.position};
         finding_.involved = scope_.rank_set();
         finding_.inner = scope_.by_hdf5();
-        const bool stuck = is_stuck();
+        const bool stuck = stuck_at(scope_, divergence_.position, finding_.derails);
         finding_.derails = finding_.derails || stuck;
         finding_.hopeless = stuck;
+        finding_.aside = !finding_.derails && differing_ == std::set<std::string>{"value"};
         if (blamed_entry_ != nullptr) note_independent_transfers(job_, scope_, position_, *blamed_entry_, finding_);
         if (scope_.by_hdf5()) note_skipped_call(job_, scope_, position_, finding_);
         specialize_for_hdf5(stuck);
@@ -183,7 +185,7 @@ class Mismatch {
                                                                                                     : odd_one();
         blame(odd);
         const auto same = [&](const Witness& witness) {
-            return made_call(witness) && witness.step->call == blamed_->call;
+            return made_call(witness) && matching_form(witness.step->call) == matching_form(blamed_->call);
         };
         const auto differs = [&](const Witness& witness) { return made_call(witness) && !same(witness); };
         const auto other = std::ranges::find_if(witnesses_, differs);
@@ -317,27 +319,6 @@ class Mismatch {
         return group;
     }
 
-    // Every rank is at rest, and one is stuck in or after the calls that do not match.
-    [[nodiscard]] bool is_stuck() const {
-        bool stuck_here = false;
-        for (const Member& member : scope_.members) {
-            const Process& process = *member.process;
-            if (!process.done_with_mpi() && !process.blocked()) return false;
-            for (const Activity& activity : process.activities) {
-                for (const Entry& call : activity.calls) {
-                    const bool at_it =
-                        call.record.scope == member.view->number && call.record.position == divergence_.position;
-                    const bool hdf5_too = is_hdf5(call.record.call) && scope_.kind() >= ScopeKind::hdf5_opens &&
-                                          !process.has(Process::Flag::sees_mpi);
-                    const bool after_it = finding_.derails && (call.record.scope == member.view->number || hdf5_too) &&
-                                          member.count() >= divergence_.position;
-                    stuck_here = stuck_here || at_it || after_it;
-                }
-            }
-        }
-        return stuck_here && scope_.complete();
-    }
-
     void specialize_for_hdf5(bool stuck) {
         const auto allocating = std::ranges::find_if(witnesses_, [](const Witness& witness) {
             return made_call(witness) && (witness.step->flags & Record::allocates) != 0;
@@ -384,9 +365,15 @@ Findings sequence_mismatches(const Evidence& evidence) {
     constexpr std::size_t most_findings = 32;
     Findings findings;
     for (const Scope& scope : evidence.job.scopes) {
-        if (findings.size() == most_findings) break;
-        if (auto divergence = first_divergence(scope))
+        if (findings.size() >= most_findings) break;
+        // Such a scope only numbers the intercommunicators between two groups, whose two sides make different calls.
+        if (scope.kind() == ScopeKind::meeting && info(scope.any().created_by).shape == Shape::bridge) continue;
+        for (const Values values : {Values::compared, Values::ignored}) {
+            std::optional<Divergence> divergence = first_divergence(scope, values);
+            if (!divergence) break;
             findings.push_back(Mismatch(evidence, scope, std::move(*divergence)).finding());
+            if (!findings.back().aside) break;
+        }
     }
     return findings;
 }

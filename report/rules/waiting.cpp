@@ -1,4 +1,4 @@
-// Finds the requests, unread messages and held locks behind a wait.
+// Finds what lies behind a wait: requests, unread messages, held locks and calls that did not match.
 #include "rules/waiting.h"
 
 #include <set>
@@ -58,6 +58,32 @@ Groups loose_ends(const Evidence& evidence, const RankSet& waiting) {
         }
     }
     return groups;
+}
+
+bool stuck_at(const Scope& scope, std::uint64_t position, bool derails) {
+    bool at_it = false;
+    std::set<Call> later;
+    for (const Member& member : scope.members) {
+        const Process& process = *member.process;
+        if (process.done_with_mpi()) {
+            later.insert(Call::Finalize);
+        } else if (!process.blocked()) {
+            return false;
+        }
+        // The connector alone does not see that a file's scopes all share one communicator.
+        const bool any_hdf5 = scope.kind() >= format::ScopeKind::hdf5_opens && !process.has(Process::Flag::sees_mpi);
+        for (const Activity& activity : process.activities) {
+            for (const Entry& entry : activity.calls) {
+                const format::Record& call = entry.record;
+                const Shape shape = info(call.call).shape;
+                const bool here = call.scope == member.view->number;
+                const bool collective = call.position != 0 || shape == Shape::close || shape == Shape::h5_close;
+                at_it = at_it || (here && call.position == position);
+                if (collective && (here || any_hdf5)) later.insert(matching_form(call.call));
+            }
+        }
+    }
+    return scope.complete() && (at_it || (derails && later.size() > 1));
 }
 
 }  // namespace rollcall::rules

@@ -10,6 +10,10 @@ Groups awaited_requests(const Evidence& evidence, const RankSet& waiting);
 // Messages to these ranks that lie unread, and locks that they wait for.
 Groups loose_ends(const Evidence& evidence, const RankSet& waiting);
 
+// Whether a divergence has brought the scope's ranks to rest for good: one is in the very call, or, if it `derails`
+// them, they are in later ones that cannot meet. Ranks that are all in one later call may only be slow.
+bool stuck_at(const Scope& scope, std::uint64_t position, bool derails);
+
 // Calls `visit(rank)` once for every rank that `from` wait for, directly or through others.
 template <class Visit>
 void each_awaited(const Evidence& evidence, std::vector<Rank> from, Visit visit) {

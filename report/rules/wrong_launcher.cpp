@@ -12,16 +12,25 @@ Findings wrong_launcher(const Evidence& evidence) {
             groups.add(process.rank, "MPI_Init", "rank 0 of 1, as MPI sees it",
                        job.site(process, process.header.init_site));
     }
-    return {Finding{
+    Finding finding{
         .kind = Kind::wrong_launcher,
         .summary = fmt::format("the launcher started {} processes, and each took itself for rank 0 of 1", job.size()),
-        .advice = "The launcher is from another MPI than the program's library, so the processes never met, and each "
-                  "did the whole job. Use the mpiexec "
-                  "installed beside that library, or under Slurm the right `srun --mpi=`. `rollcall doctor` shows "
-                  "both. Do not trust files that they all wrote.",
+        .advice =
+            "The launcher is from another MPI than the program's library, so the processes never met, and each "
+            "did the whole job. Use the mpiexec installed beside that library, or under Slurm the right "
+            "`srun --mpi=`. `rollcall doctor` shows both. Do not trust files that they all wrote.",
         .groups = groups.finish(),
         .involved = RankSet::first(job.size()),
-        .derails = true}};
+        .derails = true};
+    // A sweep of independent tasks is started in just this way.
+    if (job.processes.front().has(Process::Flag::plain_task)) {
+        finding.severity = Severity::warning;
+        finding.advice =
+            "srun started them without an MPI plugin, so they never met. If they are one job, add `--mpi=pmix` or "
+            "`--mpi=pmi2`, and do not trust files that they all wrote. If they are meant to be independent, give "
+            "rollcall `--ignore wrong-launcher`.";
+    }
+    return {finding};
 }
 
 }  // namespace rollcall::rules

@@ -164,7 +164,7 @@ bool ring(const load::Node& node) {
     return bell && (write(bell.get(), "", 1) == 1 || errno == EAGAIN);
 }
 
-void call_the_roll(const load::RunFolder& folder, load::Order order) {
+load::RollCall call_the_roll(const load::RunFolder& folder, load::Order order) {
     std::vector<load::Node> nodes = folder.nodes();
     const auto orphaned = [](const load::Node& node) { return node.host == this_host() && !ring(node); };
     // With nobody left to answer, a new call would only make the last snapshots look out of date.
@@ -177,6 +177,7 @@ void call_the_roll(const load::RunFolder& folder, load::Order order) {
         return true;
     });
     folder.await(nodes, call, [] { std::this_thread::sleep_for(Milliseconds(10)); });
+    return call;
 }
 
 }  // namespace rollcall::watch

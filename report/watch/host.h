@@ -49,7 +49,7 @@ class Host {
 
 // Asks every host of a run for a snapshot, and waits a bounded time. A host whose watchdog is dead is answered for,
 // if it is this one.
-void call_the_roll(const load::RunFolder& folder, load::Order order);
+load::RollCall call_the_roll(const load::RunFolder& folder, load::Order order);
 
 // Wakes a watchdog on this host. False if it is dead.
 bool ring(const load::Node& node);

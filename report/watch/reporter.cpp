@@ -66,7 +66,7 @@ model::Report Reporter::call_roll(Order order) {
                   [&](const load::Node& node) { return std::ranges::find(silent_, node.name) != silent_.end(); });
     ring(node_);
     for (const load::Node& node : folder_.await(nodes, call, serve_)) silent_.push_back(node.name);
-    return rules::analyse(load::load_run(folder_, node_.job()), settings_.ignored);
+    return rules::analyse(load::load_run(folder_, call, node_.job()), settings_.ignored);
 }
 
 bool Reporter::has_judged(std::uint64_t call, bool timed_out) const {

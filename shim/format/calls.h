@@ -155,6 +155,19 @@ constexpr Call blocking_form(Call call) {
     return row >= 0 && row < family_size - 1 ? static_cast<Call>(static_cast<int>(call) - row % 3) : call;
 }
 
+// The call that stands for this one when ranks are compared. Every MPI lets collective I/O at an explicit offset meet
+// the same at the file pointer, and PnetCDF relies on that for a rank with nothing to write.
+constexpr Call matching_form(Call call) {
+    switch (call) {
+        case Call::File_read_at_all:
+            return Call::File_read_all;
+        case Call::File_write_at_all:
+            return Call::File_write_all;
+        default:
+            return call;
+    }
+}
+
 // Whether the call only asks if something has happened.
 constexpr bool is_poll(Call call) { return info(call).has('?') || info(call).shape == Shape::test_some; }
 

@@ -28,8 +28,10 @@ inline constexpr std::array others{"libmpi_"sv,  "libmpifort"sv,   "libmpichfort
                                    "libgcc_s"sv, "ld-"sv,          "librollcall"sv};
 inline constexpr std::array python{"libpython3"sv, "python3"sv, "libffi"sv};
 inline constexpr std::array python_folders{"/site-packages/"sv, "/dist-packages/"sv, "/lib-dynload/"sv};
-inline constexpr std::array python_files{"/h5py/"sv,   "/mpi4py/"sv, "/netCDF4/"sv,      "/h5netcdf/"sv,
-                                         "/tables/"sv, "<frozen "sv, "/contextlib.py"sv, "/_debian_h5py_"sv};
+// A user's own folder may be named like a package, so the name alone is not enough.
+inline constexpr std::array python_files{
+    "/h5py/_hl/"sv,          "/mpi4py/util/"sv,     "/mpi4py/futures/"sv, "-packages/mpi4py/"sv, "-packages/netCDF4/"sv,
+    "-packages/h5netcdf/"sv, "-packages/tables/"sv, "<frozen "sv,         "/contextlib.py"sv,    "/_debian_h5py_"sv};
 
 // ROLLCALL_LIBRARIES: more, as parts of paths between colons.
 inline bool named_by_user(std::string_view path) {

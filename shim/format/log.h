@@ -313,6 +313,7 @@ struct Header {
         archive_left = 128,  // snapshot: the archive was left out
         at_shutdown = 256,   // MPI_Finalize came from the end of the Python interpreter
         retired_lost = 512,  // the table of retired scopes was full
+        plain_task = 1024,   // started by srun with no MPI plugin
     };
 
     std::uint64_t magic = 0;

@@ -142,7 +142,11 @@
     L(Get, 8, local, "_n___m_w") \
     L(Accumulate, 9, local, "_n___m__w") \
     X(Fetch_and_op, 7, local, "______w") \
-    X(Compare_and_swap, 7, local, "______w")
+    X(Compare_and_swap, 7, local, "______w") \
+    L(Get_accumulate, 12, local, "_n__m___l__w") \
+    L(Rput, 9, local, "_n___m_wq") \
+    L(Rget, 9, local, "_n___m_wq") \
+    L(Raccumulate, 10, local, "_n___m__wq")
 
 #define ROLLCALL_MPI_MESSAGES(X, L) \
     L(Send, 6, message, "_n_dgc") \

@@ -100,7 +100,7 @@ inline constexpr std::uint16_t longest_period = 1023;
 inline std::uint64_t agreement(const Record& record) {
     const std::uint64_t peer_and_tag =
         static_cast<std::uint32_t>(record.peer) | std::uint64_t{static_cast<std::uint32_t>(record.tag)} << 32U;
-    const std::uint64_t call_and_bytes = static_cast<std::uint64_t>(record.call) << 48U ^ record.bytes;
+    const std::uint64_t call_and_bytes = static_cast<std::uint64_t>(matching_form(record.call)) << 48U ^ record.bytes;
     return mix(mix(peer_and_tag, call_and_bytes), record.signature);
 }
 

@@ -174,7 +174,7 @@ Scope* enter_collective(Recorded& call, std::string_view text) {
 int record_collective(Recorded& call) {
     Scope* scope = enter_collective(call);
     const int result = call.forward();
-    if (result == 0 && (call.has('q') || call.has('p'))) {
+    if (result == 0 && call.signature.deferred) {
         const auto held = call.recorder.hold();
         call.add_request(scope);
     }

@@ -82,7 +82,7 @@ int record_creation(Recorded& call) {
             const std::uint64_t inode = file && file->inode == 0 ? inode_of(file->path) : 0;
             const auto held = call.recorder.hold();
             if (format::Record* logged = call.guard.logged(); logged != nullptr && inode != 0) logged->extra = inode;
-            if (call.has('q')) call.add_request(parent);
+            if (call.signature.deferred) call.add_request(parent);
         });
     }
     return call.leave(result);

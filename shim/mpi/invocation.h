@@ -13,7 +13,8 @@ namespace rollcall::mpi {
 using Words = std::array<Word, 12>;
 
 struct Signature {
-    constexpr explicit Signature(Call of) : call(of), shape(info(of).shape), poll(is_poll(of)) {
+    constexpr explicit Signature(Call of)
+        : call(of), shape(info(of).shape), poll(is_poll(of)), deferred(makes_request(of)) {
         place.fill(-1);
         for (const char letter : info(of).arguments) place[letter] = static_cast<std::int8_t>(info(of).at(letter));
     }
@@ -21,6 +22,7 @@ struct Signature {
     Call call;
     Shape shape;
     bool poll;
+    bool deferred;  // it leaves a request
     std::array<std::int8_t, 128> place{};
 };
 

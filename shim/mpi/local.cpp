@@ -13,7 +13,7 @@ int record_local(Recorded& call) {
     const int result = call.forward();
     if (result == 0) {
         const auto held = call.recorder.hold();
-        if (call.has('q') || call.has('p')) call.add_request(scope);
+        if (call.signature.deferred) call.add_request(scope);
         if (call.has('w') && scope != nullptr) scope->flags |= format::Scope::transferring;
     }
     return call.leave(result);

@@ -15,7 +15,7 @@ int record_message(Recorded& call) {
     format::Record& record = call.record;
     const Abi& abi = call.abi;
     const bool poll = call.signature.poll;
-    const bool deferred = call.has('q') || call.has('p');
+    const bool deferred = call.signature.deferred;
     std::int32_t source = format::no_peer;
     std::int32_t tag = 0;
     Scope* scope = nullptr;

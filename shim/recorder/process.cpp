@@ -71,6 +71,7 @@ void describe_process(format::Header& header, const Startup& start) {
     header.parent = getppid();
     header.launcher_rank = start.job->rank;
     header.launcher_size = start.job->size;
+    if (start.job->plain_tasks) header.flags |= format::Header::plain_task;
     if (start.forked) header.flags |= format::Header::forked;
 }
 

@@ -95,6 +95,7 @@ Job Job::from_environment() {
     job.key = hash_text(job_name());
     job.rank = launcher_rank();
     if (const Launcher* launcher = find_launcher()) job.size = number(launcher->size);
+    job.plain_tasks = find_launcher() == &launchers.back();
     remember_directory();
     job.directory = first_directory.data();
     job.run_folder = variable("ROLLCALL_RUN");

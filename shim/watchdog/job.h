@@ -10,7 +10,8 @@ struct Job {
     std::uint64_t key = 0;  // the same on every rank
     std::int32_t rank = -1;
     std::int32_t size = 0;
-    std::string directory;  // where the process started
+    bool plain_tasks = false;  // the launcher offers no way to start MPI
+    std::string directory;     // where the process started
     std::string run_folder;
 
     static Job from_environment();

@@ -1,5 +1,6 @@
 """Rank 1 leaves the others in the way that the first argument names."""
 
+import contextlib
 import gc
 import os
 import queue
@@ -145,6 +146,40 @@ def waits_for_a_thread():
     if odd:
         threading.Thread(target=threading.Event().wait, daemon=True).start()
         queue.Queue().get()  # queue
+    world.Barrier()
+
+
+def stamps_then_raises():
+    with parallel_file() as file:
+        file.attrs["made by"] = world.rank
+        file.create_dataset("x", (look_up(),), "f4")
+
+
+def stamps_then_skips():
+    with parallel_file() as file:
+        for step in range(3):
+            file.attrs[f"made by {step}"] = world.rank
+        if odd:
+            file.create_group("own")  # alone
+
+
+def looks_for_files():
+    """Each open in mode "a" fails first. The later failures push the shared one out of this rank's log."""
+    with h5py.File("new.h5", "a", driver="mpio", comm=world):
+        for number in range(10 * odd):
+            h5py.File(f"own{number}.h5", "a").close()
+        time.sleep(60 * odd)  # looked
+        world.Barrier()
+
+
+def waits_for_a_lock():
+    global kept
+    kept = None if odd else h5py.File("held.h5", "w")
+    world.Barrier()
+    while odd:
+        with contextlib.suppress(BlockingIOError):
+            h5py.File("held.h5", "r")  # retried
+        time.sleep(0.5)
     world.Barrier()
 
 

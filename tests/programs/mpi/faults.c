@@ -240,6 +240,15 @@ static void split_write_skipped(void) {
     MPI_File_close(&file);
 }
 
+// As PnetCDF does it, the rank with nothing to write gives no offset.
+static void write_meets_read(void) {
+    MPI_File file = open_file();
+    if (rank != 1) MPI_File_write_at_all(file, 4 * rank, in, 1, MPI_INT, IGNORE);
+    if (odd) MPI_File_read_all(file, out, 0, MPI_INT, IGNORE);  // write_meets_read
+    if (rank == 1 && !odd) MPI_File_write_all(file, in, 0, MPI_INT, IGNORE);
+    MPI_File_close(&file);
+}
+
 static void file_left_open(void) {
     MPI_File file = open_file();
     if (!faulty) MPI_File_close(&file);
@@ -250,6 +259,17 @@ static void request_left_pending(void) {
     if (rank == 0) MPI_Isend(in, 1, MPI_INT, 1, 0, WORLD, &request);  // request_left_pending
     if (rank == 1) MPI_Recv(out, 1, MPI_INT, 0, 0, WORLD, IGNORE);
     if (!faulty) MPI_Wait(&request, IGNORE);
+}
+
+static void get_left_pending(void) {
+    MPI_Win shared = window();
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Win_lock_all(0, shared);
+    if (rank == 0) MPI_Rget(out, 1, MPI_INT, 1, 0, 1, MPI_INT, shared, &request);  // get_left_pending
+    MPI_Get_accumulate(in, 1, MPI_INT, out + 1, 1, MPI_INT, 2, 1, 1, MPI_INT, MPI_SUM, shared);
+    if (!faulty) MPI_Wait(&request, IGNORE);
+    MPI_Win_unlock_all(shared);
+    MPI_Win_free(&shared);
 }
 
 static void message_left_unread(void) {
@@ -314,8 +334,10 @@ int main(int argc, char** argv) {
     RUN(epoch_never_completed);
     RUN(file_names_differ);
     RUN(split_write_skipped);
+    RUN(write_meets_read);
     RUN(file_left_open);
     RUN(request_left_pending);
+    RUN(get_left_pending);
     RUN(message_left_unread);
     RUN(exit_without_finalize);
     RUN(threads_all_wait);
