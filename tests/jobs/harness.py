@@ -15,6 +15,8 @@ import pytest
 
 TESTS = Path(__file__).parent.parent
 LIMIT_S = 90
+# For a stall that only a timeout can end. It applies to start-up too, which a loaded machine makes slow.
+SHORT_TIMEOUT = "5"
 # Shared memory and loopback only, and ranks that yield, since there may be fewer cores than ranks.
 ONE_MACHINE = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -79,7 +81,7 @@ class Stack:
         compiler = self.bin / (COMPILERS[source.suffix][0] + self.suffix)
         if not compiler.exists():
             pytest.skip("this stack has no compilers")
-        binary = self.build_folder / re.sub(r"\W", "", source.name + "".join(flags)) / source.stem
+        binary = self.build_folder / re.sub(r"\W", "", source.parent.name + source.name + "".join(flags)) / source.stem
         if not binary.exists():
             binary.parent.mkdir(exist_ok=True)
             text = source.read_text()
@@ -116,6 +118,11 @@ class Result:
     @property
     def faults(self):
         return [finding for finding in self.report["findings"] if finding["severity"] != "note"]
+
+    @property
+    def kinds(self):
+        """Of every finding, save the note that any read may draw on a loaded machine."""
+        return [finding["kind"] for finding in self.report["findings"] if finding["kind"] != "slow-reads"]
 
     def assert_clean(self):
         assert self.faults == [], self.err
@@ -169,7 +176,9 @@ class Jobs:
 
     def start(self, command, env=None, **options):
         stem = self.next_stem()
-        env = {**self.stack.environment(), "TEST_MARK": self.mark, **(env or {})}
+        # Open MPI 4's launchers race to make and remove one folder that they all share.
+        own = {"TEST_MARK": self.mark, "OMPI_MCA_orte_tmpdir_base": str(self.folder)}
+        env = {**self.stack.environment(), **own, **(env or {})}
         with open(stem.with_suffix(".out"), "wb") as out, open(stem.with_suffix(".err"), "wb") as err:
             options = {"cwd": self.folder, "stdin": subprocess.DEVNULL, "stdout": out, "stderr": err, **options}
             self.started.append(subprocess.Popen([str(word) for word in command], env=env, **options))

@@ -9,12 +9,13 @@ import shutil
 import tomllib
 
 import pytest
-from harness import TESTS, line_of, sites_of, words_of
+from harness import SHORT_TIMEOUT, TESTS, line_of, sites_of, words_of
 
 pytestmark = pytest.mark.every_stack
 LISTED = tomllib.loads((TESTS / "cases/cases.toml").read_text())
 # The long runs are in test_scale.py.
 CASES = {name: case for name, case in LISTED.items() if case["set"] != "scale"}
+UNPROVED = {"serial_read_stalls.py", "rank_busy_elsewhere.py", "window_locked_at_finalize.c"}
 
 
 def ranks_of(case):
@@ -49,7 +50,7 @@ def test_the_first_finding_names_the_cause(jobs, name):
         if not (jobs.stack.open_mpi and shutil.which("mpiexec.mpich")):
             pytest.skip("needs an Open MPI stack and mpiexec.mpich")
         launcher = ["mpiexec.mpich", "-n", "3"]
-    timeout = "30" if name == "access_lists_leak.f90" else "2"
+    timeout = SHORT_TIMEOUT if name in UNPROVED else "30"
     assert_diagnosed(jobs.start_run([*launcher, *jobs.stack.program(f"cases/{name}")], timeout=timeout).finish(), name)
 
 

@@ -3,11 +3,12 @@
 import os
 import pty
 import re
+import shutil
 import signal
 import subprocess
 
 import pytest
-from harness import line_of, sites_of, wait_until
+from harness import SHORT_TIMEOUT, TESTS, line_of, sites_of, wait_until
 
 LEAVES_C = "programs/causes/leaves.c"
 LEAVES_PY = "programs/causes/leaves.py"
@@ -33,20 +34,20 @@ def assert_cause(result, kind, at, *says, severity="error"):
     ],
 )
 def test_a_rank_outside_mpi_is_found_at_its_line(jobs, source, way, mark, says):
-    result = jobs.run(source, way, ranks=2, timeout="2")
+    result = jobs.run(source, way, ranks=2, timeout=SHORT_TIMEOUT)
     assert_cause(result, "stall", (source, mark), says, severity="warning")
     assert "now in" in result.err
     assert "__libc_start" not in result.err
 
 
 def test_a_rank_in_a_read_of_its_own_holds_the_others_up(jobs):
-    result = jobs.run(LEAVES_PY, "read-stalls", ranks=2, timeout="2")
+    result = jobs.run(LEAVES_PY, "read-stalls", ranks=2, timeout=SHORT_TIMEOUT)
     says = r"in MPI_Barrier for rank 1, which is inside H5Dread of /radiance in scan\.h5.*blocked in the kernel"
     assert_cause(result, "stall", (LEAVES_PY, "read"), says, severity="warning")
 
 
 def test_a_rank_that_keeps_making_other_calls_has_a_line(jobs):
-    result = jobs.run(LEAVES_PY, "polls-a-file", ranks=2, timeout="2")
+    result = jobs.run(LEAVES_PY, "polls-a-file", ranks=2, timeout=SHORT_TIMEOUT)
     first = result.assert_finding("stall", "warning", says=["for rank 1"])
     # Its stack, if that could be taken, is in the loop's body.
     assert first["groups"][0]["site"]["line"] - line_of(LEAVES_PY, "polls") in (0, 1), result.err
@@ -104,7 +105,7 @@ def test_a_refused_lock_names_a_holder_outside_the_job_and_a_retry_is_no_fault(j
     wait_until(lambda: retrying.text(".out"))
     holder.process.stdin.close()
     refused.assert_finding("file-locked", at=(SERIAL, "refused"), says=[f"process {holder.process.pid} "])
-    assert retrying.finish().report["findings"] == []
+    assert retrying.finish().kinds == []
 
 
 @pytest.mark.parametrize(
@@ -132,6 +133,32 @@ def test_an_exception_that_is_not_the_cause_is_not_blamed(jobs, way):
     assert [finding["kind"] for finding in result.faults] == ["deadlock"], result.err
 
 
+@pytest.mark.parametrize(
+    ("way", "kind", "mark"),
+    [("stamps-then-raises", "exception", "raised"), ("stamps-then-skips", "missing-collective", "alone")],
+)
+def test_an_attribute_that_differs_does_not_hide_a_later_fault(jobs, way, kind, mark):
+    result = jobs.run(LEAVES_PY, way, ranks=2)
+    result.assert_finding(kind, at=(LEAVES_PY, mark))
+    assert [finding["kind"] for finding in result.faults] == [kind, "argument-mismatch"], result.err
+
+
+def test_a_failure_on_every_rank_is_not_blamed_when_one_log_has_lost_it(jobs):
+    result = jobs.run(LEAVES_PY, "looks-for-files", ranks=2, timeout=SHORT_TIMEOUT)
+    assert_cause(result, "stall", (LEAVES_PY, "looked"), severity="warning")
+
+
+def test_a_rank_that_waits_for_a_lock_draws_only_a_warning(jobs):
+    result = jobs.run(LEAVES_PY, "waits-for-a-lock", ranks=2, timeout=SHORT_TIMEOUT)
+    assert_cause(result, "file-locked", (LEAVES_PY, "retried"), "rank 0 held its lock", severity="warning")
+
+
+def test_a_script_in_a_folder_named_like_a_package_has_its_own_lines(jobs):
+    (jobs.folder / "h5py/tables").mkdir(parents=True)
+    script = shutil.copy(TESTS / LEAVES_PY, jobs.folder / "h5py/tables")
+    assert_cause(jobs.run(script, "raises-in-h5py", ranks=2), "exception", (LEAVES_PY, "in-h5py"))
+
+
 def test_harmless_exceptions_and_implicit_closes_are_no_fault(jobs):
     jobs.run(LEAVES_PY, "legal", ranks=2).assert_clean()
 
@@ -146,7 +173,7 @@ def test_a_rank_without_the_preload_is_said_to_be_silent(jobs):
 
 def test_a_rank_that_never_reaches_mpi_init_is_named(jobs):
     command = [*jobs.command(LEAVES_C, "stays", ranks=1), ":", "-n", "1", "sleep", "60"]
-    result = jobs.start_run(command, timeout="1").finish()
+    result = jobs.start_run(command, timeout=SHORT_TIMEOUT).finish()
     result.assert_finding("stall", "warning", says=["MPI_Init for rank 1", "has not reached MPI_Init"])
 
 
@@ -165,14 +192,16 @@ def test_a_forked_worker_may_share_a_file_only_if_it_is_read_only(jobs):
 
 
 def test_a_stalled_worker_is_found_in_its_own_log(jobs):
-    result = jobs.run(SERIAL, "stuck-worker", ranks=0, timeout="1.5")
+    result = jobs.run(SERIAL, "stuck-worker", ranks=0, timeout=SHORT_TIMEOUT)
     result.assert_finding("stall", "warning", (SERIAL, "read"), [r"/radiance in bad\.h5", "child process"])
 
 
 def test_a_batch_lists_its_slowest_reads(jobs):
     first = jobs.run(SERIAL, "slow", ranks=0).assert_finding("slow-reads", "note", (SERIAL, "read"))
-    reads = [group["detail"].split(": ")[1] for group in first["groups"] if group["call"] == "H5Dread"]
-    assert reads[:2] == ["/radiance in slowest.h5", "/radiance in slow.h5"]
+    listed = [re.fullmatch(r"([\d.]+) (m?)s: (.*)", group["detail"]) for group in first["groups"]]
+    assert {"/radiance in slowest.h5", "/radiance in slow.h5"} <= {read[3] for read in listed}
+    times = [float(read[1]) / (1000 if read[2] else 1) for read in listed]
+    assert times == sorted(times, reverse=True)
 
 
 def test_an_alarm_ends_a_stalled_read_as_it_does_without_rollcall(jobs):
@@ -189,7 +218,7 @@ def test_ctrl_c_is_for_a_serial_program_to_handle(jobs, way, status, out):
     keyboard, terminal = pty.openpty()
     command = [jobs.rollcall, "run", "--timeout", "0.5", "--", *jobs.command(SERIAL, way, ranks=0)]
     running = jobs.start(["setsid", "--ctty", "env", "--default-signal=INT", *command], stdin=terminal)
-    wait_until(lambda: "has not returned" in running.text(".err"))
+    wait_until(lambda: re.search("H5Dread.*has not returned", running.text(".err")))
     os.write(keyboard, b"\x03")
     result = running.finish()
     os.close(keyboard)

@@ -7,7 +7,7 @@ import signal
 
 import hosts
 import pytest
-from harness import line_of, wait_until
+from harness import SHORT_TIMEOUT, line_of, wait_until
 
 SPREAD = "programs/cluster/spread.c"
 pytestmark = pytest.mark.skipif(not hosts.available(), reason="needs root, namespaces and iproute2")
@@ -122,6 +122,14 @@ def test_under_srun(cluster, slurm):
 
 
 @every_stack
+def test_tasks_that_srun_starts_without_mpi_may_be_meant_to_be_apart(cluster, slurm):
+    if cluster.jobs.stack.open_mpi:
+        pytest.skip("Open MPI refuses to start so")
+    result = cluster.start_run([*slurm, "--mpi=none"], "plain").finish()
+    result.assert_finding("wrong-launcher", "warning", says=["--ignore"])
+
+
+@every_stack
 @pytest.mark.parametrize(
     ("options", "env"),
     [(["-x", "OWN"], {}), (["--mca", "mca_base_env_list", "OWN"], {}), ([], {"OMPI_MCA_mca_base_env_list": "OWN"})],
@@ -144,7 +152,7 @@ def test_with_the_preload_alone_one_host_reports_for_all(cluster, way, says):
 
 
 def test_a_stack_is_taken_on_another_host_whatever_its_clock_says(cluster):
-    result = cluster.start_run(cluster.launcher(), "sleeps", timeout="2").finish()
+    result = cluster.start_run(cluster.launcher(), "sleeps", timeout=SHORT_TIMEOUT).finish()
     result.assert_finding("stall", "warning", (SPREAD, "sleeps"), [r"waited \d+(\.\d)? s .* for rank 2"])
 
 
@@ -155,11 +163,11 @@ def test_a_killed_rank_is_told_from_those_ended_on_other_hosts(cluster):
 
 
 def test_a_frozen_host_is_listed_as_silent(cluster):
-    running = cluster.start_run(cluster.launcher(), "works", timeout="2", on_hang="report")
+    running = cluster.start_run(cluster.launcher(), "works", timeout=SHORT_TIMEOUT, on_hang="report")
     wait_until(lambda: running.text(".out") and len(list(cluster.jobs.folder.glob("rollcall-logs/*/*.node"))) == 3)
     cluster.machines.send("node2", signal.SIGSTOP)
     try:
-        notices = wait_until(lambda: "Logs:" in running.text(".err") and running.text(".err"))
+        notices = wait_until(lambda: re.search("(?s).*did not answer.*Logs:", running.text(".err")))[0]
     finally:
         cluster.machines.send("node2", signal.SIGCONT)
     assert "1 host did not answer, so nothing is known of rank 1: node2" in notices

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import TESTS, line_of
+from harness import SHORT_TIMEOUT, TESTS, line_of
 from hdf5_routes import connector_variables, hdf5_version, run_by
 
 TOUR = "programs/hdf5/tour.c"
@@ -73,7 +73,7 @@ def test_alone_it_reports_on_standard_error(jobs):
 
 @pytest.mark.parametrize("route", ["symbols", "connector"])
 def test_a_serial_read_that_stalls_in_a_callback_is_reported(jobs, route):
-    result = run_by(route, jobs, serial(jobs, TOUR, "stall"), timeout="1")
+    result = run_by(route, jobs, serial(jobs, TOUR, "stall"), timeout=SHORT_TIMEOUT)
     result.assert_finding("stall", "warning", at=(TOUR, "stall"), says=["tour.h5", "/data/a"])
 
 

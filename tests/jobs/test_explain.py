@@ -5,7 +5,7 @@ import re
 import textwrap
 
 import pytest
-from harness import TESTS
+from harness import SHORT_TIMEOUT, TESTS
 
 KINDS = re.findall(r'X\(\w+, "([\w-]+)"\)', (TESTS.parent / "report/model/report.h").read_text())
 PYTHON_ONLY = {"exception", "implicit-close"}
@@ -89,7 +89,7 @@ def test_the_faulty_example_is_found_and_the_corrected_one_is_clean(jobs, kind, 
         source = jobs.folder / f"{kind}-{version}.{'c' if language == 'C' else 'py'}"
         source.write_text(program(language, code))
         if kind.startswith("stall"):
-            return jobs.run(source, timeout="2", on_hang="abort" if kind == "stall" else "report")
+            return jobs.run(source, timeout=SHORT_TIMEOUT, on_hang="abort" if kind == "stall" else "report")
         return jobs.run(source)
 
     faulty = run("faulty")

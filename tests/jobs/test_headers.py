@@ -30,7 +30,7 @@ TYPES = {
     "?ij": r"int\*",
     "e": r"MPI_Message\*",
     "G": "MPI_Group",
-    "l": "int|MPI_Aint",
+    "l": "int|MPI_Aint|MPI_Count",
     "_": "(?!double$|float$).*",
 }
 # Functions that take a communicator, file, window or request, and neither wait for another rank nor start anything

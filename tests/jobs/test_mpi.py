@@ -1,7 +1,7 @@
 """Each MPI rule on a faulty program and on its corrected twin."""
 
 import pytest
-from harness import line_of, sites_of
+from harness import SHORT_TIMEOUT, line_of, sites_of
 
 FAULTS = "programs/mpi/faults.c"
 # The kind of the first finding, and what it must say. It must point at the line that is marked with the name.
@@ -31,6 +31,7 @@ ERRORS = {
     "epoch_never_completed": ("deadlock", "MPI_Win_complete"),
     "file_names_differ": ("argument-mismatch", "other"),
     "split_write_skipped": ("missing-collective", "MPI_File_write_at_all_begin"),
+    "write_meets_read": ("collective-mismatch", "MPI_File_read_all", "MPI_File_write_at_all"),
     "exit_without_finalize": ("missing-finalize", "rank 1"),
     "threads_all_wait": ("deadlock",),
 }
@@ -38,6 +39,7 @@ WARNINGS = {
     "closing_fence_missing": ("lock-not-released", "MPI_Put"),
     "file_left_open": ("file-open-at-finalize", "data"),
     "request_left_pending": ("request-not-completed", "to rank 1"),
+    "get_left_pending": ("request-not-completed", "MPI_Rget"),
     "message_left_unread": ("unread-message", "tag 8"),
 }
 # These read statuses, handles or constants that differ between the MPIs.
@@ -69,7 +71,7 @@ def test_the_corrected_twins_are_clean(jobs):
 
 
 def test_a_rank_that_polls_is_waiting_and_does_not_flood_the_log(jobs):
-    result = jobs.run(FAULTS, "polls_for_ever", timeout="1.5")
+    result = jobs.run(FAULTS, "polls_for_ever", timeout=SHORT_TIMEOUT)
     result.assert_finding("stall", "warning", (FAULTS, "polls_for_ever"), ["polls for a message from rank 1"])
     assert result.report["calls_recorded"] < 10
 
@@ -78,6 +80,17 @@ def test_a_job_that_is_only_slow_is_not_ended(jobs):
     result = jobs.run("programs/mpi/only_slow.c", ranks=8, timeout="1.5", on_hang="abort-deadlock")
     assert result.status == 0, result.err
     assert "rollcall: error" not in result.err
+
+
+def test_a_slow_collective_after_a_mistake_that_got_by_is_not_ended(jobs):
+    source = "programs/mpi/gets_by.c"
+    result = jobs.run(source, ranks=2, on_hang="abort-deadlock")
+    result.assert_finding("argument-mismatch", at=(source, "culprit"))
+    assert (result.out, result.report["outcome"]) == ("finished\n", "finished"), result.err
+
+
+def test_two_groups_may_be_joined_by_different_calls_and_with_threads_on_one_side(jobs):
+    jobs.run("programs/mpi/bridges.c", ranks=2).assert_clean()
 
 
 def test_threads_make_calls_at_once(jobs):

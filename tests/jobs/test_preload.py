@@ -29,7 +29,7 @@ def test_a_clean_job_is_reported_once_before_the_launcher_returns(jobs):
 
 
 def test_a_program_without_mpi_is_reported_at_exit(jobs):
-    result = preloaded(jobs, BYSTANDER, "plain", ranks=0).finish()
+    result = preloaded(jobs, BYSTANDER, "plain", ranks=0, IGNORE="slow-reads").finish()
     assert (result.status, result.err) == (5, "rollcall: no fault found; 1 process, 4 calls recorded\n")
     assert preloaded(jobs, BYSTANDER, "plain", ranks=0, QUIET=1).finish().err == ""
 

@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import wait_until
+from harness import SHORT_TIMEOUT, wait_until
 
 BYSTANDER = "programs/survival/bystander.c"
 MISMATCH = "cases/finalize_on_error_path.c"
@@ -61,6 +61,7 @@ def start_hung(jobs):
 def start_waiting(jobs, *arguments, ranks=0, **more):
     running = jobs.start_run(jobs.command(BYSTANDER, "waits", *arguments, ranks=ranks), **more)
     wait_until((jobs.folder / "ready").exists)
+    wait_until(lambda: list(jobs.folder.glob("rollcall-logs/*/*.node")))
     return running
 
 
@@ -153,7 +154,7 @@ def test_a_time_limit_that_signals_every_process_blames_no_rank(jobs):
     running = start_waiting(jobs, "mpi", ranks=3)
     send(jobs.processes(), signal.SIGTERM)
     result = running.finish()
-    assert "ended-from-outside" in [finding["kind"] for finding in result.report["findings"]], result.err
+    assert "ended-from-outside" in result.kinds, result.err
     assert all(finding["severity"] != "error" for finding in result.faults), result.err
 
 
@@ -166,14 +167,14 @@ def test_a_job_may_finish_its_checkpoint_after_sigterm(jobs):
 
 @pytest.mark.parametrize("name", ["bystander", None], ids=["ranks", "everything"])
 def test_time_spent_stopped_is_no_stall(jobs, name):
-    running = start_waiting(jobs, "mpi", ranks=2, timeout="2.5")
+    running = start_waiting(jobs, "mpi", ranks=2, timeout=SHORT_TIMEOUT)
     stopped = named(jobs, name) if name else jobs.processes()
     send(stopped, signal.SIGSTOP)
     with pytest.raises(subprocess.TimeoutExpired):
-        running.process.wait(3)
+        running.process.wait(float(SHORT_TIMEOUT) + 0.5)
     send(stopped, signal.SIGCONT)
     result = release(jobs, running)
-    assert (result.status, result.report["findings"]) == (0, []), result.err
+    assert (result.status, result.kinds) == (0, []), result.err
 
 
 def test_the_job_outlives_its_watchdog(jobs):
@@ -187,9 +188,9 @@ def test_the_job_outlives_its_watchdog(jobs):
 @pytest.mark.parametrize("folder", ["rollcall-logs", "local"])
 def test_a_folder_may_vanish(jobs, local, folder):
     running = start_waiting(jobs)
-    wait_until(lambda: list(jobs.folder.glob("rollcall-logs/*/*.node")))
-    for path in (jobs.folder / folder).iterdir():
-        shutil.rmtree(path)
+    # In one step, since the watchdog would make files again in a folder that is half removed.
+    for path in list((jobs.folder / folder).iterdir()):
+        shutil.rmtree(path.rename(jobs.folder / "vanishing"))
     result = release(jobs, running)
     assert (result.status, result.out) == alone(jobs, "waits")
     assert (result.faults, result.report["calls_recorded"]) == ([], 4), result.err

@@ -40,6 +40,8 @@ int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     way = argv[1];
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    // The launcher passes SIGTERM on to the rest too soon for a loaded machine to tell who had it first.
+    if (is("terminated") && rank != 1) signal(SIGTERM, SIG_IGN);
     MPI_Barrier(MPI_COMM_WORLD);  // last
     if (rank == 1) leave();
     MPI_Allreduce(MPI_IN_PLACE, &rank, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);  // waits

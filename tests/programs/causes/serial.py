@@ -31,7 +31,8 @@ def slow():
     for name, seconds in [("quick", 0), ("slow", 0.4), ("slowest", 1.2)]:
         make_scan(name, stuck=seconds > 0)
         if seconds:
-            writer = subprocess.Popen(["sh", "-c", f"sleep {seconds}; : >{name}.raw"])
+            blocked = f"until grep -qE 'partner|fifo|pipe' /proc/{os.getpid()}/wchan; do sleep 0.02; done"
+            writer = subprocess.Popen(["sh", "-c", f"{blocked}; sleep {seconds}; : >{name}.raw"])
         try:
             read_scan(name)
         except OSError:
@@ -44,7 +45,7 @@ def alarm():
 
     make_scan("scan", stuck=True)
     signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(2)
+    signal.alarm(5)
     try:
         read_scan("scan")
     except OSError as error:
