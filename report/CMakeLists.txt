@@ -5,7 +5,6 @@ find_package(nlohmann_json REQUIRED)
 find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 find_library(LIBDW_LIBRARY dw REQUIRED)
 find_library(LIBELF_LIBRARY elf REQUIRED)
-find_library(LIBELF_LIBRARY elf REQUIRED)
 find_package(Threads REQUIRED)
 
 # From logs to a report.

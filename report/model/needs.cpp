@@ -16,13 +16,6 @@ constexpr std::uint64_t anyone = UINT64_MAX - 1;
 
 bool is_active(const Handle& handle) { return (handle.flags & Handle::active) != 0; }
 
-// The result depends on every rank, so no MPI can return early.
-bool needs_every_rank(Call call) {
-    constexpr std::array all{
-        Call::Barrier, Call::Allreduce, Call::Allgather, Call::Alltoall, Call::Reduce_scatter_block, Call::Comm_split};
-    return std::ranges::find(all, blocking_form(call)) != all.end();
-}
-
 bool has_started(const Member& member, std::uint64_t position, std::uint64_t starts) {
     const auto& handles = member.process->handles;
     const auto request = std::ranges::find_if(handles, [&](const Handle& handle) {
@@ -48,6 +41,12 @@ bool has_posted_receive(const Member& receiver, std::int32_t sender, std::int32_
 }
 
 }  // namespace
+
+bool needs_every_rank(Call call) {
+    constexpr std::array all{
+        Call::Barrier, Call::Allreduce, Call::Allgather, Call::Alltoall, Call::Reduce_scatter_block, Call::Comm_split};
+    return std::ranges::find(all, blocking_form(call)) != all.end();
+}
 
 const Providers* NeedFinder::make(std::vector<Rank> ranks) {
     Providers& providers = providers_.emplace_back();

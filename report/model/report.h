@@ -37,6 +37,7 @@ inline constexpr std::array<std::string_view, 3> severity_names{"note", "warning
     X(lock_not_released, "lock-not-released") \
     X(request_not_completed, "request-not-completed") \
     X(unread_message, "unread-message") \
+    X(unsafe_send, "unsafe-send") \
     X(missing_finalize, "missing-finalize") \
     X(rank_died, "rank-died") \
     X(exception, "exception") \

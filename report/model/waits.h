@@ -10,6 +10,9 @@
 
 namespace rollcall::model {
 
+// The result depends on every rank, so no MPI can return early.
+bool needs_every_rank(Call call);
+
 // Ranks that something is awaited from. One set serves every rank that waits in the same collective.
 struct Providers {
     std::vector<Rank> ranks;

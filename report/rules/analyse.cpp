@@ -147,8 +147,10 @@ void analyse_job(const Job& job, Report& report) {
     for (const auto rule : {forked_handles, missing_evidence, slow_calls}) selection.add(rule(evidence));
     selection.add(std::move(leaked));
 
-    // Last, since a history is read only when a rule asks for it.
+    // After the rest, since a history is read only when a rule asks for it.
     selection.add(damaged_histories(job));
+    // This one reads every history, and can do without those that a finishing host has just replaced.
+    if (symptoms.empty()) selection.add(unsafe_sends(evidence));
 
     std::ranges::stable_partition(selection.kept, [](const Finding& finding) { return !finding.aside; });
 

@@ -40,6 +40,7 @@ Findings departures(const Evidence& evidence, const Findings& symptoms);
 Findings leaks(const Evidence& evidence);
 Findings hdf5_shutdown(const Evidence& evidence);
 Findings leftovers(const Evidence& evidence);
+Findings unsafe_sends(const Evidence& evidence);
 Findings forked_handles(const Evidence& evidence);
 Findings missing_evidence(const Evidence& evidence);
 Findings slow_calls(const Evidence& evidence);

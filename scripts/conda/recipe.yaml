@@ -23,7 +23,7 @@ requirements:
   host:
     - cli11
     - elfutils
-    - fmt
+    - fmt  # spdlog's
     - hdf5 1.14.* nompi_*
     - nlohmann_json
     - spdlog

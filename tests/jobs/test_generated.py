@@ -24,7 +24,9 @@ def pytest_generate_tests(metafunc):
 def test_legal_sequences_are_clean(jobs, seed):
     # An MPI that never yields makes each step wait for the scheduler when there are more ranks than cores.
     ranks = 4 if jobs.stack.open_mpi else 2
-    jobs.run(PROGRAM, "legal", 20 * seed, 20 * seed + 19, ranks=ranks).assert_clean()
+    result = jobs.run(PROGRAM, "legal", 20 * seed, 20 * seed + 19, ranks=ranks)
+    result.assert_clean()
+    assert result.kinds == [], result.err
 
 
 @pytest.mark.parametrize("fault", KINDS)

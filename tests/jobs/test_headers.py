@@ -140,10 +140,12 @@ def test_an_mpi_with_another_abi_gets_one_message_and_runs_unharmed(jobs):
     if not library.exists():
         pytest.skip("this stack has no library of the MPI 5 standard ABI")
     script = f"""if True:
+        import os
         from ctypes import *
         CDLL("{library}", RTLD_GLOBAL)
         mpi, world, size = CDLL(None), c_void_p(0x101), c_int()
-        print(mpi.MPI_Init(None, None), mpi.MPI_Barrier(world), mpi.MPI_Comm_size(world, byref(size)), size.value)
+        results = mpi.MPI_Init(None, None), mpi.MPI_Barrier(world), mpi.MPI_Comm_size(world, byref(size))
+        os.write(1, b"%d %d %d %d\\n" % (*results, size.value))
         mpi.MPI_Finalize()"""
     result = jobs.start_run([*jobs.stack.launcher(2), jobs.stack.python, "-c", script]).finish()
     assert (result.status, result.out) == (0, "0 0 0 2\n" * 2), result.err

@@ -65,6 +65,14 @@ def test_what_is_left_at_finalize_is_a_warning(jobs, name):
     jobs.run(FAULTS, name).assert_finding(WARNINGS[name][0], "warning", (FAULTS, name), WARNINGS[name][1:])
 
 
+@pytest.mark.parametrize("name", ["small_sends_meet", "send_crosses_barrier", "tags_received_out_of_order"])
+def test_a_deadlock_that_buffering_hid_is_noted(jobs, name):
+    result = jobs.run(FAULTS, name)
+    result.assert_clean()
+    result.assert_finding("unsafe-send", "note", (FAULTS, name), ["would wait for rank"])
+    assert jobs.run(FAULTS, name, "fixed").kinds == []
+
+
 @pytest.mark.every_stack
 def test_the_corrected_twins_are_clean(jobs):
     jobs.run(FAULTS, "fixed").assert_clean()

@@ -1,4 +1,4 @@
-// One small MPI fault a function, for three ranks: faults NAME, or faults fixed for every corrected twin in turn.
+// One small MPI fault a function, for three ranks: faults NAME [fixed], or faults fixed for every twin in turn.
 #include <mpi.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -136,6 +136,35 @@ static void large_sends_meet(void) {
     if (receives_first) MPI_Recv(large, 1 << 20, MPI_INT, 0, 0, WORLD, IGNORE);
     if (rank < 2) MPI_Send(large, 1 << 20, MPI_INT, !rank, 0, WORLD);  // large_sends_meet
     if (rank < 2 && !receives_first) MPI_Recv(large, 1 << 20, MPI_INT, !rank, 0, WORLD, IGNORE);
+}
+
+static void small_sends_meet(void) {
+    // Long enough for the ring to wrap, and unevenly.
+    for (int step = 0; step < 9000; ++step) {
+        if (rank == 0) MPI_Barrier(MPI_COMM_SELF);
+        if (rank == 0) MPI_Send(in, 1, MPI_INT, 1, 0, WORLD);
+        if (rank == 1) MPI_Recv(out, 1, MPI_INT, 0, 0, WORLD, IGNORE);
+    }
+    const int receives_first = !faulty && rank == 1;
+    if (receives_first) MPI_Recv(out, 1, MPI_INT, 0, 0, WORLD, IGNORE);
+    if (rank < 2) MPI_Send(in, 1, MPI_INT, !rank, 0, WORLD);  // small_sends_meet
+    if (rank < 2 && !receives_first) MPI_Recv(out, 1, MPI_INT, !rank, 0, WORLD, IGNORE);
+}
+
+static void send_crosses_barrier(void) {
+    MPI_Request request;
+    if (rank == 2) MPI_Send(in, 1, MPI_INT, 0, 1, WORLD);  // send_crosses_barrier
+    if (rank == 0 && !faulty) MPI_Irecv(out, 1, MPI_INT, 2, MPI_ANY_TAG, WORLD, &request);
+    MPI_Barrier(WORLD);
+    if (rank == 0 && faulty) MPI_Irecv(out, 1, MPI_INT, 2, MPI_ANY_TAG, WORLD, &request);
+    if (rank == 0) MPI_Wait(&request, IGNORE);
+}
+
+static void tags_received_out_of_order(void) {
+    for (int turn = 0; turn < 2; ++turn) {
+        if (rank == 0) MPI_Send(in, 1, MPI_INT, 1, turn, WORLD);  // tags_received_out_of_order
+        if (rank == 1) MPI_Recv(out, 1, MPI_INT, 0, faulty ? !turn : turn, WORLD, IGNORE);
+    }
 }
 
 static void one_exchange_too_many(void) {
@@ -298,10 +327,11 @@ static void threads_all_wait(void) {
 // The barrier keeps one twin's wildcard from taking the next one's message.
 #define RUN(name)                    \
     if (!faulty) MPI_Barrier(WORLD); \
-    if (!faulty || strcmp(argv[1], #name) == 0) name()
+    if (all || strcmp(argv[1], #name) == 0) name()
 
 int main(int argc, char** argv) {
-    faulty = strcmp(argv[1], "fixed") != 0;
+    const int all = strcmp(argv[1], "fixed") == 0;
+    faulty = !all && argc == 2;
     const int threads = !faulty || strstr(argv[1], "threads") != NULL;
     int provided;
     MPI_Init_thread(&argc, &argv, threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
@@ -323,6 +353,9 @@ int main(int argc, char** argv) {
     RUN(message_on_wrong_communicator);
     RUN(everyone_receives_first);
     RUN(large_sends_meet);
+    RUN(small_sends_meet);
+    RUN(send_crosses_barrier);
+    RUN(tags_received_out_of_order);
     RUN(one_exchange_too_many);
     RUN(request_waits_for_wrong_tag);
     RUN(wildcard_with_no_sender_left);

@@ -1,0 +1,18 @@
+// Plays the last calls of a finished job again, as if MPI buffered no message.
+#pragma once
+
+#include "model/messages.h"
+
+namespace rollcall::model {
+
+struct HeldUp {
+    const Process* process;
+    const format::Record* call;
+    Rank by;
+};
+
+// A cycle of ranks, each of which would wait in its call for the next. Whatever the logs leave in doubt, such as a
+// wildcard's sender, is taken to hold nobody up.
+std::vector<HeldUp> deadlock_without_buffering(const Job& job, const Messages& messages);
+
+}  // namespace rollcall::model
