@@ -163,7 +163,10 @@ std::optional<Divergence> first_divergence(const Scope& scope, Values values) {
     if (const auto missing = first_missing(scope); missing && (!first || *missing < first->second)) {
         first = {Type::missing, *missing};
     }
-    if (const auto lost = comparison.first_digest_difference(first ? first->second : UINT64_MAX)) {
+    const bool loose =
+        std::ranges::any_of(scope.members, [](const Member& member) { return member.has(format::Scope::loose); });
+    if (const auto lost =
+            loose ? std::nullopt : comparison.first_digest_difference(first ? first->second : UINT64_MAX)) {
         first = {Type::lost, lost->first};
         divergence.last_position = lost->last;
     }

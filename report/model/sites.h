@@ -18,7 +18,7 @@ struct Site {
     std::string module;
 
     [[nodiscard]] bool is_python() const { return module.empty(); }
-    // "solver.c:18", or "step() in libsolver.so".
+    // "solver.c:18", or "solver::step in libsolver.so".
     [[nodiscard]] std::string words() const;
     bool operator==(const Site& other) const {
         return file == other.file && line == other.line && (line != 0 || function == other.function);

@@ -82,7 +82,8 @@ class Selection {
         const bool follows = finding.involved.overlaps(accounted_for) && finding.severity != Severity::note;
         // A fault in a loop recurs on each communicator or file that the loop makes.
         const bool repeats = std::ranges::any_of(kept, [&](const Finding& other) {
-            return other.kind == finding.kind && other.culprit && other.culprit == finding.culprit;
+            return other.kind == finding.kind &&
+                   (other.culprit ? other.culprit == finding.culprit : other.summary == finding.summary);
         });
         if (follows || repeats) return false;
         if (finding.derails) explained_.add(finding.involved);

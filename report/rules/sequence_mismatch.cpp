@@ -257,10 +257,7 @@ class Mismatch {
 
     void describe_lost() {
         const bool one_call = divergence_.type != Type::lost || divergence_.position == divergence_.last_position;
-        const bool loose =
-            std::ranges::any_of(scope_.members, [](const Member& member) { return member.has(format::Scope::loose); });
         finding_.kind = divergence_.type == Type::missing ? Kind::missing_collective : Kind::collective_mismatch;
-        finding_.severity = loose && divergence_.type == Type::lost ? Severity::warning : Severity::error;
         const std::string place =
             one_call ? fmt::format("at collective {}", position_)
                      : fmt::format("somewhere in collectives {} to {}", position_, divergence_.last_position);

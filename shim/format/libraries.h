@@ -21,17 +21,19 @@ inline constexpr std::array mpi{"libmpi.so"sv,    "libmpich.so"sv,   "libmca_"sv
 inline constexpr std::array hdf5{"libhdf5.so"sv,       "libhdf5-"sv,          "libhdf5_openmpi.so"sv,
                                  "libhdf5_mpich.so"sv, "libhdf5_serial.so"sv, "libhdf5_debug.so"sv,
                                  "librollcall_vol"sv};
-inline constexpr std::array others{"libmpi_"sv,  "libmpifort"sv,   "libmpichfort"sv, "libmpicxx"sv,   "libmpichcxx"sv,
-                                   "libhdf5"sv,  "libnetcdf"sv,    "libpnetcdf"sv,   "libcgns"sv,     "libboost_mpi"sv,
-                                   "libpetsc"sv, "libscalapack"sv, "libfftw3"sv,     "libHYPRE"sv,    "libdarshan"sv,
-                                   "libc.so"sv,  "libc-2"sv,       "libpthread"sv,   "libgfortran"sv, "libstdc++"sv,
-                                   "libgcc_s"sv, "ld-"sv,          "librollcall"sv};
+inline constexpr std::array others{
+    "libmpi_"sv,     "libmpifort"sv, "libmpichfort"sv, "libmpicxx"sv, "libmpichcxx"sv,  "libhdf5"sv,  "libnetcdf"sv,
+    "libpnetcdf"sv,  "libcgns"sv,    "libboost_mpi"sv, "libpetsc"sv,  "libscalapack"sv, "libfftw3"sv, "libHYPRE"sv,
+    "libdarshan"sv,  "libslepc"sv,   "libdolfinx"sv,   "libadios2"sv, "libc.so"sv,      "libc-2"sv,   "libpthread"sv,
+    "libgfortran"sv, "libstdc++"sv,  "libgcc_s"sv,     "ld-"sv,       "librollcall"sv};
 inline constexpr std::array python{"libpython3"sv, "python3"sv, "libffi"sv};
 inline constexpr std::array python_folders{"/site-packages/"sv, "/dist-packages/"sv, "/lib-dynload/"sv};
 // A user's own folder may be named like a package, so the name alone is not enough.
-inline constexpr std::array python_files{
-    "/h5py/_hl/"sv,          "/mpi4py/util/"sv,     "/mpi4py/futures/"sv, "-packages/mpi4py/"sv, "-packages/netCDF4/"sv,
-    "-packages/h5netcdf/"sv, "-packages/tables/"sv, "<frozen "sv,         "/contextlib.py"sv,    "/_debian_h5py_"sv};
+inline constexpr std::array python_files{"/h5py/_hl/"sv,        "/mpi4py/util/"sv,      "/mpi4py/futures/"sv,
+                                         "-packages/mpi4py/"sv, "-packages/netCDF4/"sv, "-packages/h5netcdf/"sv,
+                                         "-packages/tables/"sv, "-packages/dolfinx/"sv, "-packages/mpi4py_fft/"sv,
+                                         "-packages/adios2/"sv, "<frozen "sv,           "/contextlib.py"sv,
+                                         "/_debian_h5py_"sv};
 
 // ROLLCALL_LIBRARIES: more, as parts of paths between colons.
 inline bool named_by_user(std::string_view path) {

@@ -40,6 +40,11 @@ void complete(Recorded& call, Word key, std::optional<Status> status, bool freed
     Request* request = call.state.requests.find(key);
     if (request == nullptr) return;
     Handle& handle = *request->handle;
+    if (request->others > 0) {
+        --request->others;
+        handle.waiter = 0;
+        return;
+    }
     Scope* scope = request->live_scope();
     if (scope != nullptr && (handle.flags & Handle::active) != 0 && handle.source != format::no_peer) {
         std::int32_t source = handle.source;
@@ -126,6 +131,19 @@ std::size_t request_count(const Recorded& call) {
 Handle* Recorded::add_request(Scope* scope) {
     const Word key = abi.handle_at(word(has('p') ? 'p' : 'q'));
     if (key == abi.request_null) return nullptr;
+    // MPI gives one handle to every send that has already finished, and some libraries never wait for those. Only the
+    // latest line's are kept, since a wait cannot be told to be for any other. A request that is awaited may instead
+    // have just been completed by another thread, which is about to say so.
+    if (Request* same = state.requests.find(key); same != nullptr && same->handle->waiter == 0) {
+        const bool sends_only = same->handle->source == format::no_peer;
+        if (sends_only && same->handle->site == record.site && same->handle->call == record.call &&
+            same->live_scope() == scope) {
+            ++same->others;
+            return same->handle;
+        }
+        same->others = 0;
+        complete(*this, key, std::nullopt, true);
+    }
     Handle* handle = recorder.add_handle(format::HandleKind::request, record);
     if (handle == nullptr) {
         if (scope != nullptr) scope->flags |= Scope::uncounted;

@@ -27,6 +27,7 @@ inline constinit CallRepeats repeats;
 struct Request {
     format::Handle* handle = nullptr;
     format::Scope* scope = nullptr;
+    std::uint64_t others = 0;  // from the same line, to which MPI gave the same handle
 
     // A request may outlive its communicator, and so the communicator's place in the table.
     [[nodiscard]] format::Scope* live_scope() const {

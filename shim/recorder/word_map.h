@@ -8,22 +8,19 @@
 
 namespace rollcall {
 
-// A key may be present more than once, as MPI gives every finished send the same request. Key 0 is not allowed.
+// A key may be present more than once, as when two threads are given one request in turn. Key 0 is not allowed.
 template <class Value>
 class WordMap {
   public:
     explicit WordMap(std::size_t most)
         : slots_(std::bit_ceil(most + most / 2)), shift_(64 - std::countr_zero(slots_.size())), room_(most) {}
 
-    template <class Accept>
-    Value* find(std::uint64_t key, Accept accept) {
+    // The oldest with this key, or null.
+    Value* find(std::uint64_t key) {
         for (std::size_t at = home(key); slots_[at].key != 0; at = next(at)) {
-            if (slots_[at].key == key && accept(slots_[at].value)) return &slots_[at].value;
+            if (slots_[at].key == key) return &slots_[at].value;
         }
         return nullptr;
-    }
-    Value* find(std::uint64_t key) {
-        return find(key, [](const Value&) { return true; });
     }
 
     // False if the table is full.

@@ -39,6 +39,7 @@ WARNINGS = {
     "closing_fence_missing": ("lock-not-released", "MPI_Put"),
     "file_left_open": ("file-open-at-finalize", "data"),
     "request_left_pending": ("request-not-completed", "to rank 1"),
+    "sends_never_waited_for": ("request-not-completed",),
     "get_left_pending": ("request-not-completed", "MPI_Rget"),
     "message_left_unread": ("unread-message", "tag 8"),
 }
@@ -62,7 +63,9 @@ def test_an_error_is_proved_without_a_timeout(jobs, name):
 
 @pytest.mark.parametrize("name", WARNINGS)
 def test_what_is_left_at_finalize_is_a_warning(jobs, name):
-    jobs.run(FAULTS, name).assert_finding(WARNINGS[name][0], "warning", (FAULTS, name), WARNINGS[name][1:])
+    result = jobs.run(FAULTS, name)
+    first = result.assert_finding(WARNINGS[name][0], "warning", (FAULTS, name), WARNINGS[name][1:])
+    assert (len(result.kinds), len(sites_of(first))) == (1, 1), result.err
 
 
 @pytest.mark.parametrize("name", ["small_sends_meet", "send_crosses_barrier", "tags_received_out_of_order"])
@@ -127,6 +130,11 @@ def test_an_error_handler_may_throw(jobs):
 def test_without_debug_information_the_function_is_named(jobs):
     command = [*jobs.stack.launcher(3), *jobs.stack.program(FAULTS, flags=()), "operation_differs"]
     assert "operation_differs in faults" in jobs.start_run(command).finish().err
+
+
+def test_a_cpp_function_is_named_without_its_types(jobs):
+    command = [*jobs.stack.launcher(3), *jobs.stack.program("programs/mpi/throwing.cpp", flags=())]
+    assert "  reduce in throwing" in jobs.start_run(command).finish().err
 
 
 @pytest.mark.every_stack

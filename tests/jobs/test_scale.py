@@ -33,7 +33,7 @@ def test_a_fault_on_a_forgotten_communicator_is_still_noticed(jobs):
     result.assert_finding("collective-mismatch", "warning", says=["closed long ago"])
 
 
-@pytest.mark.parametrize("variant", ["in_the_middle", "irregular", "middle_communicator"])
+@pytest.mark.parametrize("variant", ["in_the_middle", "irregular", "packed_on_one_side", "middle_communicator"])
 def test_a_correct_long_run_is_clean(jobs, variant):
     jobs.run(LONG_RUN, variant, "fixed", ranks=2).assert_clean()
 

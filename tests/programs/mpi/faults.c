@@ -290,6 +290,19 @@ static void request_left_pending(void) {
     if (!faulty) MPI_Wait(&request, IGNORE);
 }
 
+// MPI gives every finished send one handle. The tidy line must not be blamed, nor the rest fill the table.
+static void sends_never_waited_for(void) {
+    MPI_Request request, tidy;
+    for (int step = 0; step < 10000; ++step) {
+        MPI_Isend(in, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &tidy);
+        MPI_Wait(&tidy, IGNORE);
+        for (int again = 0; again < 2; ++again) {
+            MPI_Isend(in, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &request);  // sends_never_waited_for
+            if (!faulty || again == 1) MPI_Wait(&request, IGNORE);
+        }
+    }
+}
+
 static void get_left_pending(void) {
     MPI_Win shared = window();
     MPI_Request request = MPI_REQUEST_NULL;
@@ -370,6 +383,7 @@ int main(int argc, char** argv) {
     RUN(write_meets_read);
     RUN(file_left_open);
     RUN(request_left_pending);
+    RUN(sends_never_waited_for);
     RUN(get_left_pending);
     RUN(message_left_unread);
     RUN(exit_without_finalize);

@@ -41,6 +41,15 @@ static void communicators(int count, int wrong_one) {
     }
 }
 
+// Legal, but the ranks' records differ at a place for which only the digests are left.
+static void packed_on_one_side(void) {
+    srand(1);
+    for (int step = 0; step < 90000; ++step) {
+        const int count = 1 + rand() % 64, packs = rank == 0 && step == 50000;
+        MPI_Bcast(in, packs ? count * sizeof(int) : count, packs ? MPI_PACKED : MPI_INT, 0, MPI_COMM_WORLD);
+    }
+}
+
 static void files(int count) {
     char name[32];
     snprintf(name, sizeof name, "file%d", rank);
@@ -65,6 +74,7 @@ int main(int argc, char** argv) {
     faulty = argc == 2 && strcmp(variant, "memory") != 0;
     if (!strcmp(variant, "in_the_middle")) in_the_middle();
     if (!strcmp(variant, "irregular")) irregular();
+    if (!strcmp(variant, "packed_on_one_side")) packed_on_one_side();
     if (!strcmp(variant, "early_communicator")) communicators(12000, 5);
     if (!strcmp(variant, "middle_communicator")) communicators(12000, 6000);
     if (!strcmp(variant, "churn")) {
