@@ -135,6 +135,9 @@ std::string advice_for(const Knot& knot, bool unread) {
     if (any(Need::What::receive))
         return "A send may wait until its receive is posted, and a large one always does. Post the receives first with "
                "MPI_Irecv, or use MPI_Sendrecv.";
+    if (any(Need::What::collective))
+        return "Every rank must make a collective, and make it before it waits for anything else. Look for one that "
+               "stands under a test of the rank, or for calls that are in another order on some ranks.";
     return "Each of these ranks waits for something that the next does only later. Put the calls in one order on every "
            "rank, or start one side with a nonblocking call.";
 }
