@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <set>
 #include <utility>
 
 #include "model/waits.h"
@@ -33,6 +32,18 @@ struct Stream {
     std::vector<End> receives;
 };
 
+// What a call cannot return without: that other ranks have entered these calls.
+struct Awaited {
+    std::vector<Event> partners;
+    const std::vector<Event>* everyone = nullptr;  // shared by the members of a collective
+};
+
+// What the rank did next may have depended on which message came first.
+bool leaves_a_choice(const Record& call) {
+    return is_poll(call.call) || info(call.call).shape == Shape::wait_any ||
+           (info(call.call).has('s') && call.source() == format::any_peer);
+}
+
 class Replay {
   public:
     Replay(const Job& job, const Messages& messages) : job_(job), messages_(messages), next_(job.size()) {}
@@ -45,6 +56,7 @@ class Replay {
             const Record& call = ring[place].record;
             if (is_hdf5(call.call)) continue;
             if (call.thread != ring.front().record.thread || info(call.call).shape == Shape::start) return false;
+            if (leaves_a_choice(call)) next_[process.rank] = ring.size();
             const Scope* scope = job_.scope(process, call.scope);
             if (scope != nullptr && call.result == 0 && !scope->by_hdf5() && messages_.all_counted(*scope))
                 add({process.rank, place}, call, *scope, process.scope(call.scope)->members);
@@ -55,10 +67,7 @@ class Replay {
     std::vector<HeldUp> run() {
         for (const auto& [key, stream] : streams_) {
             const auto [scope, sender, receiver] = key;
-            if (!wildcards_.contains({scope, receiver}) && messages_.unread(*scope, receiver).empty()) pair_up(stream);
-        }
-        for (const auto& [place, events] : collectives_) {
-            for (const Event event : events) meetings_[{event.rank, event.place}] = &events;
+            if (messages_.unread(*scope, receiver).empty()) pair_up(stream);
         }
         for (bool moved = true; std::exchange(moved, false);) {
             for (Rank rank = 0; rank < job_.size(); ++rank) {
@@ -77,13 +86,15 @@ class Replay {
         const CallInfo& kind = info(call.call);
         if (call.position != 0) {
             const bool has_data = call.call == Call::Barrier || call.bytes > 0;
-            if (needs_every_rank(call.call) && !makes_request(call.call) && has_data && members.second_group == 0)
-                collectives_[{&scope, call.position}].push_back(event);
+            if (!needs_every_rank(call.call) || makes_request(call.call) || !has_data || members.second_group != 0)
+                return;
+            std::vector<Event>& everyone = collectives_[{&scope, call.position}];
+            everyone.push_back(event);
+            needs_[event.rank][event.place].everyone = &everyone;
         } else if (kind.shape == Shape::message || kind.shape == Shape::buffered) {
             if (kind.has('p')) return;
             if (kind.has('d') && call.peer >= 0)
                 streams_[{&scope, members.self, call.peer}].sends.push_back({event, call.tag});
-            if (kind.has('s') && call.source() == format::any_peer) wildcards_.emplace(&scope, members.self);
             if (kind.has('s') && call.source() >= 0)
                 streams_[{&scope, call.source(), members.self}].receives.push_back({event, call.receive_tag()});
         }
@@ -106,15 +117,15 @@ class Replay {
 
     void wait_for(Event waiter, Event awaited) {
         const Call call = record(waiter).call;
-        if (!makes_request(call) && !is_poll(call) && info(call).shape != Shape::buffered)
-            needs_[waiter.rank][waiter.place].push_back(awaited);
+        if (!makes_request(call) && info(call).shape != Shape::buffered)
+            needs_[waiter.rank][waiter.place].partners.push_back(awaited);
     }
 
     // A rank that has yet to enter a call without which this rank's next cannot return.
     [[nodiscard]] std::optional<Rank> holder_of(Rank rank) const {
         if (next_[rank] == needs_[rank].size()) return std::nullopt;
-        const auto meeting = meetings_.find({rank, next_[rank]});
-        for (const Event event : meeting != meetings_.end() ? *meeting->second : needs_[rank][next_[rank]]) {
+        const Awaited& awaited = needs_[rank][next_[rank]];
+        for (const Event event : awaited.everyone != nullptr ? *awaited.everyone : awaited.partners) {
             if (next_[event.rank] < event.place) return event.rank;
         }
         return std::nullopt;
@@ -136,11 +147,9 @@ class Replay {
     const Job& job_;
     const Messages& messages_;
     std::map<std::tuple<const Scope*, std::int32_t, std::int32_t>, Stream> streams_;
-    std::set<std::pair<const Scope*, std::int32_t>> wildcards_;
     std::map<std::pair<const Scope*, std::uint64_t>, std::vector<Event>> collectives_;
-    std::map<std::pair<Rank, std::size_t>, const std::vector<Event>*> meetings_;
-    std::vector<std::vector<std::vector<Event>>> needs_;  // by rank and place
-    std::vector<std::size_t> next_;                       // each rank has entered the call at this place
+    std::vector<std::vector<Awaited>> needs_;  // by rank and place
+    std::vector<std::size_t> next_;            // each rank has entered the call at this place
 };
 
 }  // namespace

@@ -11,8 +11,8 @@ struct HeldUp {
     Rank by;
 };
 
-// A cycle of ranks, each of which would wait in its call for the next. Whatever the logs leave in doubt, such as a
-// wildcard's sender, is taken to hold nobody up.
+// A cycle of ranks, each of which would wait in its call for the next. A rank that takes messages in the order of
+// their arrival is taken to hold nobody up.
 std::vector<HeldUp> deadlock_without_buffering(const Job& job, const Messages& messages);
 
 }  // namespace rollcall::model

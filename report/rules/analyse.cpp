@@ -82,7 +82,7 @@ class Selection {
         const bool follows = finding.involved.overlaps(accounted_for) && finding.severity != Severity::note;
         // A fault in a loop recurs on each communicator or file that the loop makes.
         const bool repeats = std::ranges::any_of(kept, [&](const Finding& other) {
-            return other.kind == finding.kind &&
+            return other.kind == finding.kind && other.aside == finding.aside &&
                    (other.culprit ? other.culprit == finding.culprit : other.summary == finding.summary);
         });
         if (follows || repeats) return false;

@@ -64,6 +64,8 @@ Elsewhere outcome_elsewhere(const Scope& scope, std::uint64_t position, const Ra
             if (call.record.scope == other->view->number && call.record.position == position) return Elsewhere::inside;
         }
     }
+    if (std::ranges::count(other->process->incidents, format::IncidentKind::failed, &Incident::kind) == 0)
+        return other->count() >= position ? Elsewhere::succeeded : Elsewhere::unknown;
     const Step step = Sequence(*other).at(position);
     return step.exact && step->position == position && step->result == 0 ? Elsewhere::succeeded : Elsewhere::unknown;
 }

@@ -37,29 +37,6 @@ void* function_of(const std::string& loaded_name, const char* name) {
 
 }  // namespace
 
-Object* ObjectTable::find_in_map(Id id) {
-    const auto found = all_.find(id);
-    if (found == all_.end()) return nullptr;
-    recent_[id % recent_.size()] = {id, found->second};
-    return found->second;
-}
-
-Object* ObjectTable::insert(Id id, Object* object) {
-    recent_[id % recent_.size()] = {id, object};
-    return std::exchange(all_[id], object);
-}
-
-Object* ObjectTable::erase(Id id) {
-    recent_[id % recent_.size()] = {};
-    const auto entry = all_.extract(id);
-    return entry ? entry.mapped() : nullptr;
-}
-
-std::unordered_map<Id, Object*> ObjectTable::take_all() {
-    recent_ = {};
-    return std::exchange(all_, {});
-}
-
 Library::Library(std::string loaded_name) : loaded_name_(std::move(loaded_name)) {
 #define ROLLCALL_ROW(name) queries_[static_cast<std::size_t>(Query::name)] = function_of(loaded_name_, #name);
     ROLLCALL_HDF5_QUERIES(ROLLCALL_ROW)

@@ -45,30 +45,6 @@ struct AccessList {
     const void* process = nullptr;  // whose log the handle is in
 };
 
-// The objects by their ids. Reads and writes keep to a few, which a small cache finds faster than the map.
-class ObjectTable {
-  public:
-    Object* find(Id id) {
-        const Entry& recent = recent_[id % recent_.size()];
-        return recent.id == id ? recent.object : find_in_map(id);
-    }
-    // Both return the object that the id stood for until now, if any.
-    Object* insert(Id id, Object* object);
-    Object* erase(Id id);
-    std::unordered_map<Id, Object*> take_all();
-
-  private:
-    struct Entry {
-        Id id = 0;
-        Object* object = nullptr;
-    };
-
-    Object* find_in_map(Id id);
-
-    std::array<Entry, 64> recent_{};
-    std::unordered_map<Id, Object*> all_;
-};
-
 class Library {
   public:
     explicit Library(std::string loaded_name);
@@ -94,7 +70,7 @@ class Library {
     }
 
     // What the symbol wrappers track. These need the recorder's lock.
-    ObjectTable objects;
+    std::unordered_map<Id, Object*> objects;
     std::unordered_map<Id, AccessList> access_lists;
     std::atomic<bool> in_use = false;  // until then no id needs looking up, and the recorder need not start
     std::atomic<bool> started = false;
@@ -102,9 +78,10 @@ class Library {
 
     // Whether a transfer list asks for collective mode. HDF5 takes a fifth of a small write's time to say.
     bool is_collective(Id list) {
-        return !known_independent(list) && (transfer_mode(list) == -list || learn_transfer_mode(list));
+        if (list <= 0) return false;
+        const Id known = transfer_mode(list).load(std::memory_order_relaxed);
+        return known != list && (known == -list || learn_transfer_mode(list));
     }
-    bool known_independent(Id list) { return list <= 0 || transfer_mode(list).load(std::memory_order_relaxed) == list; }
     void forget_transfer_mode(Id list) { transfer_mode(list) = 0; }
     // Ids start again when HDF5 does.
     void forget_transfer_modes() { std::ranges::fill(transfer_modes_, 0); }

@@ -83,13 +83,19 @@ void remember(Library& library, Id id, Object* object) {
     guarded([&] {
         const auto held = this_thread.recorder().hold();
         // Ids start again after HDF5 has shut down.
-        if (Object* stale = library.objects.insert(id, object)) remove_object(stale);
+        if (Object* stale = std::exchange(library.objects[id], object)) remove_object(stale);
     });
 }
 
-Object* object_of(Library& library, Id id) {
+// Needs the lock.
+Object* find_object(const Library& library, Id id) {
+    const auto found = library.objects.find(id);
+    return found != library.objects.end() ? found->second : nullptr;
+}
+
+Object* object_of(const Library& library, Id id) {
     const auto held = this_thread.recorder().hold();
-    return library.objects.find(id);
+    return find_object(library, id);
 }
 
 // An iteration gives its callback an id of HDF5's own making, under which the program goes on to open things.
@@ -108,7 +114,7 @@ class Iteration {
     ~Iteration() {
         if (adopted_ == 0 || !recording()) return;
         const auto held = this_thread.recorder().hold();
-        if (Object* object = library_.objects.erase(adopted_)) remove_object(object);
+        if (const auto entry = library_.objects.extract(adopted_)) remove_object(entry.mapped());
     }
     Iteration(const Iteration&) = delete;
     Iteration& operator=(const Iteration&) = delete;
@@ -192,7 +198,7 @@ void observe_close(Library& library, const Symbol& symbol, Wrapped& call, Caller
     bool is_list = false;
     {
         const auto held = recorder.hold();
-        object = library.objects.find(id);
+        object = find_object(library, id);
         is_list = object == nullptr && library.access_lists.contains(id);
     }
     // After HDF5 has shut down, the question would print an error.
@@ -221,7 +227,7 @@ void observe_access_list(Library& library, const Symbol& symbol, Wrapped& call, 
     if (symbol.shape == Shape::h5_copy_list) {
         const auto held = recorder.hold();
         const auto list = library.access_lists.find(call.get('l'));
-        const Object* file = library.objects.find(call.get('l'));
+        const Object* file = find_object(library, call.get('l'));
         members = list != library.access_lists.end() ? list->second.members
                   : file != nullptr                  ? file->file->members
                                                      : std::nullopt;
@@ -259,7 +265,7 @@ void observe_library_close(Library& library, const Symbol& symbol, Wrapped& call
     guarded([&] { close_all_files(library, observed.record); });
     observed.leave(call.perform());
     const auto held = local.recorder().hold();
-    for (const auto& [id, object] : library.objects.take_all()) remove_object(object);
+    for (const auto& [id, object] : std::exchange(library.objects, {})) remove_object(object);
     for (const auto& [id, list] : std::exchange(library.access_lists, {})) forget_list(list);
     library.started = false;
 }

@@ -69,6 +69,12 @@ void complete(Recorded& call, Word key, std::optional<Status> status, bool freed
     }
 }
 
+// Needs the lock. For requests whose end nobody will learn.
+void forget(Recorded& call, Word key, Request& request) {
+    request.others = 0;
+    complete(call, key, std::nullopt, true);
+}
+
 // Needs the lock. Marks the requests as awaited, and says whether one needs its status.
 bool mark_awaited(Recorded& call, std::span<const Word> keys) {
     const format::Thread& thread = *call.local.thread;
@@ -141,8 +147,7 @@ Handle* Recorded::add_request(Scope* scope) {
             ++same->others;
             return same->handle;
         }
-        same->others = 0;
-        complete(*this, key, std::nullopt, true);
+        forget(*this, key, *same);
     }
     Handle* handle = recorder.add_handle(format::HandleKind::request, record);
     if (handle == nullptr) {

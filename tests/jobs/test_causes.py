@@ -135,7 +135,11 @@ def test_an_exception_that_is_not_the_cause_is_not_blamed(jobs, way):
 
 @pytest.mark.parametrize(
     ("way", "kind", "mark"),
-    [("stamps-then-raises", "exception", "raised"), ("stamps-then-skips", "missing-collective", "alone")],
+    [
+        ("stamps-then-raises", "exception", "raised"),
+        ("stamps-then-skips", "missing-collective", "alone"),
+        ("stamps-then-misnames", "argument-mismatch", "misnamed"),
+    ],
 )
 def test_an_attribute_that_differs_does_not_hide_a_later_fault(jobs, way, kind, mark):
     result = jobs.run(LEAVES_PY, way, ranks=2)

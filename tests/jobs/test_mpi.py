@@ -76,6 +76,10 @@ def test_a_deadlock_that_buffering_hid_is_noted(jobs, name):
     assert jobs.run(FAULTS, name, "fixed").kinds == []
 
 
+def test_an_order_that_follows_the_messages_arrival_is_not_unsafe(jobs):
+    assert jobs.run(FAULTS, "probe_picks_the_order").kinds == []
+
+
 @pytest.mark.every_stack
 def test_the_corrected_twins_are_clean(jobs):
     jobs.run(FAULTS, "fixed").assert_clean()

@@ -163,6 +163,12 @@ def stamps_then_skips():
             file.create_group("own")  # alone
 
 
+def stamps_then_misnames():
+    with parallel_file() as file:
+        for name in ("made by", f"own to {world.rank}"):
+            file.attrs[name] = world.rank  # misnamed
+
+
 def looks_for_files():
     """Each open in mode "a" fails first. The later failures push the shared one out of this rank's log."""
     with h5py.File("new.h5", "a", driver="mpio", comm=world):

@@ -167,6 +167,19 @@ static void tags_received_out_of_order(void) {
     }
 }
 
+// Safe: without buffering, the probe would find the other message first.
+static void probe_picks_the_order(void) {
+    if (rank == 2) MPI_Send(in, 1, MPI_INT, 0, 2, WORLD);
+    if (rank == 2) MPI_Send(in, 1, MPI_INT, 1, 2, WORLD);
+    if (rank == 1) MPI_Recv(out, 1, MPI_INT, 2, 2, WORLD, IGNORE);
+    if (rank == 1) MPI_Send(in, 1, MPI_INT, 0, 2, WORLD);
+    if (rank != 0) return;
+    int there = 0;
+    for (const double start = MPI_Wtime(); !there && MPI_Wtime() < start + 2;) MPI_Iprobe(1, 2, WORLD, &there, IGNORE);
+    MPI_Recv(out, 1, MPI_INT, there ? 1 : 2, 2, WORLD, IGNORE);
+    MPI_Recv(out, 1, MPI_INT, there ? 2 : 1, 2, WORLD, IGNORE);
+}
+
 static void one_exchange_too_many(void) {
     for (int step = 0; rank < 2 && step < 5000 + odd; ++step) {
         MPI_Sendrecv(in, 1, MPI_INT, !rank, 3, out, 1, MPI_INT, !rank, 3, WORLD, IGNORE);  // one_exchange_too_many
@@ -369,6 +382,7 @@ int main(int argc, char** argv) {
     RUN(small_sends_meet);
     RUN(send_crosses_barrier);
     RUN(tags_received_out_of_order);
+    RUN(probe_picks_the_order);
     RUN(one_exchange_too_many);
     RUN(request_waits_for_wrong_tag);
     RUN(wildcard_with_no_sender_left);
