@@ -109,7 +109,7 @@ class CallGuard {
         record.serial = static_cast<std::uint32_t>(++recorder_.header.calls);
         if (sequence != nullptr) {
             record.scope = sequence->number;
-            recorder_.scopes.sequence(*sequence, record, text);
+            if (!outlives_mpi()) recorder_.scopes.sequence(*sequence, record, text);
         }
         place_ = recorder_.ring.append(record, text);
         thread_.polling = 0;
@@ -144,6 +144,7 @@ class CallGuard {
 
     // Makes an entered call a collective after all.
     void sequence_late(format::Scope& scope, std::string_view text) {
+        if (outlives_mpi()) return;
         recorder_.scopes.sequence(scope, record, text);
         if (format::Record* copy = logged()) *copy = record;
     }
@@ -151,6 +152,12 @@ class CallGuard {
     format::Record& record;
 
   private:
+    // MPI ends the job when the first rank's HDF5 gets this far, so that the other ranks would seem to skip the call.
+    [[nodiscard]] bool outlives_mpi() const {
+        return recorder_.header.stage == format::Stage::finalized &&
+               (is_hdf5(record.call) || (record.flags & format::Record::by_hdf5) != 0);
+    }
+
     void push(std::string_view text) {
         format::Text<128>& subject = thread_.frames[record.depth].subject;
         if (text.empty()) {

@@ -142,3 +142,10 @@ def test_a_destructor_that_closes_after_mpi_finalize_is_named(jobs):
     result.assert_finding(
         "close-after-finalize", "warning", at=("programs/hdf5/faults.cpp", "opened"), says=["destructor", "MPI_Init"]
     )
+
+
+@pytest.mark.parametrize(("way", "kind"), [("exit", "hdf5-before-mpi"), ("flush", "close-after-finalize")])
+def test_the_first_rank_to_use_a_file_after_mpi_finalize_is_not_out_of_step(jobs, way, kind):
+    result = run("symbols", jobs, "too_late.c", way)
+    result.assert_finding(kind, "warning", says=["not trust out.h5"])
+    assert len(result.faults) == 1, result.err
