@@ -136,7 +136,10 @@ std::pair<Way, std::vector<const Process*>> find_leavers(const Evidence& evidenc
     const bool likelier =
         missed.size() == 1 && (std::ranges::find(leavers, missed.front()) != leavers.end() ||
                                (spans_hosts && std::ranges::find(fallen, missed.front()) != fallen.end()));
-    if ((unclear || spans_hosts) && likelier && job.ending != Ending::lost && died_first(*missed.front())) {
+    // Among ranks that were all dying at once, the order in which they finished is only the scheduler's.
+    const bool no_order = way == Way::swept_along && !spans_hosts;
+    if ((unclear || spans_hosts) && likelier && job.ending != Ending::lost &&
+        (no_order || died_first(*missed.front()))) {
         const auto alike = [&](const Process* other) {
             return other->header.observed.signal == missed.front()->header.observed.signal;
         };
