@@ -31,7 +31,7 @@ def slow():
     for name, seconds in [("quick", 0), ("slow", 0.4), ("slowest", 1.2)]:
         make_scan(name, stuck=seconds > 0)
         if seconds:
-            blocked = f"until grep -qE 'partner|fifo|pipe' /proc/{os.getpid()}/wchan; do sleep 0.02; done"
+            blocked = f"for _ in $(seq 150); do grep -q partner /proc/{os.getpid()}/wchan && break; sleep 0.02; done"
             writer = subprocess.Popen(["sh", "-c", f"{blocked}; sleep {seconds}; : >{name}.raw"])
         try:
             read_scan(name)
