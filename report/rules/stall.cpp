@@ -66,6 +66,13 @@ void describe_lone_call(const Job& job, const Process& process, Finding& finding
     }
 }
 
+// MPI also blocks now and then while it waits for other ranks, so only a call on a file can be waiting for storage.
+bool waits_for_storage(const Activity& activity) {
+    const Call call = activity.innermost().call;
+    const bool on_file = is_hdf5(call) || info(call).name.starts_with("MPI_File_");
+    return on_file && activity.doing.starts_with("blocked");
+}
+
 // It is inside a call, and waits for storage or for HDF5 rather than for another rank.
 bool at_work(const Evidence& evidence, const Process& process) {
     const auto needs_nobody = [](const Wait& wait) {
@@ -73,7 +80,7 @@ bool at_work(const Evidence& evidence, const Process& process) {
     };
     if (process.activities.empty() || !std::ranges::all_of(evidence.waits.of(process.rank), needs_nobody)) return false;
     const Activity& activity = process.activities.front();
-    return is_hdf5(activity.innermost().call) || activity.doing.starts_with("blocked");
+    return is_hdf5(activity.innermost().call) || waits_for_storage(activity);
 }
 
 // Those at the end of the chain of waits, which hold the rest up.
@@ -91,7 +98,7 @@ RankSet find_late(const Evidence& evidence, const std::vector<const Process*>& s
         if (is_away(job.rank(rank)) || at_work(evidence, *job.rank(rank))) ends.push_back(rank);
     });
     // A wait that the logs cannot follow may be for any rank that is outside every call.
-    if (ends.empty() && longest.uses_mpi() && !longest.activities.front().doing.starts_with("blocked")) {
+    if (ends.empty() && longest.uses_mpi() && !waits_for_storage(longest.activities.front())) {
         const bool followed = std::ranges::all_of(ranks, [&](Rank rank) {
             return !evidence.waits.of(rank).empty() && !evidence.waits.of(rank).front().open;
         });
@@ -111,7 +118,7 @@ Group standing_of(const Evidence& evidence, const Process& process, bool with_hi
     if (!process.activities.empty()) {
         const Activity& activity = process.activities.front();
         if (in_finalize(process)) group.detail = "waits for every rank to finish";
-        if (!activity.doing.empty() && (is_hdf5(activity.innermost().call) || activity.doing.starts_with("blocked")))
+        if (!activity.doing.empty() && (is_hdf5(activity.innermost().call) || waits_for_storage(activity)))
             group.detail += (group.detail.empty() ? "" : ", ") + activity.doing;
     } else if (!group.site && with_history) {
         // It has no stack to show: it is between two calls, or the kernel did not let us look.

@@ -1,4 +1,4 @@
-// Who is blamed when every rank dies at once, in an order that no real job can be made to repeat.
+// Who is blamed when ranks die or never come, at moments that no real job can be made to repeat.
 #include <csignal>
 #include CATCH_HEADER
 
@@ -31,6 +31,18 @@ TEST_CASE("the killed rank that the others waited for is named, though its death
 
 TEST_CASE("no rank is blamed when all were asked to end") {
     CHECK(after_all_got(SIGTERM).kind == model::Kind::ended_from_outside);
+}
+
+TEST_CASE("the rank that never came is named, though MPI_Init was last seen blocked in the kernel") {
+    Rank rank(0, 2);
+    rank.header().stage = format::Stage::starting;
+    rank.header().observed.timeout_ms = 1000;
+    rank.inside = std::make_unique<CallGuard>(*rank.recorder, *rank.thread, Call::Init, rank.site(1));
+    rank.inside->enter();
+    rank.stall();
+    rank.thread->activity.assign("blocked in the kernel");
+    const model::Report report = rules::analyse(read_run(host_file({rank.snapshot()})), {});
+    CHECK(report.findings.at(0).summary.find("MPI_Init for rank 1") != std::string::npos);
 }
 
 }  // namespace
