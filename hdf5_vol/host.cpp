@@ -8,7 +8,7 @@
 #include <mutex>
 #include <string>
 
-#include "recorder/saved_errno.h"
+#include "common/saved_errno.h"
 
 namespace rollcall::vol {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "hdf5/observer.h"
+#include "observer/observer.h"
 
 // After the table of calls, some of whose names they redefine.
 #include <H5VLconnector_passthru.h>

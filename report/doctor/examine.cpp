@@ -7,7 +7,7 @@
 
 #include "doctor/binary.h"
 #include "doctor/probes.h"
-#include "format/libraries.h"
+#include "common/libraries.h"
 #include "launch/installation.h"
 #include "model/sites.h"
 

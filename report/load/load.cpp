@@ -7,7 +7,7 @@
 #include <map>
 
 #include "load/source_lines.h"
-#include "watchdog/small_file.h"
+#include "common/small_file.h"
 
 namespace rollcall::load {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "watchdog/small_file.h"
+#include "common/small_file.h"
 
 namespace rollcall::load {
 namespace {

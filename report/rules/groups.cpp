@@ -5,7 +5,7 @@
 #include <cstring>
 #include <ranges>
 
-#include "format/libraries.h"
+#include "common/libraries.h"
 
 namespace rollcall::rules {
 namespace {

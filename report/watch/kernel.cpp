@@ -14,7 +14,7 @@
 #include <sstream>
 #include <vector>
 
-#include "watchdog/small_file.h"
+#include "common/small_file.h"
 
 namespace rollcall::watch {
 namespace {

@@ -10,7 +10,7 @@
 
 #include <memory>
 
-#include "python/interpreter.h"
+#include "common/python/interpreter.h"
 #include "watch/kernel.h"
 
 namespace rollcall::watch {

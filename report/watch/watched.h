@@ -8,7 +8,7 @@
 
 #include "load/snapshot.h"
 #include "watch/kernel.h"
-#include "watchdog/small_file.h"
+#include "common/small_file.h"
 
 namespace rollcall::watch {
 

@@ -1,167 +1,219 @@
 // The table of HDF5 calls. A call's number in the log is its row, so rows are only ever added at the end.
 //
-// A row is X(symbol, number of arguments, name of the operation, shape, arguments). Versioned, `_async` and
-// `_by_name` forms of a call share one operation, and so match each other across ranks. Each argument is one letter:
-//
-//   l n  location and a name under it     L N  the second location and name, of a copy, move, link or mount
-//   a A  attribute name, its new name     y    other text that must agree
-//   t s  datatype, dataspace              c    creation properties       p  access properties
-//   f    file flags or an int to agree    e    new extent                i  an index that must agree
-//   b    the values written               X    transfer properties       k  how many datasets `l` points to
-//   o    an iteration's callback, which the callback's data follows      _  not looked at
+// A row is ROW(symbol, name of the operation, shape, traits, the role of each parameter), in the words of
+// format/row.h. Versioned, `_async` and `_by_name` forms of a call share one operation, and so match across ranks.
 #pragma once
 
 // clang-format off
 
-// A call and its `_async` form, which adds three arguments in front and one behind.
-#define ROLLCALL_ASYNC(X, symbol, async, n, n4, operation, shape, arguments) \
-    X(symbol, n, operation, shape, arguments) X(async##_async, n4, operation, shape, "___" arguments "_")
+// A call and its `_async` form, which adds the caller's file, function and line in front and an event set behind.
+#define ROLLCALL_ASYNC(ROW, symbol, async_symbol, operation, shape, traits, ...) \
+    ROW(symbol, operation, shape, traits, __VA_ARGS__) \
+    ROW(async_symbol, operation, shape, traits, unread, unread, unread, __VA_ARGS__, unread)
 
-#define ROLLCALL_HDF5_CALLS(X) \
-    ROLLCALL_ASYNC(X, H5Fcreate, H5Fcreate, 4, 8, H5Fcreate, h5_file_open, "nf_p") \
-    ROLLCALL_ASYNC(X, H5Fopen, H5Fopen, 3, 7, H5Fopen, h5_file_open, "nfp") \
-    X(H5Fdelete, 2, H5Fdelete, h5_file_delete, "np") \
-    ROLLCALL_ASYNC(X, H5Freopen, H5Freopen, 1, 5, H5Freopen, h5_reopen, "l") \
-    ROLLCALL_ASYNC(X, H5Fflush, H5Fflush, 2, 6, H5Fflush, h5_flush, "l_") \
-    X(H5Fmount, 4, H5Fmount, h5_change, "ln__") \
-    X(H5Funmount, 2, H5Funmount, h5_change, "ln") \
-    ROLLCALL_ASYNC(X, H5Fclose, H5Fclose, 1, 5, H5Fclose, h5_close, "l") \
-    ROLLCALL_ASYNC(X, H5Dcreate2, H5Dcreate, 7, 11, H5Dcreate, h5_create, "lnts_c_") \
-    X(H5Dcreate1, 5, H5Dcreate, h5_create, "lntsc") \
-    X(H5Dcreate_anon, 5, H5Dcreate, h5_create, "ltsc_") \
-    ROLLCALL_ASYNC(X, H5Dopen2, H5Dopen, 3, 7, H5Dopen, h5_open, "lnp") \
-    X(H5Dopen1, 2, H5Dopen, h5_open, "ln") \
-    ROLLCALL_ASYNC(X, H5Dread, H5Dread, 6, 10, H5Dread, h5_read, "l___X_") \
-    ROLLCALL_ASYNC(X, H5Dread_multi, H5Dread_multi, 7, 11, H5Dread, h5_read, "kl___X_") \
-    ROLLCALL_ASYNC(X, H5Dwrite, H5Dwrite, 6, 10, H5Dwrite, h5_write, "l___X_") \
-    ROLLCALL_ASYNC(X, H5Dwrite_multi, H5Dwrite_multi, 7, 11, H5Dwrite, h5_write, "kl___X_") \
-    ROLLCALL_ASYNC(X, H5Dset_extent, H5Dset_extent, 2, 6, H5Dset_extent, h5_change, "le") \
-    X(H5Dextend, 2, H5Dextend, h5_change, "le") \
-    X(H5Dflush, 1, H5Dflush, h5_change, "l") \
-    ROLLCALL_ASYNC(X, H5Dclose, H5Dclose, 1, 5, H5Dclose, h5_close, "l") \
-    ROLLCALL_ASYNC(X, H5Gcreate2, H5Gcreate, 5, 9, H5Gcreate, h5_create, "ln___") \
-    X(H5Gcreate1, 3, H5Gcreate, h5_create, "ln_") \
-    X(H5Gcreate_anon, 3, H5Gcreate, h5_create, "l__") \
-    ROLLCALL_ASYNC(X, H5Gopen2, H5Gopen, 3, 7, H5Gopen, h5_open, "lnp") \
-    X(H5Gopen1, 2, H5Gopen, h5_open, "ln") \
-    X(H5Gflush, 1, H5Gflush, h5_change, "l") \
-    X(H5Gunlink, 2, H5Ldelete, h5_change, "ln") \
-    X(H5Gmove, 3, H5Lmove, h5_change, "lnN") \
-    X(H5Gmove2, 4, H5Lmove, h5_change, "lnLN") \
-    X(H5Glink, 4, H5Glink, h5_change, "lfyn") \
-    X(H5Glink2, 5, H5Glink, h5_change, "_yfln") \
-    X(H5Gset_comment, 3, H5Oset_comment, h5_change, "lny") \
-    ROLLCALL_ASYNC(X, H5Gget_info, H5Gget_info, 2, 6, H5Gget_info, h5_inquire, "l_") \
-    ROLLCALL_ASYNC(X, H5Gget_info_by_name, H5Gget_info_by_name, 4, 8, H5Gget_info, h5_inquire, "ln_p") \
-    ROLLCALL_ASYNC(X, H5Gclose, H5Gclose, 1, 5, H5Gclose, h5_close, "l") \
-    ROLLCALL_ASYNC(X, H5Tcommit2, H5Tcommit, 6, 10, H5Tcommit, h5_commit, "lnt___") \
-    X(H5Tcommit1, 3, H5Tcommit, h5_commit, "lnt") \
-    X(H5Tcommit_anon, 4, H5Tcommit, h5_commit, "lt__") \
-    ROLLCALL_ASYNC(X, H5Topen2, H5Topen, 3, 7, H5Topen, h5_open, "lnp") \
-    X(H5Topen1, 2, H5Topen, h5_open, "ln") \
-    ROLLCALL_ASYNC(X, H5Tclose, H5Tclose, 1, 5, H5Tclose, h5_close, "l") \
-    ROLLCALL_ASYNC(X, H5Acreate2, H5Acreate, 6, 10, H5Acreate, h5_create, "lats__") \
-    X(H5Acreate1, 5, H5Acreate, h5_create, "lats_") \
-    ROLLCALL_ASYNC(X, H5Acreate_by_name, H5Acreate_by_name, 8, 12, H5Acreate, h5_create, "lnats___") \
-    ROLLCALL_ASYNC(X, H5Aopen, H5Aopen, 3, 7, H5Aopen, h5_open, "lap") \
-    X(H5Aopen_name, 2, H5Aopen, h5_open, "la") \
-    X(H5Aopen_idx, 2, H5Aopen, h5_open, "l_") \
-    ROLLCALL_ASYNC(X, H5Aopen_by_name, H5Aopen_by_name, 5, 9, H5Aopen, h5_open, "lna_p") \
-    ROLLCALL_ASYNC(X, H5Aopen_by_idx, H5Aopen_by_idx, 7, 11, H5Aopen, h5_open, "ln__i_p") \
-    ROLLCALL_ASYNC(X, H5Awrite, H5Awrite, 3, 7, H5Awrite, h5_change, "ltb") \
-    ROLLCALL_ASYNC(X, H5Arename, H5Arename, 3, 7, H5Arename, h5_change, "laA") \
-    ROLLCALL_ASYNC(X, H5Arename_by_name, H5Arename_by_name, 5, 9, H5Arename, h5_change, "lnaA_") \
-    X(H5Adelete, 2, H5Adelete, h5_change, "la") \
-    X(H5Adelete_by_name, 4, H5Adelete, h5_change, "lna_") \
-    X(H5Adelete_by_idx, 6, H5Adelete, h5_change, "ln__i_") \
-    X(H5Aexists, 2, H5Aexists, h5_inquire, "la") \
-    X(H5Aexists_async, 7, H5Aexists, h5_inquire, "___la__") \
-    X(H5Aexists_by_name, 4, H5Aexists, h5_inquire, "lnap") \
-    X(H5Aiterate2, 6, H5Aiterate, h5_iterate, "l___o_") \
-    X(H5Aiterate_by_name, 8, H5Aiterate, h5_iterate, "ln___o_p") \
-    ROLLCALL_ASYNC(X, H5Aclose, H5Aclose, 1, 5, H5Aclose, h5_close, "l") \
-    ROLLCALL_ASYNC(X, H5Lcreate_hard, H5Lcreate_hard, 6, 10, H5Lcreate_hard, h5_change, "LNln__") \
-    ROLLCALL_ASYNC(X, H5Lcreate_soft, H5Lcreate_soft, 5, 9, H5Lcreate_soft, h5_change, "yln__") \
-    X(H5Lcreate_external, 6, H5Lcreate_external, h5_change, "yAln__") \
-    X(H5Lcreate_ud, 7, H5Lcreate_ud, h5_change, "lnf____") \
-    X(H5Lcopy, 6, H5Lcopy, h5_change, "LNln__") \
-    X(H5Lmove, 6, H5Lmove, h5_change, "lnLN__") \
-    ROLLCALL_ASYNC(X, H5Ldelete, H5Ldelete, 3, 7, H5Ldelete, h5_change, "ln_") \
-    ROLLCALL_ASYNC(X, H5Ldelete_by_idx, H5Ldelete_by_idx, 6, 10, H5Ldelete, h5_change, "ln__i_") \
-    X(H5Lexists, 3, H5Lexists, h5_inquire, "lnp") \
-    X(H5Lexists_async, 8, H5Lexists, h5_inquire, "___ln_p_") \
-    X(H5Lget_info, 4, H5Lget_info, h5_inquire, "ln_p") \
-    X(H5Lget_info1, 4, H5Lget_info, h5_inquire, "ln_p") \
-    X(H5Lget_info2, 4, H5Lget_info, h5_inquire, "ln_p") \
-    X(H5Lget_name_by_idx, 8, H5Lget_name_by_idx, h5_inquire, "ln__i__p") \
-    X(H5Literate, 6, H5Literate, h5_iterate, "l___o_") \
-    X(H5Literate1, 6, H5Literate, h5_iterate, "l___o_") \
-    X(H5Literate2, 6, H5Literate, h5_iterate, "l___o_") \
-    X(H5Literate_async, 10, H5Literate, h5_iterate, "___l______") \
-    X(H5Literate_by_name, 8, H5Literate, h5_iterate, "ln___o_p") \
-    X(H5Literate_by_name1, 8, H5Literate, h5_iterate, "ln___o_p") \
-    X(H5Literate_by_name2, 8, H5Literate, h5_iterate, "ln___o_p") \
-    X(H5Lvisit, 5, H5Lvisit, h5_iterate, "l__o_") \
-    X(H5Lvisit1, 5, H5Lvisit, h5_iterate, "l__o_") \
-    X(H5Lvisit2, 5, H5Lvisit, h5_iterate, "l__o_") \
-    ROLLCALL_ASYNC(X, H5Oopen, H5Oopen, 3, 7, H5Oopen, h5_open, "lnp") \
-    ROLLCALL_ASYNC(X, H5Oopen_by_idx, H5Oopen_by_idx, 6, 10, H5Oopen, h5_open, "ln__ip") \
-    X(H5Oopen_by_addr, 2, H5Oopen, h5_open, "l_") \
-    X(H5Oopen_by_token, 3, H5Oopen, h5_open, "l__") \
-    X(H5Rdereference1, 3, H5Oopen, h5_open, "l__") \
-    X(H5Rdereference2, 4, H5Oopen, h5_open, "lp__") \
-    ROLLCALL_ASYNC(X, H5Ocopy, H5Ocopy, 6, 10, H5Ocopy, h5_change, "LNln__") \
-    X(H5Olink, 5, H5Lcreate_hard, h5_change, "Lln__") \
-    X(H5Oincr_refcount, 1, H5Oincr_refcount, h5_change, "l") \
-    X(H5Odecr_refcount, 1, H5Odecr_refcount, h5_change, "l") \
-    X(H5Oset_comment, 2, H5Oset_comment, h5_change, "ly") \
-    X(H5Oset_comment_by_name, 4, H5Oset_comment, h5_change, "lny_") \
-    ROLLCALL_ASYNC(X, H5Oflush, H5Oflush, 1, 5, H5Oflush, h5_change, "l") \
-    X(H5Oget_info_by_name1, 4, H5Oget_info, h5_inquire, "ln_p") \
-    X(H5Oget_info_by_name2, 5, H5Oget_info, h5_inquire, "ln__p") \
-    ROLLCALL_ASYNC(X, H5Oget_info_by_name3, H5Oget_info_by_name, 5, 9, H5Oget_info, h5_inquire, "ln__p") \
-    X(H5Oexists_by_name, 3, H5Oexists_by_name, h5_inquire, "lnp") \
-    X(H5Ovisit1, 5, H5Ovisit, h5_iterate, "l__o_") \
-    X(H5Ovisit2, 6, H5Ovisit, h5_iterate, "l__o__") \
-    X(H5Ovisit3, 6, H5Ovisit, h5_iterate, "l__o__") \
-    ROLLCALL_ASYNC(X, H5Oclose, H5Oclose, 1, 5, H5Oclose, h5_close, "l") \
-    X(H5Idec_ref, 1, H5Idec_ref, h5_close, "l") \
-    X(H5Iget_file_id, 1, H5Iget_file_id, h5_file_id, "l") \
-    X(H5Pset_fapl_mpio, 3, H5Pset_fapl_mpio, h5_set_communicator, "l__") \
-    X(H5Pset_mpi_params, 3, H5Pset_mpi_params, h5_set_communicator, "l__") \
-    X(H5Pcopy, 1, H5Pcopy, h5_copy_list, "l") \
-    X(H5Fget_access_plist, 1, H5Fget_access_plist, h5_copy_list, "l") \
-    X(H5Pclose, 1, H5Pclose, h5_close, "l") \
-    X(H5open, 0, H5open, h5_library_open, "") \
-    X(H5close, 0, H5close, h5_library_close, "") \
-    X(H5Aexists_by_name_async, 9, H5Aexists, h5_inquire, "___lna_p_") \
-    X(H5Aget_info_by_name, 5, H5Aget_info, h5_inquire, "lna_p") \
-    X(H5Aget_info_by_idx, 7, H5Aget_info, h5_inquire, "ln__i_p") \
-    X(H5Aget_name_by_idx, 8, H5Aget_name_by_idx, h5_inquire, "ln__i__p") \
-    ROLLCALL_ASYNC(X, H5Gget_info_by_idx, H5Gget_info_by_idx, 7, 11, H5Gget_info, h5_inquire, "ln__i_p") \
-    X(H5Lget_info_by_idx, 7, H5Lget_info, h5_inquire, "ln__i_p") \
-    X(H5Lget_info_by_idx1, 7, H5Lget_info, h5_inquire, "ln__i_p") \
-    X(H5Lget_info_by_idx2, 7, H5Lget_info, h5_inquire, "ln__i_p") \
-    X(H5Lget_val, 5, H5Lget_val, h5_inquire, "ln__p") \
-    X(H5Lget_val_by_idx, 8, H5Lget_val, h5_inquire, "ln__i__p") \
-    X(H5Lvisit_by_name, 7, H5Lvisit, h5_iterate, "ln__o_p") \
-    X(H5Lvisit_by_name1, 7, H5Lvisit, h5_iterate, "ln__o_p") \
-    X(H5Lvisit_by_name2, 7, H5Lvisit, h5_iterate, "ln__o_p") \
-    X(H5Oget_info_by_name, 4, H5Oget_info, h5_inquire, "ln_p") \
-    X(H5Oget_info_by_idx, 7, H5Oget_info, h5_inquire, "ln__i_p") \
-    X(H5Oget_info_by_idx1, 7, H5Oget_info, h5_inquire, "ln__i_p") \
-    X(H5Oget_info_by_idx2, 8, H5Oget_info, h5_inquire, "ln__i__p") \
-    X(H5Oget_info_by_idx3, 8, H5Oget_info, h5_inquire, "ln__i__p") \
-    X(H5Ovisit, 5, H5Ovisit, h5_iterate, "l__o_") \
-    X(H5Ovisit_by_name, 7, H5Ovisit, h5_iterate, "ln__o_p") \
-    X(H5Ovisit_by_name1, 7, H5Ovisit, h5_iterate, "ln__o_p") \
-    X(H5Ovisit_by_name2, 8, H5Ovisit, h5_iterate, "ln__o__p") \
-    X(H5Ovisit_by_name3, 8, H5Ovisit, h5_iterate, "ln__o__p") \
-    X(H5Tflush, 1, H5Tflush, h5_change, "l") \
-    X(H5Giterate, 5, H5Giterate, h5_iterate, "ln_o_") \
-    X(H5Dread_chunk, 5, H5Dread_chunk, h5_read, "l____") \
-    X(H5Dread_chunk1, 5, H5Dread_chunk, h5_read, "l____") \
-    X(H5Dread_chunk2, 6, H5Dread_chunk, h5_read, "l_____") \
-    X(H5Dwrite_chunk, 6, H5Dwrite_chunk, h5_write, "l_____")
+#define ROLLCALL_HDF5_CALLS(ROW) \
+    ROLLCALL_ASYNC(ROW, H5Fcreate, H5Fcreate_async, H5Fcreate, h5_file_open, \
+        blocks | collective | creates_scope | returns_id, name, flags, unread, access_list) \
+    ROLLCALL_ASYNC(ROW, H5Fopen, H5Fopen_async, H5Fopen, h5_file_open, \
+        blocks | collective | creates_scope | returns_id, name, flags, access_list) \
+    ROW(H5Fdelete, H5Fdelete, h5_file_delete, blocks | collective, name, access_list) \
+    ROLLCALL_ASYNC(ROW, H5Freopen, H5Freopen_async, H5Freopen, h5_reopen, blocks | collective | returns_id, location) \
+    ROLLCALL_ASYNC(ROW, H5Fflush, H5Fflush_async, H5Fflush, h5_flush, blocks | collective, location, unread) \
+    ROW(H5Fmount, H5Fmount, h5_change, blocks | collective, location, name, unread, unread) \
+    ROW(H5Funmount, H5Funmount, h5_change, blocks | collective, location, name) \
+    ROLLCALL_ASYNC(ROW, H5Fclose, H5Fclose_async, H5Fclose, h5_close, blocks, location) \
+    ROLLCALL_ASYNC(ROW, H5Dcreate2, H5Dcreate_async, H5Dcreate, h5_create, blocks | collective | returns_id, \
+        location, name, datatype, dataspace, unread, creation_list, unread) \
+    ROW(H5Dcreate1, H5Dcreate, h5_create, blocks | collective | returns_id, \
+        location, name, datatype, dataspace, creation_list) \
+    ROW(H5Dcreate_anon, H5Dcreate, h5_create, blocks | collective | returns_id, \
+        location, datatype, dataspace, creation_list, unread) \
+    ROLLCALL_ASYNC(ROW, H5Dopen2, H5Dopen_async, H5Dopen, h5_open, blocks | returns_id, location, name, access_list) \
+    ROW(H5Dopen1, H5Dopen, h5_open, blocks | returns_id, location, name) \
+    ROLLCALL_ASYNC(ROW, H5Dread, H5Dread_async, H5Dread, h5_read, blocks, \
+        location, datatype, memory_space, file_space, transfer_list, unread) \
+    ROLLCALL_ASYNC(ROW, H5Dread_multi, H5Dread_multi_async, H5Dread, h5_read, blocks, \
+        location_count, locations, unread, unread, unread, transfer_list, unread) \
+    ROLLCALL_ASYNC(ROW, H5Dwrite, H5Dwrite_async, H5Dwrite, h5_write, blocks, \
+        location, datatype, memory_space, file_space, transfer_list, unread) \
+    ROLLCALL_ASYNC(ROW, H5Dwrite_multi, H5Dwrite_multi_async, H5Dwrite, h5_write, blocks, \
+        location_count, locations, unread, unread, unread, transfer_list, unread) \
+    ROLLCALL_ASYNC(ROW, H5Dset_extent, H5Dset_extent_async, H5Dset_extent, h5_change, blocks | collective, \
+        location, extent) \
+    ROW(H5Dextend, H5Dextend, h5_change, blocks | collective, location, extent) \
+    ROW(H5Dflush, H5Dflush, h5_change, blocks | collective, location) \
+    ROLLCALL_ASYNC(ROW, H5Dclose, H5Dclose_async, H5Dclose, h5_close, blocks, location) \
+    ROLLCALL_ASYNC(ROW, H5Gcreate2, H5Gcreate_async, H5Gcreate, h5_create, blocks | collective | returns_id, \
+        location, name, unread, unread, unread) \
+    ROW(H5Gcreate1, H5Gcreate, h5_create, blocks | collective | returns_id, location, name, unread) \
+    ROW(H5Gcreate_anon, H5Gcreate, h5_create, blocks | collective | returns_id, location, unread, unread) \
+    ROLLCALL_ASYNC(ROW, H5Gopen2, H5Gopen_async, H5Gopen, h5_open, blocks | returns_id, location, name, access_list) \
+    ROW(H5Gopen1, H5Gopen, h5_open, blocks | returns_id, location, name) \
+    ROW(H5Gflush, H5Gflush, h5_change, blocks | collective, location) \
+    ROW(H5Gunlink, H5Ldelete, h5_change, blocks | collective, location, name) \
+    ROW(H5Gmove, H5Lmove, h5_change, blocks | collective, location, name, second_name) \
+    ROW(H5Gmove2, H5Lmove, h5_change, blocks | collective, location, name, second_location, second_name) \
+    ROW(H5Glink, H5Glink, h5_change, blocks | collective, location, flags, text, name) \
+    ROW(H5Glink2, H5Glink, h5_change, blocks | collective, unread, text, flags, location, name) \
+    ROW(H5Gset_comment, H5Oset_comment, h5_change, blocks | collective, location, name, text) \
+    ROLLCALL_ASYNC(ROW, H5Gget_info, H5Gget_info_async, H5Gget_info, h5_inquire, blocks, location, unread) \
+    ROLLCALL_ASYNC(ROW, H5Gget_info_by_name, H5Gget_info_by_name_async, H5Gget_info, h5_inquire, blocks, \
+        location, name, unread, access_list) \
+    ROLLCALL_ASYNC(ROW, H5Gclose, H5Gclose_async, H5Gclose, h5_close, blocks, location) \
+    ROLLCALL_ASYNC(ROW, H5Tcommit2, H5Tcommit_async, H5Tcommit, h5_commit, blocks | collective, \
+        location, name, datatype, unread, unread, unread) \
+    ROW(H5Tcommit1, H5Tcommit, h5_commit, blocks | collective, location, name, datatype) \
+    ROW(H5Tcommit_anon, H5Tcommit, h5_commit, blocks | collective, location, datatype, unread, unread) \
+    ROLLCALL_ASYNC(ROW, H5Topen2, H5Topen_async, H5Topen, h5_open, blocks | returns_id, location, name, access_list) \
+    ROW(H5Topen1, H5Topen, h5_open, blocks | returns_id, location, name) \
+    ROLLCALL_ASYNC(ROW, H5Tclose, H5Tclose_async, H5Tclose, h5_close, blocks, location) \
+    ROLLCALL_ASYNC(ROW, H5Acreate2, H5Acreate_async, H5Acreate, h5_create, blocks | collective | returns_id, \
+        location, attribute, datatype, dataspace, unread, unread) \
+    ROW(H5Acreate1, H5Acreate, h5_create, blocks | collective | returns_id, \
+        location, attribute, datatype, dataspace, unread) \
+    ROLLCALL_ASYNC(ROW, H5Acreate_by_name, H5Acreate_by_name_async, H5Acreate, h5_create, \
+        blocks | collective | returns_id, location, name, attribute, datatype, dataspace, unread, unread, unread) \
+    ROLLCALL_ASYNC(ROW, H5Aopen, H5Aopen_async, H5Aopen, h5_open, blocks | returns_id, \
+        location, attribute, access_list) \
+    ROW(H5Aopen_name, H5Aopen, h5_open, blocks | returns_id, location, attribute) \
+    ROW(H5Aopen_idx, H5Aopen, h5_open, blocks | returns_id, location, unread) \
+    ROLLCALL_ASYNC(ROW, H5Aopen_by_name, H5Aopen_by_name_async, H5Aopen, h5_open, blocks | returns_id, \
+        location, name, attribute, unread, access_list) \
+    ROLLCALL_ASYNC(ROW, H5Aopen_by_idx, H5Aopen_by_idx_async, H5Aopen, h5_open, blocks | returns_id, \
+        location, name, unread, unread, index, unread, access_list) \
+    ROLLCALL_ASYNC(ROW, H5Awrite, H5Awrite_async, H5Awrite, h5_change, blocks | collective, \
+        location, datatype, values) \
+    ROLLCALL_ASYNC(ROW, H5Arename, H5Arename_async, H5Arename, h5_change, blocks | collective, \
+        location, attribute, second_text) \
+    ROLLCALL_ASYNC(ROW, H5Arename_by_name, H5Arename_by_name_async, H5Arename, h5_change, blocks | collective, \
+        location, name, attribute, second_text, unread) \
+    ROW(H5Adelete, H5Adelete, h5_change, blocks | collective, location, attribute) \
+    ROW(H5Adelete_by_name, H5Adelete, h5_change, blocks | collective, location, name, attribute, unread) \
+    ROW(H5Adelete_by_idx, H5Adelete, h5_change, blocks | collective, location, name, unread, unread, index, unread) \
+    ROW(H5Aexists, H5Aexists, h5_inquire, blocks, location, attribute) \
+    ROW(H5Aexists_async, H5Aexists, h5_inquire, blocks, unread, unread, unread, location, attribute, unread, unread) \
+    ROW(H5Aexists_by_name, H5Aexists, h5_inquire, blocks, location, name, attribute, access_list) \
+    ROW(H5Aiterate2, H5Aiterate, h5_iterate, blocks, location, unread, unread, unread, callback, callback_data) \
+    ROW(H5Aiterate_by_name, H5Aiterate, h5_iterate, blocks, \
+        location, name, unread, unread, unread, callback, callback_data, access_list) \
+    ROLLCALL_ASYNC(ROW, H5Aclose, H5Aclose_async, H5Aclose, h5_close, blocks, location) \
+    ROLLCALL_ASYNC(ROW, H5Lcreate_hard, H5Lcreate_hard_async, H5Lcreate_hard, h5_change, blocks | collective, \
+        second_location, second_name, location, name, unread, unread) \
+    ROLLCALL_ASYNC(ROW, H5Lcreate_soft, H5Lcreate_soft_async, H5Lcreate_soft, h5_change, blocks | collective, \
+        text, location, name, unread, unread) \
+    ROW(H5Lcreate_external, H5Lcreate_external, h5_change, blocks | collective, \
+        text, second_text, location, name, unread, unread) \
+    ROW(H5Lcreate_ud, H5Lcreate_ud, h5_change, blocks | collective, \
+        location, name, flags, unread, unread, unread, unread) \
+    ROW(H5Lcopy, H5Lcopy, h5_change, blocks | collective, \
+        second_location, second_name, location, name, unread, unread) \
+    ROW(H5Lmove, H5Lmove, h5_change, blocks | collective, \
+        location, name, second_location, second_name, unread, unread) \
+    ROLLCALL_ASYNC(ROW, H5Ldelete, H5Ldelete_async, H5Ldelete, h5_change, blocks | collective, location, name, unread) \
+    ROLLCALL_ASYNC(ROW, H5Ldelete_by_idx, H5Ldelete_by_idx_async, H5Ldelete, h5_change, blocks | collective, \
+        location, name, unread, unread, index, unread) \
+    ROW(H5Lexists, H5Lexists, h5_inquire, blocks, location, name, access_list) \
+    ROW(H5Lexists_async, H5Lexists, h5_inquire, blocks, \
+        unread, unread, unread, location, name, unread, access_list, unread) \
+    ROW(H5Lget_info, H5Lget_info, h5_inquire, blocks, location, name, unread, access_list) \
+    ROW(H5Lget_info1, H5Lget_info, h5_inquire, blocks, location, name, unread, access_list) \
+    ROW(H5Lget_info2, H5Lget_info, h5_inquire, blocks, location, name, unread, access_list) \
+    ROW(H5Lget_name_by_idx, H5Lget_name_by_idx, h5_inquire, blocks, \
+        location, name, unread, unread, index, unread, unread, access_list) \
+    ROW(H5Literate, H5Literate, h5_iterate, blocks, location, unread, unread, unread, callback, callback_data) \
+    ROW(H5Literate1, H5Literate, h5_iterate, blocks, location, unread, unread, unread, callback, callback_data) \
+    ROW(H5Literate2, H5Literate, h5_iterate, blocks, location, unread, unread, unread, callback, callback_data) \
+    ROW(H5Literate_async, H5Literate, h5_iterate, blocks, \
+        unread, unread, unread, location, unread, unread, unread, unread, unread, unread) \
+    ROW(H5Literate_by_name, H5Literate, h5_iterate, blocks, \
+        location, name, unread, unread, unread, callback, callback_data, access_list) \
+    ROW(H5Literate_by_name1, H5Literate, h5_iterate, blocks, \
+        location, name, unread, unread, unread, callback, callback_data, access_list) \
+    ROW(H5Literate_by_name2, H5Literate, h5_iterate, blocks, \
+        location, name, unread, unread, unread, callback, callback_data, access_list) \
+    ROW(H5Lvisit, H5Lvisit, h5_iterate, blocks, location, unread, unread, callback, callback_data) \
+    ROW(H5Lvisit1, H5Lvisit, h5_iterate, blocks, location, unread, unread, callback, callback_data) \
+    ROW(H5Lvisit2, H5Lvisit, h5_iterate, blocks, location, unread, unread, callback, callback_data) \
+    ROLLCALL_ASYNC(ROW, H5Oopen, H5Oopen_async, H5Oopen, h5_open, blocks | returns_id, location, name, access_list) \
+    ROLLCALL_ASYNC(ROW, H5Oopen_by_idx, H5Oopen_by_idx_async, H5Oopen, h5_open, blocks | returns_id, \
+        location, name, unread, unread, index, access_list) \
+    ROW(H5Oopen_by_addr, H5Oopen, h5_open, blocks | returns_id, location, unread) \
+    ROW(H5Oopen_by_token, H5Oopen, h5_open, blocks | returns_id, location, unread, unread) \
+    ROW(H5Rdereference1, H5Oopen, h5_open, blocks | returns_id, location, unread, unread) \
+    ROW(H5Rdereference2, H5Oopen, h5_open, blocks | returns_id, location, access_list, unread, unread) \
+    ROLLCALL_ASYNC(ROW, H5Ocopy, H5Ocopy_async, H5Ocopy, h5_change, blocks | collective, \
+        second_location, second_name, location, name, unread, unread) \
+    ROW(H5Olink, H5Lcreate_hard, h5_change, blocks | collective, second_location, location, name, unread, unread) \
+    ROW(H5Oincr_refcount, H5Oincr_refcount, h5_change, blocks | collective, location) \
+    ROW(H5Odecr_refcount, H5Odecr_refcount, h5_change, blocks | collective, location) \
+    ROW(H5Oset_comment, H5Oset_comment, h5_change, blocks | collective, location, text) \
+    ROW(H5Oset_comment_by_name, H5Oset_comment, h5_change, blocks | collective, location, name, text, unread) \
+    ROLLCALL_ASYNC(ROW, H5Oflush, H5Oflush_async, H5Oflush, h5_change, blocks | collective, location) \
+    ROW(H5Oget_info_by_name1, H5Oget_info, h5_inquire, blocks, location, name, unread, access_list) \
+    ROW(H5Oget_info_by_name2, H5Oget_info, h5_inquire, blocks, location, name, unread, unread, access_list) \
+    ROLLCALL_ASYNC(ROW, H5Oget_info_by_name3, H5Oget_info_by_name_async, H5Oget_info, h5_inquire, blocks, \
+        location, name, unread, unread, access_list) \
+    ROW(H5Oexists_by_name, H5Oexists_by_name, h5_inquire, blocks, location, name, access_list) \
+    ROW(H5Ovisit1, H5Ovisit, h5_iterate, blocks, location, unread, unread, callback, callback_data) \
+    ROW(H5Ovisit2, H5Ovisit, h5_iterate, blocks, location, unread, unread, callback, callback_data, unread) \
+    ROW(H5Ovisit3, H5Ovisit, h5_iterate, blocks, location, unread, unread, callback, callback_data, unread) \
+    ROLLCALL_ASYNC(ROW, H5Oclose, H5Oclose_async, H5Oclose, h5_close, blocks, location) \
+    ROW(H5Idec_ref, H5Idec_ref, h5_close, blocks, location) \
+    ROW(H5Iget_file_id, H5Iget_file_id, h5_file_id, returns_id, location) \
+    ROW(H5Pset_fapl_mpio, H5Pset_fapl_mpio, h5_set_communicator, blocks, location, comm, info) \
+    ROW(H5Pset_mpi_params, H5Pset_mpi_params, h5_set_communicator, blocks, location, comm, info) \
+    ROW(H5Pcopy, H5Pcopy, h5_copy_list, blocks | returns_id, location) \
+    ROW(H5Fget_access_plist, H5Fget_access_plist, h5_copy_list, blocks | returns_id, location) \
+    ROW(H5Pclose, H5Pclose, h5_close, blocks, location) \
+    ROW(H5open, H5open, h5_library_open, blocks) \
+    ROW(H5close, H5close, h5_library_close, blocks) \
+    ROW(H5Aexists_by_name_async, H5Aexists, h5_inquire, blocks, \
+        unread, unread, unread, location, name, attribute, unread, access_list, unread) \
+    ROW(H5Aget_info_by_name, H5Aget_info, h5_inquire, blocks, location, name, attribute, unread, access_list) \
+    ROW(H5Aget_info_by_idx, H5Aget_info, h5_inquire, blocks, \
+        location, name, unread, unread, index, unread, access_list) \
+    ROW(H5Aget_name_by_idx, H5Aget_name_by_idx, h5_inquire, blocks, \
+        location, name, unread, unread, index, unread, unread, access_list) \
+    ROLLCALL_ASYNC(ROW, H5Gget_info_by_idx, H5Gget_info_by_idx_async, H5Gget_info, h5_inquire, blocks, \
+        location, name, unread, unread, index, unread, access_list) \
+    ROW(H5Lget_info_by_idx, H5Lget_info, h5_inquire, blocks, \
+        location, name, unread, unread, index, unread, access_list) \
+    ROW(H5Lget_info_by_idx1, H5Lget_info, h5_inquire, blocks, \
+        location, name, unread, unread, index, unread, access_list) \
+    ROW(H5Lget_info_by_idx2, H5Lget_info, h5_inquire, blocks, \
+        location, name, unread, unread, index, unread, access_list) \
+    ROW(H5Lget_val, H5Lget_val, h5_inquire, blocks, location, name, unread, unread, access_list) \
+    ROW(H5Lget_val_by_idx, H5Lget_val, h5_inquire, blocks, \
+        location, name, unread, unread, index, unread, unread, access_list) \
+    ROW(H5Lvisit_by_name, H5Lvisit, h5_iterate, blocks, \
+        location, name, unread, unread, callback, callback_data, access_list) \
+    ROW(H5Lvisit_by_name1, H5Lvisit, h5_iterate, blocks, \
+        location, name, unread, unread, callback, callback_data, access_list) \
+    ROW(H5Lvisit_by_name2, H5Lvisit, h5_iterate, blocks, \
+        location, name, unread, unread, callback, callback_data, access_list) \
+    ROW(H5Oget_info_by_name, H5Oget_info, h5_inquire, blocks, location, name, unread, access_list) \
+    ROW(H5Oget_info_by_idx, H5Oget_info, h5_inquire, blocks, \
+        location, name, unread, unread, index, unread, access_list) \
+    ROW(H5Oget_info_by_idx1, H5Oget_info, h5_inquire, blocks, \
+        location, name, unread, unread, index, unread, access_list) \
+    ROW(H5Oget_info_by_idx2, H5Oget_info, h5_inquire, blocks, \
+        location, name, unread, unread, index, unread, unread, access_list) \
+    ROW(H5Oget_info_by_idx3, H5Oget_info, h5_inquire, blocks, \
+        location, name, unread, unread, index, unread, unread, access_list) \
+    ROW(H5Ovisit, H5Ovisit, h5_iterate, blocks, location, unread, unread, callback, callback_data) \
+    ROW(H5Ovisit_by_name, H5Ovisit, h5_iterate, blocks, \
+        location, name, unread, unread, callback, callback_data, access_list) \
+    ROW(H5Ovisit_by_name1, H5Ovisit, h5_iterate, blocks, \
+        location, name, unread, unread, callback, callback_data, access_list) \
+    ROW(H5Ovisit_by_name2, H5Ovisit, h5_iterate, blocks, \
+        location, name, unread, unread, callback, callback_data, unread, access_list) \
+    ROW(H5Ovisit_by_name3, H5Ovisit, h5_iterate, blocks, \
+        location, name, unread, unread, callback, callback_data, unread, access_list) \
+    ROW(H5Tflush, H5Tflush, h5_change, blocks | collective, location) \
+    ROW(H5Giterate, H5Giterate, h5_iterate, blocks, location, name, unread, callback, callback_data) \
+    ROW(H5Dread_chunk, H5Dread_chunk, h5_read, blocks, location, unread, unread, unread, unread) \
+    ROW(H5Dread_chunk1, H5Dread_chunk, h5_read, blocks, location, unread, unread, unread, unread) \
+    ROW(H5Dread_chunk2, H5Dread_chunk, h5_read, blocks, location, unread, unread, unread, unread, unread) \
+    ROW(H5Dwrite_chunk, H5Dwrite_chunk, h5_write, blocks, location, unread, unread, unread, unread, unread)
 
 // clang-format on

@@ -1,204 +1,237 @@
 // The table of MPI calls. A call's number in the log is its row, so rows are only ever added at a family's end.
 //
-// A row is X(name, number of arguments, shape, arguments). L in place of X says that MPI-4 has a large-count
-// form, name_c. Each argument is one letter:
-//
-//   c f w  the communicator, file or window      C F W  a pointer to the one being freed     >  the new one
-//   b n t  send buffer, count and type           B m u  receive buffer, count and type
-//   N D T  send counts, displacements, types     M E U  receive counts, displacements, types
-//   r      root                                  o      reduction operation
-//   d g    destination and its tag               s h    source and its tag
-//   x z y  an int, an offset and a string that must agree                 v  a flag that must agree
-//   q p    the request made: active, persistent  k Q    how many requests, and where they are
-//   S      status or statuses                    ?      the flag of a call that does not wait
-//   i j    completed index or indices, how many  e      matched message
-//   G a    group, assertion                      l      a size that is wider in the large-count form
-//   _      not looked at
+// A row is ROW(name, shape, traits, the role of each parameter), in the words of format/row.h. LARGE in place of ROW
+// says that MPI-4 also has a large-count form, name_c.
 #pragma once
 
 // clang-format off
 
 // A collective's blocking, nonblocking and persistent forms.
-#define ROLLCALL_FORMS(X, name, iname, n, n1, n2, shape, arguments) \
-    X(name, n, shape, arguments) X(iname, n1, shape, arguments "q") X(name##_init, n2, shape, arguments "_p")
+#define ROLLCALL_FORMS(ROW, name, nonblocking_name, shape, ...) \
+    ROW(name, shape, collective | blocks, __VA_ARGS__) \
+    ROW(nonblocking_name, shape, collective | variant, __VA_ARGS__, new_request) \
+    ROW(name##_init, shape, collective | variant, __VA_ARGS__, info, new_persistent_request)
 
-#define ROLLCALL_MPI_COLLECTIVES(X, L) \
-    ROLLCALL_FORMS(X, Barrier, Ibarrier, 1, 2, 3, plain, "c") \
-    ROLLCALL_FORMS(L, Bcast, Ibcast, 5, 6, 7, uniform, "_ntrc") \
-    ROLLCALL_FORMS(L, Reduce, Ireduce, 7, 8, 9, uniform, "__ntorc") \
-    ROLLCALL_FORMS(L, Allreduce, Iallreduce, 6, 7, 8, uniform, "__ntoc") \
-    ROLLCALL_FORMS(L, Scan, Iscan, 6, 7, 8, uniform, "__ntoc") \
-    ROLLCALL_FORMS(L, Exscan, Iexscan, 6, 7, 8, uniform, "__ntoc") \
-    ROLLCALL_FORMS(L, Reduce_scatter_block, Ireduce_scatter_block, 6, 7, 8, uniform, "__ntoc") \
-    ROLLCALL_FORMS(L, Reduce_scatter, Ireduce_scatter, 6, 7, 8, reduce_scatter, "__Ntoc") \
-    ROLLCALL_FORMS(L, Gather, Igather, 8, 9, 10, gather, "bntBmurc") \
-    ROLLCALL_FORMS(L, Scatter, Iscatter, 8, 9, 10, scatter, "bntBmurc") \
-    ROLLCALL_FORMS(L, Allgather, Iallgather, 7, 8, 9, exchange, "bntBmuc") \
-    ROLLCALL_FORMS(L, Alltoall, Ialltoall, 7, 8, 9, exchange, "bntBmuc") \
-    ROLLCALL_FORMS(L, Gatherv, Igatherv, 9, 10, 11, gatherv, "bntBMEurc") \
-    ROLLCALL_FORMS(L, Scatterv, Iscatterv, 9, 10, 11, scatterv, "bNDtBmurc") \
-    ROLLCALL_FORMS(L, Allgatherv, Iallgatherv, 8, 9, 10, exchangev, "bntBMEuc") \
-    ROLLCALL_FORMS(L, Alltoallv, Ialltoallv, 9, 10, 11, exchangev, "bNDtBMEuc") \
-    ROLLCALL_FORMS(L, Alltoallw, Ialltoallw, 9, 10, 11, exchangev, "bNDTBMEUc") \
-    ROLLCALL_FORMS(L, Neighbor_allgather, Ineighbor_allgather, 7, 8, 9, neighbor, "_n__m_c") \
-    ROLLCALL_FORMS(L, Neighbor_alltoall, Ineighbor_alltoall, 7, 8, 9, neighbor, "_n__m_c") \
-    ROLLCALL_FORMS(L, Neighbor_allgatherv, Ineighbor_allgatherv, 8, 9, 10, neighbor, "_n__ME_c") \
-    ROLLCALL_FORMS(L, Neighbor_alltoallv, Ineighbor_alltoallv, 9, 10, 11, neighbor, "_ND__ME_c") \
-    ROLLCALL_FORMS(L, Neighbor_alltoallw, Ineighbor_alltoallw, 9, 10, 11, neighbor, "_N___M__c")
+// Parameters that go together.
+#define ROLLCALL_DATA buffer, count, type
+#define ROLLCALL_SENT send_buffer, send_count, send_type
+#define ROLLCALL_RECEIVED receive_buffer, receive_count, receive_type
+#define ROLLCALL_SENT_V send_buffer, send_counts, send_offsets, send_type
+#define ROLLCALL_RECEIVED_V receive_buffer, receive_counts, receive_offsets, receive_type
+#define ROLLCALL_SENT_W send_buffer, send_counts, send_offsets, send_types
+#define ROLLCALL_RECEIVED_W receive_buffer, receive_counts, receive_offsets, receive_types
+#define ROLLCALL_REDUCED send_buffer, receive_buffer, count, type, operation
+#define ROLLCALL_AT_TARGET target, target_offset, target_count, target_type
 
-#define ROLLCALL_MPI_COMMUNICATORS(X, L) \
-    X(Comm_dup, 2, duplicate, "c>") \
-    X(Comm_dup_with_info, 3, duplicate, "c_>") \
-    X(Comm_idup, 3, duplicate, "c>q") \
-    X(Comm_idup_with_info, 4, duplicate, "c_>q") \
-    X(Comm_create, 3, derive, "c_>") \
-    X(Comm_split, 4, derive, "c__>") \
-    X(Comm_split_type, 5, derive, "c___>") \
-    X(Cart_create, 6, derive, "cx___>") \
-    X(Cart_sub, 3, derive, "c_>") \
-    X(Graph_create, 6, derive, "cx___>") \
-    X(Dist_graph_create, 9, derive, "c_______>") \
-    X(Dist_graph_create_adjacent, 10, derive, "c________>") \
-    X(Intercomm_merge, 3, derive, "c_>") \
-    X(Intercomm_create, 6, bridge, "cr___>") \
-    X(Comm_spawn, 8, bridge, "____rc>_") \
-    X(Comm_spawn_multiple, 9, bridge, "_____rc>_") \
-    X(Comm_accept, 5, bridge, "__rc>") \
-    X(Comm_connect, 5, bridge, "__rc>") \
-    X(Intercomm_create_from_groups, 8, bridge, "_______>") \
-    X(Comm_create_group, 4, from_group, "cGg>") \
-    X(Comm_create_from_group, 5, from_group, "Gy__>") \
-    X(Comm_set_info, 2, plain, "c_") \
-    X(Comm_free, 1, release, "C") \
-    X(Comm_disconnect, 1, close, "C")
+#define ROLLCALL_MPI_COLLECTIVES(ROW, LARGE) \
+    ROLLCALL_FORMS(ROW, Barrier, Ibarrier, plain, comm) \
+    ROLLCALL_FORMS(LARGE, Bcast, Ibcast, uniform, ROLLCALL_DATA, root, comm) \
+    ROLLCALL_FORMS(LARGE, Reduce, Ireduce, uniform, ROLLCALL_REDUCED, root, comm) \
+    ROLLCALL_FORMS(LARGE, Allreduce, Iallreduce, uniform, ROLLCALL_REDUCED, comm) \
+    ROLLCALL_FORMS(LARGE, Scan, Iscan, uniform, ROLLCALL_REDUCED, comm) \
+    ROLLCALL_FORMS(LARGE, Exscan, Iexscan, uniform, ROLLCALL_REDUCED, comm) \
+    ROLLCALL_FORMS(LARGE, Reduce_scatter_block, Ireduce_scatter_block, uniform, ROLLCALL_REDUCED, comm) \
+    ROLLCALL_FORMS(LARGE, Reduce_scatter, Ireduce_scatter, reduce_scatter, \
+        send_buffer, receive_buffer, receive_counts, type, operation, comm) \
+    ROLLCALL_FORMS(LARGE, Gather, Igather, gather, ROLLCALL_SENT, ROLLCALL_RECEIVED, root, comm) \
+    ROLLCALL_FORMS(LARGE, Scatter, Iscatter, scatter, ROLLCALL_SENT, ROLLCALL_RECEIVED, root, comm) \
+    ROLLCALL_FORMS(LARGE, Allgather, Iallgather, exchange, ROLLCALL_SENT, ROLLCALL_RECEIVED, comm) \
+    ROLLCALL_FORMS(LARGE, Alltoall, Ialltoall, exchange, ROLLCALL_SENT, ROLLCALL_RECEIVED, comm) \
+    ROLLCALL_FORMS(LARGE, Gatherv, Igatherv, gatherv, ROLLCALL_SENT, ROLLCALL_RECEIVED_V, root, comm) \
+    ROLLCALL_FORMS(LARGE, Scatterv, Iscatterv, scatterv, ROLLCALL_SENT_V, ROLLCALL_RECEIVED, root, comm) \
+    ROLLCALL_FORMS(LARGE, Allgatherv, Iallgatherv, exchangev, ROLLCALL_SENT, ROLLCALL_RECEIVED_V, comm) \
+    ROLLCALL_FORMS(LARGE, Alltoallv, Ialltoallv, exchangev, ROLLCALL_SENT_V, ROLLCALL_RECEIVED_V, comm) \
+    ROLLCALL_FORMS(LARGE, Alltoallw, Ialltoallw, exchangev, ROLLCALL_SENT_W, ROLLCALL_RECEIVED_W, comm) \
+    ROLLCALL_FORMS(LARGE, Neighbor_allgather, Ineighbor_allgather, neighbor, ROLLCALL_SENT, ROLLCALL_RECEIVED, comm) \
+    ROLLCALL_FORMS(LARGE, Neighbor_alltoall, Ineighbor_alltoall, neighbor, ROLLCALL_SENT, ROLLCALL_RECEIVED, comm) \
+    ROLLCALL_FORMS(LARGE, Neighbor_allgatherv, Ineighbor_allgatherv, neighbor, \
+        ROLLCALL_SENT, ROLLCALL_RECEIVED_V, comm) \
+    ROLLCALL_FORMS(LARGE, Neighbor_alltoallv, Ineighbor_alltoallv, neighbor, \
+        ROLLCALL_SENT_V, ROLLCALL_RECEIVED_V, comm) \
+    ROLLCALL_FORMS(LARGE, Neighbor_alltoallw, Ineighbor_alltoallw, neighbor, \
+        send_buffer, send_counts, unread, send_types, receive_buffer, receive_counts, unread, receive_types, comm)
 
-#define ROLLCALL_MPI_FILES(X, L) \
-    X(File_open, 5, file_open, "cyx_>") \
-    X(File_close, 1, close, "F") \
-    X(File_set_size, 2, plain, "fz") \
-    X(File_preallocate, 2, plain, "fz") \
-    X(File_set_info, 2, plain, "f_") \
-    X(File_set_view, 6, plain, "f___y_") \
-    X(File_set_atomicity, 2, plain, "fv") \
-    X(File_sync, 1, plain, "f") \
-    X(File_seek_shared, 3, plain, "fzx") \
-    L(File_read_all, 5, plain, "f_n__") \
-    L(File_write_all, 5, plain, "f_n__") \
-    L(File_read_at_all, 6, plain, "f__n__") \
-    L(File_write_at_all, 6, plain, "f__n__") \
-    L(File_read_ordered, 5, plain, "f_n__") \
-    L(File_write_ordered, 5, plain, "f_n__") \
-    L(File_iread_all, 5, plain, "f_n_q") \
-    L(File_iwrite_all, 5, plain, "f_n_q") \
-    L(File_iread_at_all, 6, plain, "f__n_q") \
-    L(File_iwrite_at_all, 6, plain, "f__n_q") \
-    L(File_read_all_begin, 4, plain, "f_n_") \
-    L(File_write_all_begin, 4, plain, "f_n_") \
-    L(File_read_at_all_begin, 5, plain, "f__n_") \
-    L(File_write_at_all_begin, 5, plain, "f__n_") \
-    L(File_read_ordered_begin, 4, plain, "f_n_") \
-    L(File_write_ordered_begin, 4, plain, "f_n_") \
-    X(File_read_all_end, 3, plain, "f__") \
-    X(File_write_all_end, 3, plain, "f__") \
-    X(File_read_at_all_end, 3, plain, "f__") \
-    X(File_write_at_all_end, 3, plain, "f__") \
-    X(File_read_ordered_end, 3, plain, "f__") \
-    X(File_write_ordered_end, 3, plain, "f__") \
-    L(File_read, 5, local, "f_n__") \
-    L(File_write, 5, local, "f_n__") \
-    L(File_read_at, 6, local, "f__n__") \
-    L(File_write_at, 6, local, "f__n__") \
-    L(File_read_shared, 5, local, "f_n__") \
-    L(File_write_shared, 5, local, "f_n__") \
-    L(File_iread, 5, local, "f_n_q") \
-    L(File_iwrite, 5, local, "f_n_q") \
-    L(File_iread_at, 6, local, "f__n_q") \
-    L(File_iwrite_at, 6, local, "f__n_q") \
-    L(File_iread_shared, 5, local, "f_n_q") \
-    L(File_iwrite_shared, 5, local, "f_n_q")
+#define ROLLCALL_MPI_COMMUNICATORS(ROW, LARGE) \
+    ROW(Comm_dup, duplicate, collective | blocks | creates_scope, comm, new_comm) \
+    ROW(Comm_dup_with_info, duplicate, collective | blocks | creates_scope, comm, info, new_comm) \
+    ROW(Comm_idup, duplicate, collective | creates_scope, comm, new_comm, new_request) \
+    ROW(Comm_idup_with_info, duplicate, collective | creates_scope, comm, info, new_comm, new_request) \
+    ROW(Comm_create, derive, collective | blocks | creates_scope, comm, group, new_comm) \
+    ROW(Comm_split, derive, collective | blocks | creates_scope, comm, unread, unread, new_comm) \
+    ROW(Comm_split_type, derive, collective | blocks | creates_scope, comm, unread, unread, info, new_comm) \
+    ROW(Cart_create, derive, collective | blocks | creates_scope, comm, dimensions, unread, unread, unread, new_comm) \
+    ROW(Cart_sub, derive, collective | blocks | creates_scope, comm, unread, new_comm) \
+    ROW(Graph_create, derive, collective | blocks | creates_scope, comm, nodes, unread, unread, unread, new_comm) \
+    ROW(Dist_graph_create, derive, collective | blocks | creates_scope, \
+        comm, unread, unread, unread, unread, unread, info, unread, new_comm) \
+    ROW(Dist_graph_create_adjacent, derive, collective | blocks | creates_scope, \
+        comm, unread, unread, unread, unread, unread, unread, info, unread, new_comm) \
+    ROW(Intercomm_merge, derive, collective | blocks | creates_scope, comm, unread, new_comm) \
+    ROW(Intercomm_create, bridge, collective | blocks | creates_scope, comm, root, unread, unread, unread, new_comm) \
+    ROW(Comm_spawn, bridge, collective | blocks | creates_scope, \
+        unread, unread, unread, info, root, comm, new_comm, unread) \
+    ROW(Comm_spawn_multiple, bridge, collective | blocks | creates_scope, \
+        unread, unread, unread, unread, unread, root, comm, new_comm, unread) \
+    ROW(Comm_accept, bridge, collective | blocks | creates_scope, unread, info, root, comm, new_comm) \
+    ROW(Comm_connect, bridge, collective | blocks | creates_scope, unread, info, root, comm, new_comm) \
+    ROW(Intercomm_create_from_groups, bridge, collective | blocks | creates_scope, \
+        unread, unread, unread, unread, unread, info, unread, new_comm) \
+    ROW(Comm_create_group, from_group, collective | blocks | creates_scope, comm, group, group_tag, new_comm) \
+    ROW(Comm_create_from_group, from_group, collective | blocks | creates_scope, \
+        group, group_name, info, unread, new_comm) \
+    ROW(Comm_set_info, plain, collective | blocks, comm, info) \
+    ROW(Comm_free, release, collective, freed_comm) \
+    ROW(Comm_disconnect, close, collective | blocks, freed_comm)
 
-#define ROLLCALL_MPI_WINDOWS(X, L) \
-    L(Win_create, 6, window_create, "__l_c>") \
-    L(Win_allocate, 6, window_create, "_l_c_>") \
-    L(Win_allocate_shared, 6, window_create, "_l_c_>") \
-    X(Win_create_dynamic, 3, window_create, "_c>") \
-    X(Win_free, 1, close, "W") \
-    X(Win_set_info, 2, plain, "w_") \
-    X(Win_fence, 2, plain, "aw") \
-    X(Win_lock, 4, lock, "xdaw") \
-    X(Win_lock_all, 2, lock, "aw") \
-    X(Win_unlock, 2, unlock, "dw") \
-    X(Win_unlock_all, 1, unlock, "w") \
-    X(Win_flush, 2, flush, "dw") \
-    X(Win_flush_all, 1, flush, "w") \
-    X(Win_flush_local, 2, flush, "dw") \
-    X(Win_flush_local_all, 1, flush, "w") \
-    X(Win_post, 3, post, "G_w") \
-    X(Win_start, 3, access, "G_w") \
-    X(Win_complete, 1, complete, "w") \
-    X(Win_wait, 1, window_wait, "w") \
-    X(Win_test, 2, window_wait, "w?") \
-    L(Put, 8, local, "_n___m_w") \
-    L(Get, 8, local, "_n___m_w") \
-    L(Accumulate, 9, local, "_n___m__w") \
-    X(Fetch_and_op, 7, local, "______w") \
-    X(Compare_and_swap, 7, local, "______w") \
-    L(Get_accumulate, 12, local, "_n__m___l__w") \
-    L(Rput, 9, local, "_n___m_wq") \
-    L(Rget, 9, local, "_n___m_wq") \
-    L(Raccumulate, 10, local, "_n___m__wq")
+#define ROLLCALL_MPI_FILES(ROW, LARGE) \
+    ROW(File_open, file_open, collective | blocks | creates_scope, comm, file_name, access_mode, info, new_file) \
+    ROW(File_close, close, collective | blocks, freed_file) \
+    ROW(File_set_size, plain, collective | blocks, file, file_size) \
+    ROW(File_preallocate, plain, collective | blocks, file, file_size) \
+    ROW(File_set_info, plain, collective | blocks, file, info) \
+    ROW(File_set_view, plain, collective | blocks, file, unread, unread, unread, representation, info) \
+    ROW(File_set_atomicity, plain, collective | blocks, file, atomic) \
+    ROW(File_sync, plain, collective | blocks, file) \
+    ROW(File_seek_shared, plain, collective | blocks, file, offset, whence) \
+    LARGE(File_read_all, plain, collective | blocks, file, ROLLCALL_DATA, status) \
+    LARGE(File_write_all, plain, collective | blocks, file, ROLLCALL_DATA, status) \
+    LARGE(File_read_at_all, plain, collective | blocks, file, offset, ROLLCALL_DATA, status) \
+    LARGE(File_write_at_all, plain, collective | blocks, file, offset, ROLLCALL_DATA, status) \
+    LARGE(File_read_ordered, plain, collective | blocks, file, ROLLCALL_DATA, status) \
+    LARGE(File_write_ordered, plain, collective | blocks, file, ROLLCALL_DATA, status) \
+    LARGE(File_iread_all, plain, collective, file, ROLLCALL_DATA, new_request) \
+    LARGE(File_iwrite_all, plain, collective, file, ROLLCALL_DATA, new_request) \
+    LARGE(File_iread_at_all, plain, collective, file, offset, ROLLCALL_DATA, new_request) \
+    LARGE(File_iwrite_at_all, plain, collective, file, offset, ROLLCALL_DATA, new_request) \
+    LARGE(File_read_all_begin, plain, collective | blocks, file, ROLLCALL_DATA) \
+    LARGE(File_write_all_begin, plain, collective | blocks, file, ROLLCALL_DATA) \
+    LARGE(File_read_at_all_begin, plain, collective | blocks, file, offset, ROLLCALL_DATA) \
+    LARGE(File_write_at_all_begin, plain, collective | blocks, file, offset, ROLLCALL_DATA) \
+    LARGE(File_read_ordered_begin, plain, collective | blocks, file, ROLLCALL_DATA) \
+    LARGE(File_write_ordered_begin, plain, collective | blocks, file, ROLLCALL_DATA) \
+    ROW(File_read_all_end, plain, collective | blocks, file, buffer, status) \
+    ROW(File_write_all_end, plain, collective | blocks, file, buffer, status) \
+    ROW(File_read_at_all_end, plain, collective | blocks, file, buffer, status) \
+    ROW(File_write_at_all_end, plain, collective | blocks, file, buffer, status) \
+    ROW(File_read_ordered_end, plain, collective | blocks, file, buffer, status) \
+    ROW(File_write_ordered_end, plain, collective | blocks, file, buffer, status) \
+    LARGE(File_read, local, blocks, file, ROLLCALL_DATA, status) \
+    LARGE(File_write, local, blocks, file, ROLLCALL_DATA, status) \
+    LARGE(File_read_at, local, blocks, file, offset, ROLLCALL_DATA, status) \
+    LARGE(File_write_at, local, blocks, file, offset, ROLLCALL_DATA, status) \
+    LARGE(File_read_shared, local, blocks, file, ROLLCALL_DATA, status) \
+    LARGE(File_write_shared, local, blocks, file, ROLLCALL_DATA, status) \
+    LARGE(File_iread, local, returns_at_once, file, ROLLCALL_DATA, new_request) \
+    LARGE(File_iwrite, local, returns_at_once, file, ROLLCALL_DATA, new_request) \
+    LARGE(File_iread_at, local, returns_at_once, file, offset, ROLLCALL_DATA, new_request) \
+    LARGE(File_iwrite_at, local, returns_at_once, file, offset, ROLLCALL_DATA, new_request) \
+    LARGE(File_iread_shared, local, returns_at_once, file, ROLLCALL_DATA, new_request) \
+    LARGE(File_iwrite_shared, local, returns_at_once, file, ROLLCALL_DATA, new_request)
 
-#define ROLLCALL_MPI_MESSAGES(X, L) \
-    L(Send, 6, message, "_n_dgc") \
-    L(Ssend, 6, message, "_n_dgc") \
-    L(Rsend, 6, message, "_n_dgc") \
-    L(Bsend, 6, buffered, "_n_dgc") \
-    L(Isend, 7, message, "_n_dgcq") \
-    L(Issend, 7, message, "_n_dgcq") \
-    L(Irsend, 7, message, "_n_dgcq") \
-    L(Ibsend, 7, buffered, "_n_dgcq") \
-    L(Send_init, 7, message, "_n_dgcp") \
-    L(Ssend_init, 7, message, "_n_dgcp") \
-    L(Rsend_init, 7, message, "_n_dgcp") \
-    L(Bsend_init, 7, buffered, "_n_dgcp") \
-    L(Recv, 7, message, "_m_shcS") \
-    L(Irecv, 7, message, "_m_shcq") \
-    L(Recv_init, 7, message, "_m_shcp") \
-    L(Sendrecv, 12, message, "_n_dg_m_shcS") \
-    L(Sendrecv_replace, 9, message, "_n_dgshcS") \
-    L(Isendrecv, 12, message, "_n_dg_m_shcq") \
-    L(Isendrecv_replace, 9, message, "_n_dgshcq") \
-    X(Probe, 4, probe, "shcS") \
-    X(Iprobe, 5, probe, "shc?S") \
-    X(Mprobe, 5, message, "shceS") \
-    X(Improbe, 6, message, "shc?eS") \
-    L(Mrecv, 5, local, "_m___") \
-    L(Imrecv, 5, local, "_m__q") \
-    X(Psend_init, 9, local, "______c_p") \
-    X(Precv_init, 9, local, "______c_p")
+#define ROLLCALL_MPI_WINDOWS(ROW, LARGE) \
+    LARGE(Win_create, window_create, collective | blocks | creates_scope, \
+        unread, window_size, offset_unit, info, comm, new_window) \
+    LARGE(Win_allocate, window_create, collective | blocks | creates_scope, \
+        window_size, offset_unit, info, comm, unread, new_window) \
+    LARGE(Win_allocate_shared, window_create, collective | blocks | creates_scope, \
+        window_size, offset_unit, info, comm, unread, new_window) \
+    ROW(Win_create_dynamic, window_create, collective | blocks | creates_scope, info, comm, new_window) \
+    ROW(Win_free, close, collective | blocks, freed_window) \
+    ROW(Win_set_info, plain, collective | blocks, window, info) \
+    ROW(Win_fence, plain, collective | blocks, assertion, window) \
+    ROW(Win_lock, lock, blocks, lock_type, target, assertion, window) \
+    ROW(Win_lock_all, lock, blocks, assertion, window) \
+    ROW(Win_unlock, unlock, blocks, target, window) \
+    ROW(Win_unlock_all, unlock, blocks, window) \
+    ROW(Win_flush, flush, blocks, target, window) \
+    ROW(Win_flush_all, flush, blocks, window) \
+    ROW(Win_flush_local, flush, blocks, target, window) \
+    ROW(Win_flush_local_all, flush, blocks, window) \
+    ROW(Win_post, post, returns_at_once, group, assertion, window) \
+    ROW(Win_start, access, blocks, group, assertion, window) \
+    ROW(Win_complete, complete, blocks, window) \
+    ROW(Win_wait, window_wait, blocks, window) \
+    ROW(Win_test, window_wait, polls, window, flag) \
+    LARGE(Put, local, returns_at_once, ROLLCALL_SENT, ROLLCALL_AT_TARGET, window) \
+    LARGE(Get, local, returns_at_once, ROLLCALL_RECEIVED, ROLLCALL_AT_TARGET, window) \
+    LARGE(Accumulate, local, returns_at_once, ROLLCALL_SENT, ROLLCALL_AT_TARGET, operation, window) \
+    ROW(Fetch_and_op, local, returns_at_once, \
+        send_buffer, receive_buffer, type, target, target_offset, operation, window) \
+    ROW(Compare_and_swap, local, returns_at_once, \
+        send_buffer, unread, receive_buffer, type, target, target_offset, window) \
+    LARGE(Get_accumulate, local, returns_at_once, \
+        ROLLCALL_SENT, ROLLCALL_RECEIVED, ROLLCALL_AT_TARGET, operation, window) \
+    LARGE(Rput, local, returns_at_once, ROLLCALL_SENT, ROLLCALL_AT_TARGET, window, new_request) \
+    LARGE(Rget, local, returns_at_once, ROLLCALL_RECEIVED, ROLLCALL_AT_TARGET, window, new_request) \
+    LARGE(Raccumulate, local, returns_at_once, ROLLCALL_SENT, ROLLCALL_AT_TARGET, operation, window, new_request)
 
-#define ROLLCALL_MPI_REQUESTS(X, L) \
-    X(Wait, 2, wait_all, "QS") \
-    X(Waitall, 3, wait_all, "kQS") \
-    X(Waitany, 4, wait_any, "kQiS") \
-    X(Waitsome, 5, wait_any, "kQjiS") \
-    X(Test, 3, wait_all, "Q?S") \
-    X(Testall, 4, wait_all, "kQ?S") \
-    X(Testany, 5, wait_any, "kQi?S") \
-    X(Testsome, 5, test_some, "kQjiS") \
-    X(Request_get_status, 3, inspect, "_?_") \
-    X(Start, 1, start, "Q") \
-    X(Startall, 2, start, "kQ") \
-    X(Request_free, 1, request_free, "Q") \
-    X(Cancel, 1, cancel, "Q")
+#define ROLLCALL_TO ROLLCALL_SENT, destination, send_tag
+#define ROLLCALL_FROM ROLLCALL_RECEIVED, source, receive_tag
 
-#define ROLLCALL_MPI_LIFECYCLE(X, L) \
-    X(Init, 2, init, "__") \
-    X(Init_thread, 4, init, "____") \
-    X(Finalize, 0, finalize, "") \
-    X(Abort, 2, abort, "_x") \
-    X(Session_init, 3, session_init, "__>") \
-    X(Session_finalize, 1, session_finalize, "_") \
-    X(Type_free, 1, type_free, "_")
+#define ROLLCALL_MPI_MESSAGES(ROW, LARGE) \
+    LARGE(Send, message, blocks, ROLLCALL_TO, comm) \
+    LARGE(Ssend, message, blocks, ROLLCALL_TO, comm) \
+    LARGE(Rsend, message, blocks, ROLLCALL_TO, comm) \
+    LARGE(Bsend, buffered, returns_at_once, ROLLCALL_TO, comm) \
+    LARGE(Isend, message, returns_at_once, ROLLCALL_TO, comm, new_request) \
+    LARGE(Issend, message, returns_at_once, ROLLCALL_TO, comm, new_request) \
+    LARGE(Irsend, message, returns_at_once, ROLLCALL_TO, comm, new_request) \
+    LARGE(Ibsend, buffered, returns_at_once, ROLLCALL_TO, comm, new_request) \
+    LARGE(Send_init, message, returns_at_once, ROLLCALL_TO, comm, new_persistent_request) \
+    LARGE(Ssend_init, message, returns_at_once, ROLLCALL_TO, comm, new_persistent_request) \
+    LARGE(Rsend_init, message, returns_at_once, ROLLCALL_TO, comm, new_persistent_request) \
+    LARGE(Bsend_init, buffered, returns_at_once, ROLLCALL_TO, comm, new_persistent_request) \
+    LARGE(Recv, message, blocks, ROLLCALL_FROM, comm, status) \
+    LARGE(Irecv, message, returns_at_once, ROLLCALL_FROM, comm, new_request) \
+    LARGE(Recv_init, message, returns_at_once, ROLLCALL_FROM, comm, new_persistent_request) \
+    LARGE(Sendrecv, message, blocks, ROLLCALL_TO, ROLLCALL_FROM, comm, status) \
+    LARGE(Sendrecv_replace, message, blocks, ROLLCALL_DATA, destination, send_tag, source, receive_tag, comm, status) \
+    LARGE(Isendrecv, message, returns_at_once, ROLLCALL_TO, ROLLCALL_FROM, comm, new_request) \
+    LARGE(Isendrecv_replace, message, returns_at_once, \
+        ROLLCALL_DATA, destination, send_tag, source, receive_tag, comm, new_request) \
+    ROW(Probe, probe, blocks, source, receive_tag, comm, status) \
+    ROW(Iprobe, probe, polls, source, receive_tag, comm, flag, status) \
+    ROW(Mprobe, message, blocks, source, receive_tag, comm, message, status) \
+    ROW(Improbe, message, polls, source, receive_tag, comm, flag, message, status) \
+    LARGE(Mrecv, local, blocks, ROLLCALL_RECEIVED, message, status) \
+    LARGE(Imrecv, local, returns_at_once, ROLLCALL_RECEIVED, message, new_request) \
+    ROW(Psend_init, local, returns_at_once, \
+        send_buffer, unread, unread, send_type, unread, unread, comm, info, new_persistent_request) \
+    ROW(Precv_init, local, returns_at_once, \
+        receive_buffer, unread, unread, receive_type, unread, unread, comm, info, new_persistent_request)
+
+#define ROLLCALL_MPI_REQUESTS(ROW, LARGE) \
+    ROW(Wait, wait_all, blocks, requests, status) \
+    ROW(Waitall, wait_all, blocks, request_count, requests, status) \
+    ROW(Waitany, wait_any, blocks, request_count, requests, completed_index, status) \
+    ROW(Waitsome, wait_any, blocks, request_count, requests, completed_count, completed_index, status) \
+    ROW(Test, wait_all, polls, requests, flag, status) \
+    ROW(Testall, wait_all, polls, request_count, requests, flag, status) \
+    ROW(Testany, wait_any, polls, request_count, requests, completed_index, flag, status) \
+    ROW(Testsome, test_some, polls, request_count, requests, completed_count, completed_index, status) \
+    ROW(Request_get_status, inspect, polls, request, flag, status) \
+    ROW(Start, start, returns_at_once, requests) \
+    ROW(Startall, start, returns_at_once, request_count, requests) \
+    ROW(Request_free, request_free, returns_at_once, requests) \
+    ROW(Cancel, cancel, returns_at_once, requests)
+
+#define ROLLCALL_MPI_LIFECYCLE(ROW, LARGE) \
+    ROW(Init, init, blocks, unread, unread) \
+    ROW(Init_thread, init, blocks, unread, unread, unread, unread) \
+    ROW(Finalize, finalize, blocks) \
+    ROW(Abort, abort, blocks, comm, error_code) \
+    ROW(Session_init, session_init, blocks, info, unread, new_session) \
+    ROW(Session_finalize, session_finalize, blocks, freed_session) \
+    ROW(Type_free, type_free, returns_at_once, freed_type)
+
+// Each family with the first of its numbers.
+#define ROLLCALL_MPI_FAMILIES(FAMILY) \
+    FAMILY(128, ROLLCALL_MPI_COLLECTIVES) \
+    FAMILY(256, ROLLCALL_MPI_COMMUNICATORS) \
+    FAMILY(384, ROLLCALL_MPI_FILES) \
+    FAMILY(512, ROLLCALL_MPI_WINDOWS) \
+    FAMILY(640, ROLLCALL_MPI_MESSAGES) \
+    FAMILY(768, ROLLCALL_MPI_REQUESTS) \
+    FAMILY(896, ROLLCALL_MPI_LIFECYCLE)
 
 // clang-format on

@@ -3,8 +3,8 @@
 #include <ctime>
 
 #include "hdf5/observed.h"
-#include "recorder/file_identity.h"
-#include "watchdog/small_file.h"
+#include "common/file_identity.h"
+#include "common/small_file.h"
 
 namespace rollcall::hdf5 {
 namespace {

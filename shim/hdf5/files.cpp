@@ -4,8 +4,8 @@
 #include "hdf5/observed.h"
 #include "mpi/query.h"
 #include "mpi/state.h"
-#include "recorder/file_identity.h"
-#include "watchdog/small_file.h"
+#include "common/file_identity.h"
+#include "common/small_file.h"
 
 namespace rollcall::hdf5 {
 

@@ -5,8 +5,8 @@
 
 #include <utility>
 
-#include "recorder/saved_errno.h"
-#include "sites/modules.h"
+#include "common/saved_errno.h"
+#include "loader/modules.h"
 
 namespace rollcall::hdf5 {
 namespace {

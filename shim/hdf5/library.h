@@ -9,7 +9,7 @@
 #include <unordered_map>
 
 #include "format/log.h"
-#include "hdf5/observer.h"
+#include "observer/observer.h"
 
 namespace rollcall::hdf5 {
 

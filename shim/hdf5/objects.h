@@ -7,8 +7,8 @@
 #include <string>
 
 #include "hdf5/library.h"
-#include "hdf5/observer.h"
-#include "recorder/process.h"
+#include "observer/observer.h"
+#include "process/process.h"
 #include "recorder/repeats.h"
 
 namespace rollcall::hdf5 {

@@ -1,6 +1,6 @@
 // The one entry through which both routes record an HDF5 operation.
 #include "hdf5/transfers.h"
-#include "recorder/exports.h"
+#include "process/exports.h"
 
 namespace rollcall::hdf5 {
 namespace {

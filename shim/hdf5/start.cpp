@@ -7,9 +7,9 @@
 #include <cstdlib>
 
 #include "hdf5/observed.h"
-#include "recorder/exports.h"
-#include "recorder/saved_errno.h"
-#include "sites/modules.h"
+#include "process/exports.h"
+#include "common/saved_errno.h"
+#include "loader/modules.h"
 #include "watchdog/message.h"
 
 namespace rollcall::hdf5 {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "hdf5/transfers.h"
-#include "recorder/exports.h"
+#include "process/exports.h"
 
 namespace rollcall::hdf5 {
 namespace {

@@ -1,19 +1,17 @@
 // One small table for each ABI. A test holds each against the real mpi.h.
 #include "mpi/abi.h"
 
-#include <dlfcn.h>
-
 #include <string>
 
-#include "sites/modules.h"
+#include "mpi/real_function.h"
 
 namespace rollcall::mpi {
 namespace {
 
 // An executable holds its own copy of the predefined objects that it names, and that copy is the handle.
 Word open_mpi_object(const std::string& name) {
-    void* object = dlsym(RTLD_DEFAULT, name.c_str());
-    return reinterpret_cast<Word>(object != nullptr ? object : find_symbol(name.c_str()));
+    void* object = first_global(name.c_str());
+    return reinterpret_cast<Word>(object != nullptr ? object : find_symbol(name.c_str(), landmark));
 }
 
 Abi open_mpi() {
@@ -39,7 +37,8 @@ Abi open_mpi() {
             .topology_cart = 1,
             .topology_graph = 2,
             .err_arg = 13,
-            .slow_groups = true};
+            .slow_groups = true,
+.finalizes_world = false};
     for (std::size_t op = 0; op < abi.reductions.size(); ++op) {
         std::string name(format::reduction_names[op].substr(4));
         for (char& c : name) c = c == '_' ? c : static_cast<char>(c | 0x20);
@@ -72,7 +71,8 @@ Abi mpich() {
             .topology_cart = 2,
             .topology_graph = 1,
             .err_arg = 12,
-            .slow_groups = false};
+            .slow_groups = false,
+.finalizes_world = true};
     for (std::size_t op = 0; op < abi.reductions.size(); ++op) abi.reductions[op] = 0x58000001 + op;
     return abi;
 }
@@ -80,9 +80,9 @@ Abi mpich() {
 }  // namespace
 
 std::optional<Abi> detect_abi() {
-    const auto library = module_at(reinterpret_cast<std::uintptr_t>(find_symbol("PMPI_Comm_rank")));
+    const auto library = module_at(find_symbol(landmark, landmark));
     // The standard ABI's library is built from the same sources, with other handles.
-    if (!library || library->path.find("libmpi_abi") != std::string::npos) return std::nullopt;
+    if (!library || library->path().find("libmpi_abi") != std::string::npos) return std::nullopt;
     const auto defines = [&](const char* name) { return symbol_seen_from(library->loaded_name, name) != nullptr; };
     if (defines("ompi_mpi_comm_world")) return open_mpi();
     if (defines("MPIR_Dup_fn") || defines("MPII_Version_ABI")) return mpich();

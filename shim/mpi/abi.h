@@ -1,16 +1,15 @@
 // What differs between the MPI ABIs. Handles are machine words, so one library serves them all.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 
-#include "format/record.h"
+#include "format/terms.h"
+#include "process/arguments.h"
 
 namespace rollcall::mpi {
-
-using Word = std::uintptr_t;
 
 struct Abi {
     std::size_t handle_size;
@@ -24,11 +23,14 @@ struct Abi {
     int err_arg;
     // Open MPI translates ranks between groups in quadratic time.
     bool slow_groups;
+    // MPICH's MPI_Finalize runs the callbacks of MPI_COMM_WORLD's attributes too, while calls are still possible.
+    bool finalizes_world;
 
     // The same in every ABI here.
     static constexpr int any_tag = -1;
     static constexpr int undefined = -32766;
     static constexpr int thread_multiple = 3;
+    static constexpr std::size_t status_words = 3;  // at most
 
     // An int handle leaves the upper half of its register undefined.
     [[nodiscard]] Word handle(Word argument) const {
@@ -38,8 +40,14 @@ struct Abi {
         return handle_size == sizeof(Word) ? reinterpret_cast<const Word*>(array)[index]
                                            : reinterpret_cast<const std::uint32_t*>(array)[index];
     }
-    [[nodiscard]] int status_field(Word statuses, std::size_t index, std::size_t field) const {
-        return *reinterpret_cast<const int*>(statuses + index * status_size + field);
+    [[gnu::always_inline]] void copy_handles(Word array, std::size_t count, Word* to) const {
+        if (count <= 8) [[likely]] {
+            for (std::size_t at = 0; at < count; ++at) to[at] = handle_at(array, at);
+        } else if (handle_size == sizeof(Word)) {
+            std::copy_n(reinterpret_cast<const Word*>(array), count, to);
+        } else {
+            std::copy_n(reinterpret_cast<const std::uint32_t*>(array), count, to);
+        }
     }
     // Whether asking about the type is safe. A bad one is for the program's own call to complain of.
     [[nodiscard]] bool plausible_type(Word type) const {

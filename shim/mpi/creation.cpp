@@ -2,8 +2,13 @@
 //
 // Handles differ between ranks and are reused, so a scope is named by its parent, the place of its creation in
 // the parent's sequence, and its members.
-#include "mpi/invocation.h"
-#include "recorder/file_identity.h"
+#include "mpi/creation.h"
+
+#include "common/file_identity.h"
+#include "mpi/collectives.h"
+#include "mpi/members.h"
+#include "mpi/windows.h"
+#include "process/python_events.h"
 
 namespace rollcall::mpi {
 namespace {
@@ -12,143 +17,175 @@ using format::Members;
 using format::Scope;
 using format::ScopeKind;
 
-// Files are pointers in every ABI.
-Word handle_behind(const Recorded& call, char letter, bool is_file) {
-    const Word address = call.word(letter);
-    return address == 0 ? 0 : is_file ? *call.pointer<Word>(letter) : call.abi.handle_at(address);
+// Of the handle that the call makes or frees. Files are pointers in every ABI.
+Word changed_handle(const AnyArguments& call, const Abi& abi) {
+    for (const Arg role : {Arg::new_file, Arg::freed_file}) {
+        if (const Word* file = call.get<const Word*>(role)) return *file;
+    }
+    for (const Arg role : {Arg::new_comm, Arg::freed_comm, Arg::new_window, Arg::freed_window}) {
+        if (call.get(role) != 0) return abi.handle_at(call.get(role));
+    }
+    return 0;
 }
 
-// Needs the lock.
-void track(Recorded& call, Word handle, ScopeKind kind, std::uint64_t parent, std::uint64_t place,
-           const Members& members, std::string_view name = {}) {
-    call.state.forget_scope(handle);
-    const std::uint64_t id = mix(mix(parent, place), members.key);
-    if (Scope* scope = call.recorder.scopes.open(kind, id, members, call.record, name)) {
-        call.state.scopes.insert(handle, scope);
-    }
+// `origin` stands for the call, alike on every member.
+void track(const Held& held, const AnyRecorded& call, std::uint64_t origin, const Members& members,
+           std::string_view name = {}) {
+    const ScopeKind kind = call.row.has(Arg::new_file)     ? ScopeKind::file
+                           : call.row.has(Arg::new_window) ? ScopeKind::window
+                                                           : ScopeKind::communicator;
+    call.state.set_scope(held, changed_handle(call, call.abi),
+                         held->scopes.open(kind, mix(origin, members.key), members, call.record, name));
 }
 
 // The two sides have different parents, so they count the bridges between them instead.
-void track_bridge(Recorded& call, Word handle) {
+void track_bridge(const AnyRecorded& call, Word handle) {
     const std::optional<Members> members = members_of_communicator(call.state, handle);
     if (!members) return;
-    const auto held = call.recorder.hold();
+    const Held held = call.hold();
     // Threads could count in different orders on the two sides.
-    if (call.recorder.threads.used().size() > 1) {
-        call.recorder.header.flags |= format::Header::untracked;
+    if (held->threads.all().size() > 1) {
+        held->header.flags |= format::Header::untracked;
         return;
     }
-    Scope* meeting = call.recorder.scopes.meeting(ScopeKind::meeting, mix(members->key, 0), *members, call.record);
+    Scope* meeting = held->scopes.meeting(ScopeKind::meeting, mix(members->key, 0), *members, call.record);
     if (meeting == nullptr) return;
-    format::Record bridge{.call = call.record.call, .site = call.record.site, .scope = meeting->number};
-    bridge.serial = call.record.serial;
-    call.recorder.scopes.sequence(*meeting, bridge, {});
-    track(call, handle, ScopeKind::communicator, meeting->id, bridge.position, *members);
+    const format::Record bridge{.serial = call.record.serial,
+                                .position = meeting->digest.count + 1,
+                                .call = call.record.call,
+                                .path = call.record.path,
+                                .scope = meeting->number};
+    held->scopes.sequence(*meeting, bridge, bridge, {});
+    track(held, call, mix(meeting->id, bridge.position), *members);
 }
 
-void track_child(Recorded& call, Scope* parent, const std::optional<FileIdentity>& file) {
-    const Shape shape = call.signature.shape;
-    const Word handle = handle_behind(call, '>', shape == Shape::file_open);
+void track_child(const AnyRecorded& call, const Scope* parent, std::string_view name) {
+    const Word handle = changed_handle(call, call.abi);
     if (handle == call.abi.comm_null) return;
-    if (shape == Shape::bridge) return track_bridge(call, handle);
+    call.state.forget_scope(call.hold(), handle);
+    if (call.row.shape == Shape::bridge) return track_bridge(call, handle);
     if (parent == nullptr) return;
+    const std::uint64_t origin = mix(parent->id, call.record.position);
     // The result of MPI_Comm_idup must not be asked about yet, and need not be.
     const std::optional<Members> members =
-        shape == Shape::derive ? members_of_communicator(call.state, handle) : parent->members;
-    if (!members) return;
-    const ScopeKind kind = shape == Shape::file_open       ? ScopeKind::file
-                           : shape == Shape::window_create ? ScopeKind::window
-                                                           : ScopeKind::communicator;
-    const auto held = call.recorder.hold();
-    track(call, handle, kind, parent->id, call.record.position, *members, file ? file->path : std::string_view());
+        call.row.shape == Shape::derive ? members_of_communicator(call.state, handle, origin) : parent->members;
+    if (members) track(call.hold(), call, origin, *members, name);
+}
+
+Scope* enter_creation(AnyRecorded& call, std::string_view file) {
+    settle_undecided();
+    const Held held = call.hold();
+    Scope* parent = call.set_scope(held, call.handle(Arg::comm));
+    for (const Arg role : {Arg::dimensions, Arg::nodes, Arg::access_mode}) call.record.tag |= call.get<int>(role);
+    if (parent != nullptr && call.row.has(Arg::root)) {
+        call.record.peer = root_index(call.abi, *parent, call.get<int>(Arg::root));
+    }
+    parent != nullptr ? call.enter(held, *parent, file) : call.enter(held, file);
+    return parent;
+}
+
+// Only the group makes the call, so it belongs to a sequence of the group's own.
+Scope* meeting_of_group(AnyRecorded& call) {
+    const Word group = call.handle(Arg::group);
+    const std::optional<Members> members = group != 0 ? members_of_group(call.state, group) : std::nullopt;
+    const char* name = call.get<const char*>(Arg::group_name);
+    const Held held = call.hold();
+    const Scope* parent = call.set_scope(held, call.handle(Arg::comm));
+    if (!members || (parent == nullptr && name == nullptr)) return nullptr;
+    const std::uint64_t tag = parent != nullptr ? mix(parent->id, call.get<int>(Arg::group_tag)) : hash_text(name);
+    return held->scopes.meeting(ScopeKind::meeting, mix(members->key, tag), *members, call.record);
+}
+
+// The handle is forgotten first: once MPI has freed it, another thread may be given it.
+Scope* take_out(const Held& held, State& state, Word handle) {
+    Scope* scope = state.scope_of(held, handle);
+    if (scope == nullptr || scope->kind == ScopeKind::world || scope->kind == ScopeKind::self) return nullptr;
+    state.forget_scope(held, handle);
+    return scope;
 }
 
 }  // namespace
 
-int record_creation(Recorded& call) {
+int wrap_creation(Symbol& symbol, Word* words, Caller caller) {
+    const Admission admission = admit(symbol, caller);
+    if (admission.state == nullptr) return pass(symbol, words, caller);
+    AnyRecorded call(symbol, words, caller, admission);
     std::optional<FileIdentity> file;
-    if (call.signature.shape == Shape::file_open && call.word('y') != 0) {
+    if (const char* name = call.get<const char*>(Arg::file_name)) {
         guarded([&] {
-            file.emplace(call.pointer<const char>('y'));
+            file.emplace(name);
             call.record.signature = file->place;
             call.record.extra = file->inode;
         });
     }
-    Scope* parent = enter_collective(call, file ? file->path : std::string_view());
+    const std::string_view name = file ? file->path : std::string_view();
+    Scope* parent = enter_creation(call, name);
     const int result = call.forward();
     if (result == 0) {
         guarded([&] {
-            track_child(call, parent, file);
+            track_child(call, parent, name);
             const std::uint64_t inode = file && file->inode == 0 ? inode_of(file->path) : 0;
-            const auto held = call.recorder.hold();
-            if (format::Record* logged = call.guard.logged(); logged != nullptr && inode != 0) logged->extra = inode;
-            if (call.signature.deferred) call.add_request(parent);
+            const Held held = call.hold();
+            if (format::Record* logged = call.in_ring(held); logged != nullptr && inode != 0) logged->extra = inode;
+            if (const Word request = call.get(Arg::new_request)) {
+                call.state.requests.add(held, call.abi.handle_at(request), call.record, parent, format::Handle::active, {});
+            }
         });
     }
-    return call.leave(result);
+    return call.finish(result);
 }
 
-// Only the group makes the call, so it belongs to a sequence of the group's own.
-int record_creation_from_group(Recorded& call) {
+int wrap_creation_from_group(Symbol& symbol, Word* words, Caller caller) {
+    const Admission admission = admit(symbol, caller);
+    if (admission.state == nullptr) return pass(symbol, words, caller);
+    AnyRecorded call(symbol, words, caller, admission);
     Scope* meeting = nullptr;
-    guarded([&] {
-        const Word group = call.handle('G');
-        const std::optional<Members> members = group != 0 ? members_of_group(call.state, group) : std::nullopt;
-        const auto held = call.recorder.hold();
-        const Scope* parent = call.find_scope();
-        if (!members || (call.has('c') ? parent == nullptr : call.word('y') == 0)) return;
-        const std::uint64_t tag =
-            call.has('c') ? mix(parent->id, call.integer('g')) : hash_text(call.pointer<const char>('y'));
-        meeting = call.recorder.scopes.meeting(ScopeKind::meeting, mix(members->key, tag), *members, call.record);
-    });
-    {
-        const auto held = call.recorder.hold();
-        call.guard.enter(meeting);
-    }
+    guarded([&] { meeting = meeting_of_group(call); });
+    meeting != nullptr ? call.enter(call.hold(), *meeting) : call.enter(call.hold());
     const int result = call.forward();
     if (result == 0 && meeting != nullptr) {
-        const auto held = call.recorder.hold();
-        track(call, handle_behind(call, '>', false), ScopeKind::communicator, meeting->id, call.record.position,
-              meeting->members);
+        guarded([&] { track(call.hold(), call, mix(meeting->id, call.record.position), meeting->members); });
     }
-    return call.leave(result);
+    return call.finish(result);
 }
 
-int record_close(Recorded& call) {
-    const Word handle = handle_behind(call, call.has('C') ? 'C' : call.has('W') ? 'W' : 'F', call.has('F'));
-    Scope* scope = nullptr;
+int wrap_close(Symbol& symbol, Word* words, Caller caller) {
+    const Admission admission = admit(symbol, caller);
+    State* state = current_state();
+    if (state == nullptr) return pass(symbol, words, caller);
+    const Word handle = changed_handle(AnyArguments(symbol.call, words), state->abi);
+    Scope* scope = take_out(state->recorder.hold(), *state, handle);
+    if (scope == nullptr || admission.state == nullptr) return pass(symbol, words, caller);
+
+    AnyRecorded call(symbol, words, caller, admission);
+    call.record.scope = scope->number;
     {
-        const auto held = call.recorder.hold();
-        scope = call.state.scope_of(handle);
-        if (scope != nullptr && scope->kind > ScopeKind::self) {
-            // Taken out first: once MPI has freed the handle, another thread may be given it.
-            call.state.forget_scope(handle);
-            call.record.scope = scope->number;
-            call.guard.enter();
-            Scopes::mark_closed(*scope, call.record);
-        }
+        const Held held = call.hold();
+        call.enter(held);
+        Scopes::mark_closed(*scope, call.record);
     }
-    if (call.record.scope == format::ScopeNumber::none) return call.forward();
-    if (call.signature.shape == Shape::close && (call.record.flags & format::Record::by_hdf5) == 0) {
+    if (call.row.shape == Shape::close && (call.record.flags & format::Record::by_hdf5) == 0) {
         note_python_state(call.record);
     }
-    int result = 0;
-    {
-        // The callbacks of a communicator's attributes are the program's code.
-        const ScopedFlag inside(call.local.inside_mpi, !call.has('C'));
-        result = call.forward();
-    }
+    const int result = call.forward();
     guarded([&] {
-        const auto held = call.recorder.hold();
+        const Held held = call.hold();
         if (result != 0) {
             Scopes::mark_open(*scope);
-            call.state.scopes.insert(handle, scope);
+            state->set_scope(held, handle, scope);
             return;
         }
-        if (call.has('W')) drop_epochs(call.state, *scope);
-        call.recorder.scopes.release(*scope);
+        drop_epochs(held, *state, *scope);
+        held->scopes.release(*scope);
     });
-    return call.leave(result);
+    return call.finish(result);
+}
+
+int wrap_type_free(Symbol& symbol, Word* words, Caller caller) {
+    const Word type = AnyArguments(symbol.call, words).get(Arg::freed_type);
+    State* state = is_for_stub(symbol, caller) ? nullptr : current_state();
+    if (state != nullptr && type != 0) state->datatypes.forget(state->recorder.hold(), state->abi.handle_at(type));
+    return pass(symbol, words, caller);
 }
 
 }  // namespace rollcall::mpi

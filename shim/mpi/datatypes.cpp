@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "mpi/query.h"
-#include "recorder/process.h"
+#include "process/process.h"
 
 namespace rollcall::mpi {
 namespace {
@@ -49,11 +49,20 @@ Payload predefined(Word type, std::int64_t size) {
     return {size, format::weight(real ? format::Element::real : format::Element::integer, size)};
 }
 
-Payload describe(const Abi& abi, Word type) {
+// How many types and numbers one description may ask MPI for. MPI copies each part as it hands it out, so a type that
+// is nested thousands deep, or uses one part many times over, is taken to match anything.
+struct Allowance {
+    std::int64_t types = 256;
+    std::int64_t numbers = 1 << 16;
+};
+
+Payload describe(const Abi& abi, Word type, Allowance& allowance) {
     std::int64_t size = 0;
     if (query::type_size(type, &size) != 0 || size < 0) return any_payload;
     const Envelope envelope = envelope_of(type);
     if (envelope.types == 0) return predefined(type, size);
+    allowance.numbers -= envelope.integers + envelope.addresses + envelope.counts;
+    if (--allowance.types < 0 || allowance.numbers < 0) return any_payload;
 
     std::vector<int> integers(envelope.integers + 1);
     std::vector<Word> addresses(envelope.addresses + 1);
@@ -70,7 +79,7 @@ Payload describe(const Abi& abi, Word type) {
     Payload whole{size, 0};
     for (std::size_t at = 0; at < types.size(); ++at) {
         Word part_type = abi.handle_at(reinterpret_cast<Word>(types.data()), at);
-        Payload part = describe(abi, part_type);
+        Payload part = describe(abi, part_type, allowance);
         // Only a struct has several parts. Its block lengths follow its count.
         const std::int64_t repeats = types.size() == 1     ? (part.bytes > 0 ? size / part.bytes : 0)
                                      : envelope.counts > 0 ? counts[at + 1]
@@ -86,14 +95,16 @@ Payload describe(const Abi& abi, Word type) {
 
 }  // namespace
 
-Payload Datatypes::learn(Word type) noexcept {
-    Payload payload = any_payload;
-    if (!abi_.plausible_type(type)) return payload;
-    guarded([&] {
-        payload = describe(abi_, type);
-        const auto held = recorder_.hold();
-        if (known_.find(type) == nullptr && !known_.insert(type, payload)) known_ = WordMap<Payload>(most_types);
+Payload Datatypes::learn(Held& held, Word type) {
+    if (!abi_.plausible_type(type)) return any_payload;
+    const Payload payload = held.without_lock([&] {
+        Payload described = any_payload;
+        Allowance allowance;
+        guarded([&] { described = describe(abi_, type, allowance); });
+        return described;
     });
+    if (known_.full()) known_.clear();
+    if (known_.find(type) == nullptr) known_.insert(type, payload);
     return payload;
 }
 

@@ -28,27 +28,24 @@ inline constexpr Payload any_payload{format::any_bytes, format::any_signature};
 
 class Datatypes {
   public:
-    Datatypes(Recorder& recorder, const Abi& abi) : recorder_(recorder), abi_(abi) {}
+    explicit Datatypes(const Abi& abi) : abi_(abi) {}
 
-    // Pass only arguments that the standard says are significant: the others may be anything.
-    Payload payload(std::int64_t count, Word type) {
+    // Pass only arguments that the standard says are significant: the others may be anything. The lock is given up
+    // while a new type is described.
+    [[gnu::always_inline]] Payload payload(Held& held, std::int64_t count, Word type) {
         if (count <= 0) return count == 0 ? Payload{} : any_payload;
-        {
-            const auto held = recorder_.hold();
-            if (const Payload* known = known_.find(type)) return known->times(count);
-        }
-        return learn(type).times(count);
+        const Payload* known = known_.find(type);
+        return (known != nullptr ? *known : learn(held, type)).times(count);
     }
 
-    // Needs the lock. The handle may come back as another type.
-    void forget(Word type) { known_.erase(known_.find(type)); }
+    // The handle may come back as another type.
+    void forget(const Held& /*held*/, Word type) { known_.erase(known_.find(type)); }
 
   private:
     static constexpr std::size_t most_types = 1024;
 
-    Payload learn(Word type) noexcept;
+    [[gnu::cold]] Payload learn(Held& held, Word type);
 
-    Recorder& recorder_;
     const Abi& abi_;
     WordMap<Payload> known_{most_types};
 };

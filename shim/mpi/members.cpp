@@ -1,9 +1,10 @@
 // Finds the world ranks of a communicator or group.
+#include "mpi/members.h"
+
 #include <algorithm>
 #include <numeric>
 
 #include "mpi/query.h"
-#include "mpi/state.h"
 
 namespace rollcall::mpi {
 namespace {
@@ -38,7 +39,7 @@ std::vector<std::int32_t> translate_first(int count, Word group, Word to) {
     return translated;
 }
 
-std::optional<format::Members> members_of(State& state, Word local, Word remote) {
+std::optional<format::Members> members_of(State& state, Word local, Word remote, std::uint64_t origin) {
     if (!state.world_model && state.sessions.empty()) return std::nullopt;
     const Group world = state.world_model
                             ? Group(query::comm_group, state.abi.world)
@@ -48,10 +49,13 @@ std::optional<format::Members> members_of(State& state, Word local, Word remote)
     int self = ask(query::group_rank, local);
     if (self < 0) return std::nullopt;
 
-    // Where a full list would cost seconds, each group is told from its siblings by its first rank and its size.
+    // Where a full list would cost seconds, a group is known by the call that made it and its first rank. The groups
+    // that one call makes have no rank in common.
     constexpr std::int64_t affordable = 1 << 24;
+    const int ranks = state.recorder.header().ranks;
     const bool listed = !state.abi.slow_groups ||
-                        std::int64_t{local_size + remote_size} * state.process.recorder.header.ranks <= affordable;
+                        std::int64_t{local_size + remote_size} * ranks <= affordable;
+    if (!listed && origin == 0 && local_size + remote_size != ranks) return std::nullopt;
     std::vector<std::int32_t> first = translate_first(listed ? local_size : 1, local, world.handle);
     std::vector<std::int32_t> second = translate_first(listed ? remote_size : int{remote != 0}, remote, world.handle);
     int second_group = remote != 0 ? local_size : 0;
@@ -64,13 +68,12 @@ std::optional<format::Members> members_of(State& state, Word local, Word remote)
     if (std::ranges::any_of(first, [](std::int32_t rank) { return rank < 0; })) return std::nullopt;
     if (!listed) {
         const int size = local_size + remote_size;
-        return format::Members{.key = mix(mix(first.front(), first.back()), size),
+        return format::Members{.key = mix(mix(first.front(), first.back()), mix(size, origin)),
                                .size = size,
                                .self = self,
                                .second_group = second_group};
     }
-    const auto held = state.process.recorder.hold();
-    return state.process.recorder.scopes.members(first, self, second_group);
+    return state.recorder.hold()->scopes.members(first, self, second_group);
 }
 
 }  // namespace
@@ -79,18 +82,18 @@ std::vector<std::int32_t> translate_group(Word group, Word to) {
     return translate_first(ask(query::group_size, group), group, to);
 }
 
-std::optional<format::Members> members_of_group(State& state, Word group) { return members_of(state, group, 0); }
+std::optional<format::Members> members_of_group(State& state, Word group) { return members_of(state, group, 0, 0); }
 
-std::optional<format::Members> members_of_communicator(State& state, Word communicator) {
+std::optional<format::Members> members_of_communicator(State& state, Word communicator, std::uint64_t origin) {
     if (communicator == 0 || communicator == state.abi.comm_null) return std::nullopt;
-    {
-        const auto held = state.process.recorder.hold();
-        if (const format::Scope* scope = state.scope_of(communicator)) return scope->members;
+    if (origin == 0) {
+        const Held held = state.recorder.hold();
+        if (const format::Scope* scope = state.scope_of(held, communicator)) return scope->members;
     }
     const Group local(query::comm_group, communicator);
-    if (ask(query::comm_test_inter, communicator) == 0) return members_of(state, local.handle, 0);
+    if (ask(query::comm_test_inter, communicator) == 0) return members_of(state, local.handle, 0, origin);
     const Group remote(query::comm_remote_group, communicator);
-    return members_of(state, local.handle, remote.handle);
+    return members_of(state, local.handle, remote.handle, origin);
 }
 
 }  // namespace rollcall::mpi

@@ -6,8 +6,10 @@
 #include <map>
 #include <mutex>
 
-#include "mpi/invocation.h"
+#include "mpi/abi.h"
 #include "mpi/query.h"
+#include "mpi/creation.h"
+#include "process/process.h"
 
 namespace rollcall::mpi {
 namespace {
@@ -22,12 +24,12 @@ bool fits(std::int64_t value) {
 }
 
 // How many entries the send and the receive arrays have: 0 where the standard ignores them.
-std::pair<int, int> array_lengths(const Abi& abi, const Invocation& call) {
-    const Word comm = abi.handle(call.word('c'));
+std::pair<int, int> array_lengths(const Abi& abi, const AnyArguments& call) {
+    const Word comm = abi.handle(call.get(Arg::comm));
     if (comm == abi.comm_null) return {0, 0};
     int rank = 0;
     query::comm_rank(comm, &rank);
-    if (call.signature.shape == Shape::neighbor) {
+    if (call.row.shape == Shape::neighbor) {
         int topology = Abi::undefined;
         int in = 0;
         int out = 0;
@@ -47,28 +49,29 @@ std::pair<int, int> array_lengths(const Abi& abi, const Invocation& call) {
     int inter = 0;
     int size = 0;
     query::comm_test_inter(comm, &inter);
-    (inter != 0 && call.signature.shape != Shape::reduce_scatter ? query::comm_remote_size : query::comm_size)(comm,
+    (inter != 0 && call.row.shape != Shape::reduce_scatter ? query::comm_remote_size : query::comm_size)(comm,
                                                                                                                &size);
-    if (call.has('r') && call.integer('r') != (inter != 0 ? abi.root : rank)) return {0, 0};
-    const bool sends_in_place = call.signature.shape == Shape::exchangev && call.word('b') == abi.in_place;
+    if (call.row.has(Arg::root) && call.get<int>(Arg::root) != (inter != 0 ? abi.root : rank)) return {0, 0};
+    const bool sends_in_place = call.row.shape == Shape::exchangev && call.get(Arg::send_buffer) == abi.in_place;
     return {sends_in_place ? 0 : size, size};
 }
 
-bool narrow(const Abi& abi, const Invocation& call, Arrays& arrays) {
-    for (const char letter : {'n', 'm', 'l'}) {
-        if (call.has(letter) && !fits(call.count(letter))) return false;
+bool narrow(const Abi& abi, const AnyArguments& call, Arrays& arrays) {
+    for (const Arg role : {Arg::count, Arg::send_count, Arg::receive_count, Arg::target_count, Arg::offset_unit}) {
+        if (!fits(call.get<std::int64_t>(role))) return false;
     }
-    if (!call.has('N') && !call.has('M')) return true;
+    if (!call.row.has(Arg::send_counts) && !call.row.has(Arg::receive_counts)) return true;
     const auto [sends, receives] = array_lengths(abi, call);
-    for (const char letter : {'N', 'D', 'M', 'E'}) {
-        if (!call.has(letter) || call.word(letter) == 0) continue;
-        const int length = letter == 'N' || letter == 'D' ? sends : receives;
+    for (const Arg role : {Arg::send_counts, Arg::send_offsets, Arg::receive_counts, Arg::receive_offsets}) {
+        const auto* large = call.get<const std::int64_t*>(role);
+        if (large == nullptr) continue;
+        const int length = role == Arg::send_counts || role == Arg::send_offsets ? sends : receives;
         std::vector<int>& array = arrays.emplace_back(length + 1);
         for (int at = 0; at < length; ++at) {
-            if (!fits(call.count(letter, at))) return false;
-            array[at] = static_cast<int>(call.count(letter, at));
+            if (!fits(large[at])) return false;
+            array[at] = static_cast<int>(large[at]);
         }
-        call.word(letter) = reinterpret_cast<Word>(array.data());
+        call.set(role, reinterpret_cast<Word>(array.data()));
     }
     return true;
 }
@@ -83,24 +86,25 @@ void keep_for_request(Word request, Arrays arrays) {
 
 }  // namespace
 
-int call_missing(Symbol& symbol, Words words, Caller caller) {
-    if (symbol.signature.call == Call::Comm_idup_with_info) {
-        static constinit Symbol without_info{RealFunction("MPI_Comm_idup"), signature_of<Call::Comm_idup>};
-        words = {words[0], words[2], words[3]};
-        return dispatch(without_info, words, caller);
+int call_missing(Symbol& symbol, Word* words, Caller caller) {
+    const AnyArguments call(symbol.call, words);
+    if (symbol.call == Call::Comm_idup_with_info) {
+        static constinit Symbol without_info{RealFunction("MPI_Comm_idup"), Call::Comm_idup, wrap_creation};
+        std::array fewer{call.get(Arg::comm), call.get(Arg::new_comm), call.get(Arg::new_request)};
+        return without_info(fewer.data(), caller);
     }
     if (symbol.narrow == nullptr || symbol.narrow->real.address() == nullptr) return unavailable;
-    symbol.lacking.store(true, std::memory_order_relaxed);
+    symbol.handler.store(call_missing, std::memory_order_relaxed);
     static const std::optional<Abi> abi = detect_abi();
     if (!abi) return unavailable;
-    const Invocation call(symbol, words);
     Arrays arrays;
     bool narrowed = false;
     guarded([&] { narrowed = narrow(*abi, call, arrays); });
     if (!narrowed) return abi->err_arg;
-    const int result = dispatch(*symbol.narrow, words, caller);
-    if (result == 0 && !arrays.empty() && makes_request(symbol.signature.call)) {
-        guarded([&] { keep_for_request(abi->handle_at(call.word(call.has('p') ? 'p' : 'q')), std::move(arrays)); });
+    const int result = (*symbol.narrow)(words, caller);
+    if (result == 0 && !arrays.empty() && makes_request(symbol.call)) {
+        const Word request = call.get(call.row.has(Arg::new_request) ? Arg::new_request : Arg::new_persistent_request);
+        guarded([&] { keep_for_request(abi->handle_at(request), std::move(arrays)); });
     }
     return result;
 }

@@ -1,7 +1,7 @@
 // The MPI functions that rollcall itself calls. All are local: none communicates.
 #pragma once
 
-#include "sites/real_function.h"
+#include "mpi/real_function.h"
 
 namespace rollcall::mpi::query {
 

@@ -1,10 +1,13 @@
 // One-sided synchronisation between pairs of ranks: locks, and post, start, complete and wait.
 //
 // A post and a complete each count as a message, so that waiting for one is proved like waiting for any other.
+#include "mpi/windows.h"
+
 #include <algorithm>
 
-#include "mpi/invocation.h"
+#include "mpi/members.h"
 #include "mpi/query.h"
+#include "mpi/recorded.h"
 
 namespace rollcall::mpi {
 namespace {
@@ -13,22 +16,23 @@ using format::Handle;
 using format::HandleKind;
 using format::Scope;
 
-std::vector<std::int32_t> ranks_in_window(const Recorded& call) {
+std::vector<std::int32_t> ranks_in_window(const AnyRecorded& call) {
     Word window_group = 0;
-    if (call.handle('G') == 0 || query::win_get_group(call.handle('w'), &window_group) != 0) return {};
-    std::vector<std::int32_t> ranks = translate_group(call.handle('G'), window_group);
+    if (call.handle(Arg::group) == 0 || query::win_get_group(call.handle(Arg::window), &window_group) != 0) return {};
+    std::vector<std::int32_t> ranks = translate_group(call.handle(Arg::group), window_group);
     query::group_free(&window_group);
     std::erase_if(ranks, [](std::int32_t rank) { return rank < 0; });
     return ranks;
 }
 
-// One window's locks and open epochs. Everything here needs the lock.
+// One window's locks and open epochs.
 class Epochs {
   public:
-    Epochs(Recorded& call, Scope& window) : call_(call), window_(window), handles_(call.state.epochs[&window]) {}
+    Epochs(const Held& held, const AnyRecorded& call, Scope& window)
+        : held_(held), call_(call), window_(window), handles_(call.state.epochs(held)[&window]) {}
 
     void before(std::span<const std::int32_t> group) {
-        switch (call_.signature.shape) {
+        switch (call_.row.shape) {
             case Shape::lock:
                 if (Handle* lock = call_.record.peer != format::no_peer ? add(HandleKind::lock) : nullptr) {
                     lock->destination = call_.record.peer;
@@ -43,21 +47,19 @@ class Epochs {
                 return;
             case Shape::access:
                 for (const std::int32_t target : group) expect(target, format::post_tag);
-                return await(format::post_tag);
+                return;
             case Shape::complete:
                 for (const Handle* epoch : handles_) {
                     if (expects(*epoch, format::post_tag)) send(epoch->source, format::complete_tag);
                 }
-                return await(format::post_tag);
-            case Shape::window_wait:
-                return await(format::complete_tag);
+                return;
             default:
                 return;
         }
     }
 
     void after(bool succeeded) {
-        const Shape shape = call_.signature.shape;
+        const Shape shape = call_.row.shape;
         if (!succeeded) window_.flags |= Scope::uncounted;
         window_.flags &= ~Scope::transferring;
         std::erase_if(handles_, [&](Handle* handle) {
@@ -67,9 +69,9 @@ class Epochs {
             const bool ends_epoch =
                 succeeded && ((shape == Shape::complete && expects(*handle, format::post_tag)) ||
                               (shape == Shape::window_wait && expects(*handle, format::complete_tag)));
-            if (ends_epoch) ++call_.recorder.scopes.channel(window_, handle->source, handle->receive_tag).received;
+            if (ends_epoch) ++held_->scopes.channel(window_, handle->source, handle->receive_tag).received;
             const bool ends = ends_epoch || (succeeded ? own_lock && shape == Shape::unlock : pending_lock);
-            if (ends) call_.recorder.remove_handle(*handle);
+            if (ends) held_->remove_handle(*handle);
             return ends;
         });
     }
@@ -79,7 +81,8 @@ class Epochs {
         return handle.kind == HandleKind::epoch && handle.receive_tag == tag;
     }
     Handle* add(HandleKind kind) {
-        Handle* handle = call_.recorder.add_handle(kind, call_.record);
+        Handle* handle = held_->add_handle(
+{.kind = kind, .call = call_.record.call, .path = call_.record.path, .scope = window_.number});
         if (handle != nullptr) {
             handles_.push_back(handle);
         } else {
@@ -88,8 +91,7 @@ class Epochs {
         return handle;
     }
     void send(std::int32_t to, std::int32_t tag) {
-        count_send(call_.recorder, &window_,
-                   {.call = call_.record.call, .site = call_.record.site, .destination = to, .send_tag = tag});
+        count_send(held_, &window_, to, tag, call_.record.call, call_.record.path);
     }
     void expect(std::int32_t from, std::int32_t tag) {
         if (Handle* epoch = add(HandleKind::epoch)) {
@@ -98,58 +100,53 @@ class Epochs {
             epoch->receive_tag = tag;
         }
     }
-    void await(std::int32_t tag) {
-        for (Handle* epoch : handles_) {
-            if (!expects(*epoch, tag)) continue;
-            epoch->waiter = call_.record.thread + 1;
-            epoch->waited_at = static_cast<std::uint32_t>(call_.local.thread->progress);
-        }
-    }
 
-    Recorded& call_;
+    const Held& held_;
+    const AnyRecorded& call_;
     Scope& window_;
     std::vector<Handle*>& handles_;
 };
 
+void describe_lock(AnyRecorded& call) {
+    const Shape shape = call.row.shape;
+    if (shape != Shape::lock && shape != Shape::unlock && shape != Shape::flush) return;
+    call.record.peer =
+        call.row.has(Arg::target) ? std::max(call.get<int>(Arg::target), format::no_peer) : format::any_peer;
+    if (shape != Shape::lock) return;
+    const bool exclusive = call.get<int>(Arg::lock_type) == call.abi.lock_exclusive;
+    call.record.tag = (call.get<int>(Arg::assertion) & call.abi.mode_nocheck) != 0 ? format::lock_unchecked
+                      : exclusive                                                  ? format::lock_exclusive
+                                                                                   : format::lock_shared;
+}
+
 }  // namespace
 
-void drop_epochs(State& state, const Scope& window) {
-    if (auto epochs = state.epochs.extract(&window)) {
-        for (Handle* handle : epochs.mapped()) state.process.recorder.remove_handle(*handle);
+void drop_epochs(const Held& held, State& state, const Scope& window) {
+    if (auto epochs = state.epochs(held).extract(&window)) {
+        for (Handle* handle : epochs.mapped()) held->remove_handle(*handle);
     }
 }
 
-int record_window_sync(Recorded& call) {
-    format::Record& record = call.record;
-    const Shape shape = call.signature.shape;
-    if (shape == Shape::lock || shape == Shape::unlock || shape == Shape::flush) {
-        record.peer = call.has('d') ? std::max(call.integer('d'), format::no_peer) : format::any_peer;
-    }
-    if (shape == Shape::lock) {
-        const bool exclusive = call.has('x') && call.integer('x') == call.abi.lock_exclusive;
-        record.tag = (call.integer('a') & call.abi.mode_nocheck) != 0 ? format::lock_unchecked
-                     : exclusive                                      ? format::lock_exclusive
-                                                                      : format::lock_shared;
-    }
-    Scope* window = nullptr;
+int wrap_window_sync(Symbol& symbol, Word* words, Caller caller) {
+    const Admission admission = admit(symbol, caller);
+    if (admission.state == nullptr) return pass(symbol, words, caller);
+    AnyRecorded call(symbol, words, caller, admission);
+    describe_lock(call);
+    const bool poll = is_poll(symbol.call);
+    Scope* window = call.set_scope(call.hold(), call.handle(Arg::window));
+    std::vector<std::int32_t> group;
+    if (window != nullptr && call.row.has(Arg::group)) guarded([&] { group = ranks_in_window(call); });
     {
-        const auto held = call.recorder.hold();
-        window = call.find_scope();
+        const Held held = call.hold();
+        poll ? call.enter_poll(held) : call.enter(held);
+        if (window != nullptr) guarded([&] { Epochs(held, call, *window).before(group); });
     }
-    const bool poll = call.signature.poll;
-    guarded([&] {
-        const auto group = window != nullptr && call.has('G') ? ranks_in_window(call) : std::vector<std::int32_t>();
-        const auto held = call.recorder.hold();
-        poll ? call.guard.enter_poll() : call.guard.enter();
-        if (window != nullptr) Epochs(call, *window).before(group);
-    });
 
     const int result = call.forward();
-    if (result != 0) call.note_failure(result);
-    const bool fruitful = !poll || result != 0 || *call.pointer<int>('?') != 0;
-    const auto held = call.recorder.hold();
-    if (window != nullptr && fruitful) guarded([&] { Epochs(call, *window).after(result == 0); });
-    poll ? call.guard.leave_poll(result, fruitful) : call.guard.leave(result);
+    const bool fruitful = !poll || result != 0 || *call.get<int*>(Arg::flag) != 0;
+    const Held held = call.hold();
+    if (window != nullptr && fruitful) guarded([&] { Epochs(held, call, *window).after(result == 0); });
+    poll ? call.leave_poll(held, result == 0, fruitful) : call.leave(held, result == 0);
     return result;
 }
 

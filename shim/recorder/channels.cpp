@@ -4,15 +4,14 @@
 namespace rollcall {
 
 format::Channel& Channels::add(format::Scope& scope, List& list, std::int32_t peer, std::int32_t tag) {
-    // Programs that use the step as the tag would take any table. Half is left for one channel a peer.
-    if (tag >= 0 && pool_.room() < pool_.capacity() / 2) return find(scope, list, peer, format::other_tags);
+    if (pools(tag)) tag = format::other_tags;
     format::Channel* channel = pool_.take();
-    if (channel == nullptr) {
+    if (channel == nullptr || by_key_.insert(key(scope.number, peer, tag), channel) == nullptr) {
         scope.flags |= format::Scope::uncounted;
         return discarded_;
     }
     *channel = {.scope = scope.number, .peer = peer, .tag = tag};
-    by_key_.insert(key(scope.number, peer, tag), channel);
+    crowded_ = pool_.room() < pool_.capacity() / 2;
     next_[pool_.index(*channel)] = list.first;
     list.first = channel;
     return *channel;
@@ -26,6 +25,7 @@ void Channels::drop(format::Scope& scope, List& list) {
         channel.scope = format::ScopeNumber::none;
         pool_.give_back(channel);
     }
+    crowded_ = pool_.room() < pool_.capacity() / 2;
 }
 
 }  // namespace rollcall

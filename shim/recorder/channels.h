@@ -19,22 +19,28 @@ class Channels {
     explicit Channels(format::Header& header)
         : pool_(header, format::channels), by_key_(pool_.capacity()), next_(pool_.capacity()) {}
 
-    format::Channel& find(format::Scope& scope, List& list, std::int32_t peer, std::int32_t tag) {
-        format::Channel** found = by_key_.find(key(scope.number, peer, tag));
-        return found != nullptr ? **found : add(scope, list, peer, tag);
+    // Null if there is none yet.
+    [[gnu::always_inline]] format::Channel* find(const format::Scope& scope, std::int32_t peer, std::int32_t tag) const {
+        format::Channel* const* found = by_key_.find(key(scope.number, peer, tag));
+        if (found == nullptr && pools(tag)) found = by_key_.find(key(scope.number, peer, format::other_tags));
+        return found != nullptr ? *found : nullptr;
     }
+    format::Channel& add(format::Scope& scope, List& list, std::int32_t peer, std::int32_t tag);
 
     void drop(format::Scope& scope, List& list);
 
   private:
     static std::uint64_t key(format::ScopeNumber scope, std::int32_t peer, std::int32_t tag) {
-        return mix(static_cast<std::uint64_t>(scope) << 32U | static_cast<std::uint32_t>(peer), tag) | 1U;
+        return (static_cast<std::uint64_t>(scope) << 32U | static_cast<std::uint32_t>(peer)) +
+               0xd1b54a32d192ed03U * static_cast<std::uint32_t>(tag);
     }
-    format::Channel& add(format::Scope& scope, List& list, std::int32_t peer, std::int32_t tag);
+    // Programs that use the step as the tag would take any table. Half is left for one channel a peer.
+    [[nodiscard]] bool pools(std::int32_t tag) const { return tag >= 0 && crowded_; }
 
     Pool<format::Channel> pool_;
     WordMap<format::Channel*> by_key_;
     std::vector<format::Channel*> next_;
+    bool crowded_ = false;
     format::Channel discarded_;
 };
 

@@ -6,16 +6,16 @@ namespace rollcall {
 using format::Incident;
 using format::IncidentKind;
 
-void Incidents::add(IncidentKind kind, const format::Record& during, std::string_view text, format::SiteIndex origin,
-                    std::int64_t value) {
+void Incidents::add(IncidentKind kind, const format::Record& during, std::string_view text, format::PathIndex origin,
+                    std::int64_t value, std::uint64_t subject) {
     constexpr int share = 8;
     const bool by_value = kind == IncidentKind::slow;
-    const auto worth = [&](const Incident& incident) { return by_value ? incident.value : incident.serial; };
+    const auto worth = [&](const Incident& incident) { return by_value ? incident.value : static_cast<std::int64_t>(incident.serial); };
     Incident* place = nullptr;
     int others = 0;
     for (Incident& old : pool_.used()) {
         if (old.kind != kind) continue;
-        if (old.call == during.call && old.site == during.site && old.origin == origin && old.text.view() == text) {
+        if (old.call == during.call && old.path == during.path && old.origin == origin && old.text.view() == text) {
             place = &old;
             others = share;
             break;
@@ -27,20 +27,22 @@ void Incidents::add(IncidentKind kind, const format::Record& during, std::string
     if (place == nullptr || (by_value && place->value > value)) return;
     format::publish(place->kind, IncidentKind::unused);
     *place = {.call = during.call,
-              .site = during.site,
+              .path = during.path,
               .origin = origin,
               .scope = during.scope,
               .serial = during.serial,
               .position = during.position,
               .value = value,
+              .subject = subject,
               .text = {}};
     place->text.assign(text);
     format::publish(place->kind, kind);
 }
 
-void Incidents::mark_recovered(const format::Record& record) {
+void Incidents::mark_recovered(const format::Record& record, std::uint64_t subject) {
     for (Incident& incident : pool_.used()) {
-        if (incident.site == record.site && incident.serial != record.serial) incident.recovered = 1;
+        const bool retried = incident.path == record.path || incident.subject == subject;
+        if (retried && incident.serial != record.serial) incident.recovered = 1;
     }
 }
 

@@ -14,10 +14,10 @@ class Incidents {
 
     // Each kind has a share of the table, in which the newest (or slowest) stay.
     void add(format::IncidentKind kind, const format::Record& during, std::string_view text = {},
-             format::SiteIndex origin = format::SiteIndex::unknown, std::int64_t value = 0);
+             format::PathIndex origin = format::PathIndex::unknown, std::int64_t value = 0, std::uint64_t subject = 0);
 
-    // The call has now succeeded at a line where it failed before, as in a loop that retries.
-    void mark_recovered(const format::Record& record);
+    // An open has succeeded on a path or a file where one failed before, as in a loop that retries.
+    void mark_recovered(const format::Record& record, std::uint64_t subject);
 
   private:
     Pool<format::Incident> pool_;

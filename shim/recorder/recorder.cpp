@@ -9,26 +9,37 @@
 namespace rollcall {
 namespace {
 
+using Sections = std::array<format::Extent, format::most_sections>;
+
 // Fills in the sections and returns the size of the whole.
-std::size_t lay_out(std::array<format::Extent, format::section_count>& sections, std::size_t budget) {
+std::size_t lay_out(Sections& sections, std::size_t budget) {
     const auto scaled = [budget](std::size_t at_default) { return at_default * budget / format::default_memory; };
-    sections[format::scopes].capacity = scaled(4096);
-    sections[format::retired].capacity = 128;
-    sections[format::member_runs].capacity = scaled(4096);
-    sections[format::channels].capacity = scaled(4096);
-    sections[format::handles].capacity = scaled(8192);
-    sections[format::incidents].capacity = 96;
-    sections[format::sites].capacity = std::min<std::size_t>(scaled(4096), UINT16_MAX);
-    sections[format::strings].capacity = scaled(128 * std::size_t{1024});
-    sections[format::stack].capacity = 4096;
-    sections[format::threads].capacity = std::min<std::size_t>(scaled(128), UINT8_MAX);
-    sections[format::checkpoints].capacity = scaled(2048);
-    sections[format::archive].capacity = scaled(32768);
-    sections[format::ring].capacity = std::bit_floor(scaled(16384));
     std::size_t size = sizeof(format::Header);
-    for (std::size_t section = 0; section < sections.size(); ++section) {
-        sections[section].offset = (size + 63) / 64 * 64;
-        size = sections[section].offset + sections[section].capacity * format::element_size[section];
+    const auto add = [&](format::Section section, std::size_t element_size, std::size_t capacity) {
+        format::Extent& extent = sections[section];
+        extent.offset = (size + 63) / 64 * 64;
+        extent.capacity = capacity;
+        extent.element_size = element_size;
+        size = extent.offset + extent.bytes();
+    };
+    add(format::scopes, sizeof(format::Scope), scaled(4096));
+    add(format::retired, sizeof(format::Retired), 128);
+    add(format::member_runs, sizeof(format::MemberRun), scaled(4096));
+    add(format::channels, sizeof(format::Channel), scaled(4096));
+    add(format::handles, sizeof(format::Handle), scaled(8192));
+    add(format::incidents, sizeof(format::Incident), 96);
+    add(format::stack, sizeof(char), 4096);
+    add(format::threads, sizeof(format::Thread), scaled(128));
+    add(format::awaited, sizeof(std::uint64_t), scaled(12288));
+    add(format::paths, sizeof(format::Path), scaled(32768));
+    add(format::places, sizeof(format::Place), scaled(8192));
+    add(format::modules, sizeof(format::Module), 256);
+    add(format::strings, sizeof(char), scaled(128 * std::size_t{1024}));
+    add(format::checkpoints, sizeof(format::Checkpoint), scaled(2048));
+    add(format::archive, sizeof(format::Record), scaled(32768));
+    add(format::ring, sizeof(format::Record), std::bit_floor(scaled(16384)));
+    for (const format::Section section : {format::checkpoints, format::archive, format::ring}) {
+        sections[section].is_history = 1;
     }
     return size;
 }
@@ -36,42 +47,21 @@ std::size_t lay_out(std::array<format::Extent, format::section_count>& sections,
 format::Header& new_header(std::span<std::byte> zeroed, std::size_t budget) {
     auto* header = new (zeroed.data()) format::Header;
     header->version = format::version;
+    header->header_size = sizeof(format::Header);
     header->size = lay_out(header->sections, budget);
-    // Site 0 and string 0 stand for "unknown".
-    header->sections[format::sites].used = 1;
-    header->sections[format::strings].used = 1;
     return *header;
 }
 
 }  // namespace
 
 std::size_t log_size(std::size_t budget) {
-    std::array<format::Extent, format::section_count> sections;
+    Sections sections;
     return lay_out(sections, budget);
 }
 
-Recorder::Recorder(std::span<std::byte> zeroed, std::size_t budget)
-    : header(new_header(zeroed, budget)),
-      ring(header),
-      scopes(header),
-      handles(header, format::handles),
-      threads(header, format::threads),
-      incidents(header) {}
+Recorder::Tables::Tables(format::Header& of)
+    : header(of), ring(of), handles(of, format::handles), threads(of), scopes(of), incidents(of), paths(of) {}
 
-format::Thread* Recorder::add_thread(std::int32_t tid) {
-    format::Thread* thread = threads.take();
-    if (thread == nullptr) return nullptr;
-    thread->tid = tid;
-    return thread;
-}
-
-void Recorder::remove_thread(format::Thread& thread) {
-    thread.tid = 0;
-    thread.depth = 0;
-    thread.polling = 0;
-    thread.python_state = 0;
-    format::publish(thread.progress, thread.progress + 1);
-    threads.give_back(thread);
-}
+Recorder::Recorder(std::span<std::byte> zeroed, std::size_t budget) : tables_(new_header(zeroed, budget)) {}
 
 }  // namespace rollcall

@@ -22,17 +22,31 @@ Scope* Scopes::open(format::ScopeKind kind, std::uint64_t id, const Members& mem
     }
     Scope fresh;
     fresh.id = id;
-    fresh.number = static_cast<format::ScopeNumber>(++opened_);
+    fresh.number = next_number();
     fresh.kind = kind;
     fresh.flags = (origin.flags & format::Record::by_hdf5) != 0 ? Scope::by_hdf5 : 0;
     fresh.created_by = origin.outer != Call::none ? origin.outer : origin.call;
-    fresh.created_at = origin.site;
+    fresh.created_at = origin.path;
     fresh.created_serial = origin.serial;
     fresh.members = members;
     fresh.name.assign_tail(name);
     *scope = fresh;
     format::publish(scope->check, scope->expected_check());
     return scope;
+}
+
+// A run of months can use the numbers up, while MPI_COMM_WORLD and others still hold theirs.
+format::ScopeNumber Scopes::next_number() {
+    while (true) {
+        const auto number = static_cast<format::ScopeNumber>(++opened_);
+        if (opened_ <= UINT32_MAX || (number != format::ScopeNumber::none && numbered(number) == nullptr)) return number;
+    }
+}
+
+Scope* Scopes::numbered(format::ScopeNumber number) {
+    const std::span<Scope> all = pool_.used();
+    const auto found = std::ranges::find(all, number, &Scope::number);
+    return found != all.end() ? &*found : nullptr;
 }
 
 Scope* Scopes::meeting(format::ScopeKind kind, std::uint64_t id, const Members& members, const format::Record& origin) {
@@ -47,7 +61,7 @@ Scope* Scopes::meeting(format::ScopeKind kind, std::uint64_t id, const Members& 
 
 void Scopes::mark_closed(Scope& scope, const format::Record& by) {
     scope.closed_by = by.call;
-    scope.closed_at = by.site;
+    scope.closed_at = by.path;
     scope.closed_serial = by.serial;
     scope.flags |= Scope::closed;
     if ((by.flags & format::Record::by_library) != 0) scope.flags |= Scope::closed_by_library;

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "format/log.h"
+#include "recorder/archive.h"
 #include "recorder/channels.h"
-#include "recorder/history.h"
 #include "recorder/pool.h"
 
 namespace rollcall {
@@ -24,43 +24,34 @@ class Scopes {
     // The scope with this id, opened on first use and never closed.
     format::Scope* meeting(format::ScopeKind kind, std::uint64_t id, const format::Members& members,
                            const format::Record& origin);
+    // A search of the whole table. Null if it is not there.
+    format::Scope* numbered(format::ScopeNumber number);
     // Says that this rank will make no more calls on the scope, or that the close failed and it still may.
     static void mark_closed(format::Scope& scope, const format::Record& by);
     static void mark_open(format::Scope& scope);
     // Lets a closed scope's place be reused.
     void release(format::Scope& scope);
 
-    // Gives the record the scope's next position.
-    void sequence(format::Scope& scope, format::Record& record, std::string_view text) {
-        const Step step = step_of(scope, record);
-        record.position = scope.digest.count + 1;
-        add(step, record);
-        archive_.note(scope, *step.predictor, record, step.key, text);
-    }
-
-    // What a record adds to its scope's sequence.
-    struct Step {
-        format::Scope* scope = nullptr;
-        Archive::Predictor* predictor = nullptr;
-        std::uint64_t agreement = 0;
-        std::uint32_t key = 0;
-    };
-    Step step_of(format::Scope& scope, const format::Record& record) {
+    // Adds a call to the scope's sequence. It is given twice: as the wrapper has it in registers, and in the log.
+    [[gnu::always_inline]] void sequence(format::Scope& scope, const format::Record& record,
+                                         const format::Record& logged, std::string_view text) {
         const std::uint64_t agreement = format::agreement(record);
-        return {&scope, &state(scope).predictor, agreement, archive_.key_of(record, agreement)};
-    }
-    // Takes a step again, and returns its position. 0 if the archive has to see it: `sequence` is then needed.
-    static std::uint64_t repeat(const Step& step, const format::Record& record) {
-        const std::uint64_t position = step.scope->digest.count + 1;
-        if (!Archive::pass_over(*step.predictor, position, step.key)) [[unlikely]] {
-            return 0;
+        scope.last_call = record.call;
+        scope.last_path = record.path;
+        scope.digest.add(agreement);
+        format::publish(scope.check, scope.expected_check());
+        Archive::Predictor& predictor = state(scope).predictor;
+        const std::uint32_t key = archive_.key_of(record, agreement);
+        if (!Archive::pass_over(predictor, scope.digest.count, key)) [[unlikely]] {
+            archive_.note(scope, predictor, logged, key, text);
         }
-        add(step, record);
-        return position;
     }
 
-    format::Channel& channel(format::Scope& scope, std::int32_t peer, std::int32_t tag) {
-        return channels_.find(scope, state(scope).channels, peer, tag);
+    [[gnu::always_inline]] format::Channel& channel(format::Scope& scope, std::int32_t peer, std::int32_t tag) {
+        if (format::Channel* known = channels_.find(scope, peer, tag)) [[likely]] {
+            return *known;
+        }
+        return channels_.add(scope, state(scope).channels, peer, tag);
     }
 
     // `world_ranks` lists an intercommunicator's two groups one after the other.
@@ -74,14 +65,8 @@ class Scopes {
         Channels::List channels;
     };
 
-    static void add(const Step& step, const format::Record& record) {
-        format::Scope& scope = *step.scope;
-        scope.last_call = record.call;
-        scope.last_site = record.site;
-        scope.digest.add(step.agreement);
-        format::publish(scope.check, scope.expected_check());
-    }
     State& state(const format::Scope& scope) { return states_[pool_.index(scope)]; }
+    format::ScopeNumber next_number();
     format::Scope* evict();
     void retire(const format::Scope& scope);
 
@@ -90,7 +75,7 @@ class Scopes {
     std::vector<State> states_;
     Archive archive_;
     Channels channels_;
-    std::uint32_t opened_ = 0;
+    std::uint64_t opened_ = 0;
     // Closed scopes give way oldest first, except that the very first are kept: the first divergence counts.
     std::deque<format::Scope*> closed_;
     std::vector<format::Scope*> first_closed_;

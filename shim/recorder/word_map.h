@@ -1,51 +1,71 @@
-// A hash table of fixed size, keyed by a machine word: nothing is allocated after construction.
+// A hash table keyed by a machine word. It grows up to a stated size, and never throws once it is made.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <memory>
+#include <new>
+#include <utility>
 
 namespace rollcall {
 
 // A key may be present more than once, as when two threads are given one request in turn. Key 0 is not allowed.
+// Entries move when another is inserted or erased.
 template <class Value>
 class WordMap {
   public:
-    explicit WordMap(std::size_t most)
-        : slots_(std::bit_ceil(most + most / 2)), shift_(64 - std::countr_zero(slots_.size())), room_(most) {}
+    explicit WordMap(std::size_t most) : slots_(std::make_unique<Slot[]>(mask_ + 1)), most_(most) {}
 
     // The oldest with this key, or null.
-    Value* find(std::uint64_t key) {
-        for (std::size_t at = home(key); slots_[at].key != 0; at = next(at)) {
-            if (slots_[at].key == key) return &slots_[at].value;
+    [[gnu::always_inline]] Value* find(std::uint64_t key) const {
+        for (std::size_t at = home(key);; at = (at + 1) & mask_) {
+            Slot& slot = slots_[at];
+            if (slot.key == 0) return nullptr;
+            if (slot.key == key) [[likely]] {
+                return &slot.value;
+            }
         }
-        return nullptr;
     }
 
-    // False if the table is full.
-    bool insert(std::uint64_t key, const Value& value) {
-        if (room_ == 0 || key == 0) return false;
-        --room_;
-        std::size_t at = home(key);
-        while (slots_[at].key != 0) at = next(at);
-        slots_[at] = {value, key};
-        return true;
+    // Null if the table is full.
+    [[gnu::always_inline]] Value* insert(std::uint64_t key, const Value& value) {
+        if (key == 0 || (size_ >= room_ && !grow())) [[unlikely]] {
+            return nullptr;
+        }
+        ++size_;
+        Slot& slot = free_slot(key);
+        slot = {value, key};
+        return &slot.value;
     }
 
-    // Takes what `find` returned, which may be null. Other entries may move.
-    void erase(Value* found) {
+    // Takes what `find` returned, which may be null.
+    [[gnu::always_inline]] void erase(Value* found) {
         if (found == nullptr) return;
-        auto hole = static_cast<std::size_t>(reinterpret_cast<Slot*>(found) - slots_.data());
-        for (std::size_t at = next(hole); slots_[at].key != 0; at = next(at)) {
-            if (((at - home(slots_[at].key)) & mask()) >= ((at - hole) & mask())) {
+        auto hole = static_cast<std::size_t>(reinterpret_cast<Slot*>(found) - slots_.get());
+        for (std::size_t at = (hole + 1) & mask_; slots_[at].key != 0; at = (at + 1) & mask_) {
+            if (((at - home(slots_[at].key)) & mask_) >= ((at - hole) & mask_)) {
                 slots_[hole] = slots_[at];
                 hole = at;
             }
         }
         slots_[hole].key = 0;
-        ++room_;
+        --size_;
     }
+
+    void clear() {
+        for (std::size_t at = 0; at <= mask_; ++at) slots_[at].key = 0;
+        size_ = 0;
+    }
+
+    // Calls `visit(value)` for each entry.
+    template <class Visit>
+    void each(Visit visit) const {
+        for (std::size_t at = 0; at <= mask_; ++at) {
+            if (slots_[at].key != 0) visit(slots_[at].value);
+        }
+    }
+
+    [[nodiscard]] bool full() const { return size_ >= most_; }
 
   private:
     struct Slot {
@@ -53,13 +73,38 @@ class WordMap {
         std::uint64_t key = 0;
     };
 
-    [[nodiscard]] std::size_t mask() const { return ~std::size_t{0} >> shift_; }
-    [[nodiscard]] std::size_t home(std::uint64_t key) const { return key * 0x9e3779b97f4a7c15U >> shift_; }
-    [[nodiscard]] std::size_t next(std::size_t at) const { return (at + 1) & mask(); }
+    [[nodiscard]] std::size_t home(std::uint64_t key) const { return (key * 0x9e3779b97f4a7c15U >> 40U) & mask_; }
 
-    std::vector<Slot> slots_;
-    int shift_;
-    std::size_t room_;
+    Slot& free_slot(std::uint64_t key) {
+        std::size_t at = home(key);
+        while (slots_[at].key != 0) at = (at + 1) & mask_;
+        return slots_[at];
+    }
+
+    // Half the slots stay free, so that most keys are at home.
+    [[gnu::noinline]] bool grow() noexcept {
+        if (full()) return false;
+        if (const std::size_t count = mask_ + 1; size_ >= count / 2) {
+            std::unique_ptr<Slot[]> old(new (std::nothrow) Slot[2 * count]);
+            if (!old) return false;
+            std::swap(old, slots_);
+            mask_ = 2 * count - 1;
+            // Starting after a free slot keeps equal keys in their order.
+            std::size_t start = 0;
+            while (old[start].key != 0) ++start;
+            for (std::size_t step = 1; step < count; ++step) {
+                if (const Slot& slot = old[(start + step) % count]; slot.key != 0) free_slot(slot.key) = slot;
+            }
+        }
+        room_ = most_ < (mask_ + 1) / 2 ? most_ : (mask_ + 1) / 2;
+        return true;
+    }
+
+    std::size_t mask_ = 31;
+    std::unique_ptr<Slot[]> slots_;
+    std::size_t size_ = 0;
+    std::size_t room_ = 0;  // until it has to grow
+    std::size_t most_;
 };
 
 }  // namespace rollcall

@@ -12,7 +12,7 @@
 
 #include "format/hash.h"
 #include "format/settings.h"
-#include "watchdog/small_file.h"
+#include "common/small_file.h"
 
 namespace rollcall::watchdog {
 namespace {

@@ -13,9 +13,9 @@
 #include <system_error>
 
 #include "format/settings.h"
-#include "recorder/file_identity.h"
-#include "sites/modules.h"
-#include "watchdog/small_file.h"
+#include "common/file_identity.h"
+#include "loader/modules.h"
+#include "common/small_file.h"
 #include "watchdog/spawn.h"
 
 namespace rollcall::watchdog {

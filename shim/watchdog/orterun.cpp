@@ -8,8 +8,8 @@
 #include <span>
 #include <string>
 
-#include "recorder/saved_errno.h"
-#include "watchdog/small_file.h"
+#include "common/saved_errno.h"
+#include "common/small_file.h"
 
 namespace rollcall::watchdog {
 namespace {

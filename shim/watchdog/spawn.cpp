@@ -9,9 +9,9 @@
 #include <csignal>
 
 #include "format/settings.h"
-#include "sites/modules.h"
+#include "loader/modules.h"
 #include "watchdog/message.h"
-#include "watchdog/small_file.h"
+#include "common/small_file.h"
 
 namespace rollcall::watchdog {
 namespace {

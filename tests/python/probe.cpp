@@ -9,7 +9,7 @@
 #include <string_view>
 #include <thread>
 
-#include "python/host.h"
+#include "common/python/host.h"
 
 namespace {
 

@@ -1,0 +1,114 @@
+// The values that a log's fields may hold. The recorder, the log and the report's model all speak in these terms.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "format/calls.h"
+#include "format/hash.h"
+
+namespace rollcall::format {
+
+// Tells one process's scopes apart; 0 is "none, or not tracked". A number comes round again after 2^32 scopes.
+enum class ScopeNumber : std::uint32_t { none };
+
+enum class ScopeKind : std::uint8_t {
+    unused,
+    world,
+    self,
+    communicator,
+    file,
+    window,
+    meeting,     // calls that a group makes outside any communicator's sequence, such as MPI_Comm_create_group
+    hdf5_opens,  // the parallel files that one set of ranks opens, in order
+    hdf5_file,
+    hdf5_reads,  // a file's collective metadata reads
+    hdf5_serial_file,
+};
+
+enum class HandleKind : std::uint8_t { unused, request, lock, epoch, access_list };
+
+enum class IncidentKind : std::uint8_t {
+    unused,
+    failed,        // text: the library's message
+    lock_refused,  // text: the file and the holder's name; value: the holder's pid
+    object_open,   // kept a file from closing. text: the object; origin: where it was opened
+    filtered_write,
+    exception,  // was being handled. text: type and message; origin: where it was raised
+    collector_close,
+    shutdown_close,
+    open_at_finalize,  // text: the file; origin: where it was opened
+    used_after_finalize,
+    used_after_fork,
+    own_signature,  // a rank's send and receive arguments do not match each other
+    early_hdf5,     // HDF5 started before MPI
+    slow,           // value: milliseconds
+};
+
+enum class Stage : std::uint8_t {
+    no_mpi,
+    starting,
+    running,
+    finalizing,  // callbacks may still make calls
+    committed,   // inside MPI_Finalize, past the callbacks
+    finalized,
+};
+
+enum class Result : std::uint8_t { not_returned, succeeded, failed };
+
+// Peers are positions in a scope's member list. MPI's special values differ by ABI, so the log has its own.
+inline constexpr std::int32_t no_peer = -1;
+inline constexpr std::int32_t any_peer = -2;  // MPI_ANY_SOURCE; every target; a root that this rank cannot name
+inline constexpr std::int32_t any_tag = -1;
+inline constexpr std::int32_t other_tags = -2;  // a channel that counts every tag without one of its own
+inline constexpr std::int32_t post_tag = -3;    // MPI_Win_post and MPI_Win_complete are counted as messages
+inline constexpr std::int32_t complete_tag = -4;
+inline constexpr std::int64_t any_bytes = -1;
+inline constexpr std::uint64_t any_signature = ~std::uint64_t{0};
+
+// Reductions in the order of a record's tag, from 1. Any other operation is 0.
+inline constexpr std::array<std::string_view, 14> reduction_names{
+    "MPI_MAX", "MPI_MIN",  "MPI_SUM",  "MPI_PROD",   "MPI_LAND",   "MPI_BAND",    "MPI_LOR",
+    "MPI_BOR", "MPI_LXOR", "MPI_BXOR", "MPI_MINLOC", "MPI_MAXLOC", "MPI_REPLACE", "MPI_NO_OP"};
+
+// Bits of a record's tag for MPI_Win_fence, and its values for MPI_Win_lock.
+inline constexpr std::int32_t fence_no_precede = 1;
+inline constexpr std::int32_t fence_no_succeed = 2;
+inline constexpr std::int32_t lock_shared = 0;
+inline constexpr std::int32_t lock_exclusive = 1;
+inline constexpr std::int32_t lock_unchecked = 2;
+
+// HDF5 text is the object's name, then "key=value" fields.
+inline constexpr char field_separator = '\x1f';
+// Of the loops that the archive recognises.
+inline constexpr std::uint16_t longest_period = 1023;
+
+// A type signature is the sum of its elements' weights, so that it scales with the count. Each class of element
+// has a weight of its own.
+enum class Element : std::uint8_t { integer, real };
+constexpr std::uint64_t weight(Element element, std::uint64_t size) {
+    return mix(static_cast<std::uint64_t>(element) + 1, size);
+}
+
+// Fletcher's two sums. Unlike a chained hash they can be wound back, and where two sequences differ in one
+// place, the differences of the sums say which.
+struct Digest {
+    std::uint64_t count = 0;
+    std::uint64_t sum = 0;
+    std::uint64_t weighted = 0;
+
+    void add(std::uint64_t value) {
+        ++count;
+        sum += value;
+        weighted += sum;
+    }
+    void take_back(std::uint64_t value) {
+        weighted -= sum;
+        sum -= value;
+        --count;
+    }
+    auto operator<=>(const Digest&) const = default;
+};
+
+}  // namespace rollcall::format

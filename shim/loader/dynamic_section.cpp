@@ -1,0 +1,69 @@
+// Reads the tables that the loader reads.
+#include "loader/dynamic_section.h"
+
+namespace rollcall {
+namespace {
+
+// Null if the module has none. The loader relocates some of these addresses in place, and not others.
+template <class T>
+const T* table_of(const Module& module, ElfW(Sxword) tag) {
+    for (const ElfW(Dyn)* entry = module.dynamic; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
+        const std::uintptr_t address = entry->d_un.d_ptr;
+        if (entry->d_tag == tag) return reinterpret_cast<const T*>(address < module.bias ? module.bias + address : address);
+    }
+    return nullptr;
+}
+
+struct Candidates {
+    std::uint32_t first = 0;
+    std::uint32_t end = 0;
+};
+
+// The symbols that may have this name: its bucket's in GNU's hash table, or else all.
+Candidates candidates(const Module& module, std::string_view name) {
+    struct GnuHeader {
+        std::uint32_t buckets, first_symbol, filter_words, filter_shift;
+    };
+    const auto* header = table_of<GnuHeader>(module, DT_GNU_HASH);
+    if (header == nullptr || header->buckets == 0) {
+        const auto* old_table = table_of<std::uint32_t>(module, DT_HASH);
+        return {0, old_table != nullptr ? old_table[1] : 0};
+    }
+    std::uint32_t hash = 5381;
+    for (const char c : name) hash = hash * 33 + static_cast<unsigned char>(c);
+    const auto* filter = reinterpret_cast<const ElfW(Addr)*>(header + 1);
+    const auto* buckets = reinterpret_cast<const std::uint32_t*>(filter + header->filter_words);
+    const std::uint32_t* chains = buckets + header->buckets;
+    const std::uint32_t first = buckets[hash % header->buckets];
+    if (first == 0) return {};
+    std::uint32_t last = first;
+    while ((chains[last - header->first_symbol] & 1U) == 0) ++last;
+    return {first, last + 1};
+}
+
+}  // namespace
+
+void* defined_in(const Module& module, std::string_view name) {
+    const auto* symbols = table_of<ElfW(Sym)>(module, DT_SYMTAB);
+    const char* strings = table_of<char>(module, DT_STRTAB);
+    if (symbols == nullptr || strings == nullptr) return nullptr;
+    for (auto [at, end] = candidates(module, name); at < end; ++at) {
+        const ElfW(Sym)& symbol = symbols[at];
+        if (symbol.st_shndx != SHN_UNDEF && name == strings + symbol.st_name) {
+            return reinterpret_cast<void*>(module.bias + symbol.st_value);
+        }
+    }
+    return nullptr;
+}
+
+bool needs_versions_of(const Module& module, std::string_view prefix) {
+    const char* strings = table_of<char>(module, DT_STRTAB);
+    for (const char* at = table_of<char>(module, DT_VERNEED); at != nullptr;) {
+        const auto& need = *reinterpret_cast<const ElfW(Verneed)*>(at);
+        if (std::string_view(strings + need.vn_file).starts_with(prefix)) return true;
+        at = need.vn_next != 0 ? at + need.vn_next : nullptr;
+    }
+    return false;
+}
+
+}  // namespace rollcall

@@ -1,0 +1,18 @@
+// What a module's dynamic section says. The loader is not asked: a `dlopen` while the process exits runs a library's
+// constructors again.
+#pragma once
+
+#include <string_view>
+
+#include "loader/modules.h"
+
+namespace rollcall {
+
+// The module's own export of this name, or null.
+void* defined_in(const Module& module, std::string_view name);
+inline bool defines(const Module& module, std::string_view name) { return defined_in(module, name) != nullptr; }
+
+// Whether the module asks for versioned symbols from a library whose name starts with `prefix`.
+bool needs_versions_of(const Module& module, std::string_view prefix);
+
+}  // namespace rollcall

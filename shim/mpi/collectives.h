@@ -1,0 +1,177 @@
+// The body of a collective. It is described by what the ranks must agree on, from the arguments that are significant
+// on this rank.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "mpi/balance.h"
+#include "mpi/recorded.h"
+
+namespace rollcall::mpi {
+
+// The root as a position in the scope's members. `any_peer` for a bystander in an intercommunicator's root group.
+std::int32_t root_across_groups(const Abi& abi, const format::Scope& scope, int root);
+[[gnu::always_inline]] inline std::int32_t root_index(const Abi& abi, const format::Scope& scope, int root) {
+    return scope.members.second_group == 0 ? root : root_across_groups(abi, scope, root);
+}
+
+[[gnu::cold]] void note_own_mismatch(const Held& held, const format::Record& during, Payload sent, Payload received);
+
+// The HDF5 call around this one, if any, has turned out to be collective.
+[[gnu::always_inline]] inline void settle_undecided() {
+    if (this_thread.undecided != nullptr) [[unlikely]] {
+        std::exchange(this_thread.undecided, nullptr)->make_collective();
+    }
+}
+
+[[gnu::always_inline]] inline std::int32_t reduction_number(const Abi& abi, Word operation) {
+    for (std::size_t at = 0; at < abi.reductions.size(); ++at) {
+        if (abi.reductions[at] == operation) return static_cast<std::int32_t>(at) + 1;
+    }
+    return 0;
+}
+
+// A rank that both sends and receives must agree with itself too.
+struct Sides {
+    std::optional<Payload> sent;
+    std::optional<Payload> received;
+};
+
+template <Call which>
+[[gnu::always_inline]] inline Sides sides_of(Held& held, const Recorded<which>& call, const format::Scope& scope) {
+    constexpr Shape shape = info(which).shape;
+    const bool inter = scope.members.second_group != 0;
+    Datatypes& types = call.state.datatypes;
+    Sides sides;
+    if constexpr (shape == Shape::uniform) {
+        if (!inter || info(which).has(Arg::root)) {
+            sides.sent = types.payload(held, call.count(Arg::count), call.handle(Arg::type));
+        }
+    } else if constexpr (shape == Shape::reduce_scatter) {
+        const Spread parts{.count = call.word(Arg::receive_counts), .has_counts = true, .large = call.has_large_counts()};
+        std::int64_t total = 0;
+        for (int rank = 0; !inter && rank < scope.members.size; ++rank) total += parts.count_for(rank);
+        sides.sent = types.payload(held, total, call.handle(Arg::type));
+    } else if constexpr (shape == Shape::gather || shape == Shape::scatter || shape == Shape::exchange) {
+        // Every rank has a part. The whole is on the root, or in an exchange on every rank.
+        const bool is_root = shape == Shape::exchange || call.record.peer == scope.members.self;
+        const bool in_place =
+            call.word(shape == Shape::scatter ? Arg::receive_buffer : Arg::send_buffer) == call.abi.in_place;
+        const bool has_part = !is_root || !(inter || in_place);
+        const bool has_whole = is_root && !(inter && shape == Shape::exchange);
+        if (shape == Shape::scatter ? has_whole : has_part) {
+            sides.sent = types.payload(held, call.count(Arg::send_count), call.handle(Arg::send_type));
+        }
+        if (shape == Shape::scatter ? has_part : has_whole) {
+            sides.received = types.payload(held, call.count(Arg::receive_count), call.handle(Arg::receive_type));
+        }
+    }
+    return sides;
+}
+
+template <Arg count, Arg counts, Arg type, Arg types, Call which>
+Spread spread_of(const Recorded<which>& call) {
+    constexpr const CallInfo& row = info(which);
+    return {.count = call.word(row.has(counts) ? counts : count),
+            .type = call.word(row.has(types) ? types : type),
+            .has_counts = row.has(counts),
+            .has_types = row.has(types),
+            .large = call.has_large_counts()};
+}
+
+template <Call which>
+[[gnu::always_inline]] inline void describe_spread(Held& held, Recorded<which>& call, format::Scope& scope) {
+    using enum Arg;
+    constexpr Shape shape = info(which).shape;
+    const std::optional<std::uint64_t> share = balance(
+        held, call.state, scope,
+        {.shape = shape,
+         .root = call.record.peer,
+         .in_place = call.word(shape == Shape::scatterv ? receive_buffer : send_buffer) == call.abi.in_place,
+         .sent = spread_of<send_count, send_counts, send_type, send_types>(call),
+         .received = spread_of<receive_count, receive_counts, receive_type, receive_types>(call)});
+    if (!share) scope.flags |= format::Scope::loose;
+    call.record.extra = share.value_or(0);
+    scope.balance += call.record.extra * (2 * scope.digest.count + 1);
+}
+
+// Returns the text that must agree, if there is any.
+template <Call which>
+[[gnu::always_inline]] inline std::string_view describe_settings(Recorded<which>& call) {
+    constexpr const CallInfo& row = info(which);
+    format::Record& record = call.record;
+    if constexpr (row.has(Arg::operation)) record.tag = reduction_number(call.abi, call.handle(Arg::operation));
+    if constexpr (row.has(Arg::atomic)) record.tag = call.integer(Arg::atomic) != 0 ? 1 : 0;
+    if constexpr (row.has(Arg::file_size)) record.bytes = static_cast<std::int64_t>(call.word(Arg::file_size));
+    if constexpr (row.has(Arg::whence)) {
+        record.tag = call.integer(Arg::whence);
+        record.bytes = static_cast<std::int64_t>(call.word(Arg::offset));
+    }
+    if constexpr (row.has(Arg::assertion)) {
+        const int assertion = call.integer(Arg::assertion);
+        record.tag = ((assertion & call.abi.mode_noprecede) != 0 ? format::fence_no_precede : 0) |
+                     ((assertion & call.abi.mode_nosucceed) != 0 ? format::fence_no_succeed : 0);
+    }
+    if constexpr (row.has(Arg::representation)) {
+        if (const char* text = call.text(Arg::representation)) {
+            record.signature = hash_text(text);
+            return text;
+        }
+    }
+    return {};
+}
+
+template <Call which>
+[[gnu::always_inline]] inline void enter_collective(Held& held, Recorded<which>& call, format::Scope& scope) {
+    constexpr const CallInfo& row = info(which);
+    format::Record& record = call.record;
+    const bool inter = scope.members.second_group != 0;
+    const std::string_view text = describe_settings(call);
+    if constexpr (row.has(Arg::root)) record.peer = root_index(call.abi, scope, call.integer(Arg::root));
+
+    Sides sides;
+    if (row.has(Arg::root) && inter && record.peer == format::any_peer) {
+        // A bystander gives no other argument.
+        record.tag = format::any_tag;
+        sides.sent = any_payload;
+    } else if constexpr (row.shape == Shape::gatherv || row.shape == Shape::scatterv || row.shape == Shape::exchangev) {
+        if (!inter) describe_spread(held, call, scope);
+    } else {
+        sides = sides_of(held, call, scope);
+    }
+    if (sides.sent || sides.received) {
+        const bool by_sent = !sides.received || (sides.sent && row.shape == Shape::scatter);
+        const Payload agreed = by_sent ? sides.sent.value_or(Payload{}) : sides.received.value_or(Payload{});
+        record.bytes = agreed.bytes;
+        record.signature = agreed.signature;
+    }
+    if (record.bytes == format::any_bytes) scope.flags |= format::Scope::loose;
+    if (row.has(Arg::window)) scope.flags &= ~format::Scope::transferring;
+    call.enter(held, scope, text);
+    if (sides.sent && sides.received && !sides.sent->matches(*sides.received)) [[unlikely]] {
+        note_own_mismatch(held, call.entered(), *sides.sent, *sides.received);
+    }
+}
+
+template <Call which>
+[[gnu::always_inline]] inline int record_collective(Recorded<which>& call) {
+    settle_undecided();
+    format::Scope* scope = nullptr;
+    {
+        Held held = call.hold();
+        scope = call.find_scope(held);
+        if (scope != nullptr) [[likely]] {
+            enter_collective(held, call, *scope);
+        } else {
+            call.enter(held);
+        }
+    }
+    const int result = call.forward();
+    const Held held = call.hold();
+    if (result == 0) call.add_request(held, scope);
+    call.leave(held, result == 0);
+    return result;
+}
+
+}  // namespace rollcall::mpi

@@ -1,0 +1,137 @@
+// The bodies of the calls that take requests: waits, tests, starts, cancels and frees.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <new>
+#include <span>
+
+#include "mpi/recorded.h"
+
+namespace rollcall::mpi {
+
+// On the stack unless there are many.
+class Scratch {  // NOLINT(*-member-init): its user fills it
+  public:
+    // Null if there is no memory.
+    Word* words(std::size_t count) {
+        if (count <= few_.size()) return few_.data();
+        many_.reset(new (std::nothrow) Word[count]);
+        return many_.get();
+    }
+
+  private:
+    std::array<Word, 48> few_;
+    std::unique_ptr<Word[]> many_;
+};
+
+// A callback may wait inside a wait, whose copy of its handles is then still needed.
+inline bool is_inside_wait(const format::Thread& thread) {
+    return std::ranges::any_of(std::span(thread.frames).first(thread.depth), [](const format::Frame& frame) {
+        return info(frame.record.call).has(Arg::requests) || info(frame.record.call).has(Arg::request);
+    });
+}
+
+template <Call which>
+[[gnu::always_inline]] inline std::size_t request_count(const Recorded<which>& call) {
+    if constexpr (info(which).has(Arg::requests)) {
+        if (call.word(Arg::requests) == 0) return 0;
+    }
+    if constexpr (info(which).has(Arg::request_count)) return std::max(call.integer(Arg::request_count), 0);
+    return 1;
+}
+
+// Returns whether anything was completed.
+template <Call which>
+[[gnu::always_inline]] inline bool complete_returned(const Held& held, Recorded<which>& call,
+                                                     std::span<const Word> keys) {
+    constexpr const CallInfo& row = info(which);
+    if constexpr (row.has(Arg::flag)) {
+        if (*call.integers(Arg::flag) == 0) return false;
+    }
+    if constexpr (row.shape == Shape::inspect) return call.state.requests.see_complete(held, keys[0]);
+
+    auto completed = static_cast<std::ptrdiff_t>(row.shape == Shape::wait_all ? keys.size() : 1);
+    if constexpr (row.has(Arg::completed_count)) completed = *call.integers(Arg::completed_count);
+    const Word statuses = call.word(Arg::status);
+    bool any = false;
+    for (std::ptrdiff_t at = 0; at < completed; ++at) {
+        std::size_t index = at;
+        if constexpr (row.has(Arg::completed_index)) index = call.integers(Arg::completed_index)[at];
+        if (index >= keys.size() || keys[index] == call.abi.request_null) continue;
+        const Word status = statuses != call.abi.status_ignore ? statuses + at * call.abi.status_size : 0;
+        any = call.state.requests.complete(held, keys[index], status) || any;
+    }
+    return any;
+}
+
+// MPI overwrites the handles that it completes, so they are copied first. The copy is in the log if there is room,
+// and a reader looks each one up only if the wait hangs.
+template <Call which>
+[[gnu::always_inline]] inline int record_wait(Recorded<which>& call) {
+    constexpr const CallInfo& row = info(which);
+    const std::size_t count = request_count(call);
+    Scratch unlogged;
+    Scratch own_statuses;
+    Word* keys = nullptr;
+    {
+        const Held held = call.hold();
+        format::Thread& thread = *this_thread.thread;
+        if (call.record.depth == 0 || !is_inside_wait(thread)) [[likely]] {
+            keys = held->threads.awaited(thread, count);
+        }
+        call.record.bytes = static_cast<std::int64_t>(count);
+        call.record.extra = keys != nullptr ? thread.first_awaited + 1 : 0;
+        if (keys == nullptr) keys = unlogged.words(count);
+        if constexpr (row.has(Arg::request)) {
+            keys[0] = call.handle(Arg::request);
+        } else if (keys != nullptr) {
+            call.abi.copy_handles(call.word(Arg::requests), count, keys);
+        }
+        if (call.state.requests.has_wildcards(held) && call.word(Arg::status) == call.abi.status_ignore) {
+            const bool one = row.has(Arg::completed_index) && !row.has(Arg::completed_count);
+            if (Word* own = own_statuses.words(Abi::status_words * (one ? 1 : count))) {
+                call.word(Arg::status) = reinterpret_cast<Word>(own);
+            }
+        }
+        call.begin(held);
+    }
+    if (keys == nullptr) [[unlikely]] {
+        stop_recording("out of memory");
+    }
+    const std::span<const Word> given(keys, keys != nullptr ? count : 0);
+
+    const int result = call.forward();
+    const Held held = call.hold();
+    bool fruitful = true;
+    if (result == 0) [[likely]] {
+        fruitful = complete_returned(held, call, given);
+    } else if constexpr (row.has(Arg::requests)) {
+        for (std::size_t at = 0; at < given.size(); ++at) {
+            call.state.requests.fail(held, given[at], call.abi.handle_at(call.word(Arg::requests), at) != given[at]);
+        }
+    }
+    call.end(held, result, fruitful);
+    return result;
+}
+
+template <Call which>
+[[gnu::always_inline]] inline int record_request_change(Recorded<which>& call) {
+    constexpr Shape shape = info(which).shape;
+    {
+        const Held held = call.hold();
+        Requests& requests = call.state.requests;
+        for (std::size_t at = 0, count = request_count(call); at < count; ++at) {
+            const Word key = call.abi.handle_at(call.word(Arg::requests), at);
+            call.record.scope = shape == Shape::start    ? requests.start(held, key)
+                                : shape == Shape::cancel ? requests.cancel(held, key)
+                                                         : requests.free(held, key);
+        }
+        call.enter(held);
+    }
+    const int result = call.forward();
+    call.leave(call.hold(), result == 0);
+    return result;
+}
+
+}  // namespace rollcall::mpi

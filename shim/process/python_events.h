@@ -1,0 +1,15 @@
+// What the Python interpreter is in the middle of, where that explains a call or the lack of one.
+#pragma once
+
+#include "process/process.h"
+
+namespace rollcall {
+
+// Notes each exception that nothing catches, from now on.
+void listen_to_python(const Process& process);
+
+// Adds an incident for an exception in flight, the garbage collector or interpreter shutdown. The collector's has the
+// value 1 if it was only a reference count that reached 0. The thread must be recording.
+void note_python_state(const format::Record& during) noexcept;
+
+}  // namespace rollcall

@@ -1,0 +1,76 @@
+// The latest calls of every kind.
+#pragma once
+
+#include <string_view>
+
+#include "format/log.h"
+
+namespace rollcall {
+
+// Spreads text over the slots from `place` on, and returns the place after them.
+template <class SlotAt>
+std::uint64_t write_text(std::uint64_t place, std::string_view text, SlotAt slot_at) {
+    for (text = text.substr(0, format::longest_text); !text.empty(); ++place) {
+        auto& slot = *reinterpret_cast<format::TextSlot*>(&slot_at(place));
+        slot.kind = format::SlotKind::text;
+        slot.length = static_cast<std::uint8_t>(text.copy(slot.text.data(), slot.text.size()));
+        text.remove_prefix(slot.length);
+    }
+    return place;
+}
+
+class Ring {
+  public:
+    explicit Ring(format::Header& header)
+        : slots_(format::table<format::Record>(header, format::ring).data()),
+          mask_(header.sections[format::ring].capacity - 1),
+          head_(header.sections[format::ring].used) {}
+
+    // Returns the record's place, for `find`.
+    [[gnu::always_inline]] std::uint64_t append(const format::Record& record, std::string_view text = {}) {
+        const std::uint64_t place = write(record);
+        format::publish(head_, text.empty() ? place + 1 : append_text(place + 1, text));
+        return place;
+    }
+    // The same for text that is laid out already.
+    [[gnu::always_inline]] std::uint64_t append(const format::Record& record, const format::TextSlot& text) {
+        const std::uint64_t place = write(record);
+        reinterpret_cast<format::TextSlot&>(slot(place + 1)) = text;
+        __builtin_prefetch(&slot(place + 1) + 4, 1);
+        format::publish(head_, place + 2);
+        return place;
+    }
+
+    // Null once the ring has moved past it.
+    [[gnu::always_inline]] format::Record* find(std::uint64_t place) {
+        return head_ - place <= mask_ ? &slot(place) : nullptr;
+    }
+    // Null unless it is among the latest calls.
+    format::Record* latest_with(std::uint64_t serial) {
+        for (std::uint64_t place = head_; place-- > 0 && find(place) != nullptr;) {
+            format::Record& record = slot(place);
+            if (record.kind == format::SlotKind::record && record.serial <= serial)
+                return record.serial == serial ? &record : nullptr;
+        }
+        return nullptr;
+    }
+
+  private:
+    [[gnu::always_inline]] std::uint64_t write(const format::Record& record) {
+        const std::uint64_t place = head_;
+        format::Record& own = slot(place);
+        own = record;
+        __builtin_prefetch(&own + 4, 1);
+        return place;
+    }
+    format::Record& slot(std::uint64_t place) { return slots_[place & mask_]; }
+    [[gnu::noinline]] std::uint64_t append_text(std::uint64_t place, std::string_view text) {
+        return write_text(place, text, [this](std::uint64_t at) -> format::Record& { return slot(at); });
+    }
+
+    format::Record* slots_;
+    std::uint64_t mask_;
+    std::uint64_t& head_;
+};
+
+}  // namespace rollcall
