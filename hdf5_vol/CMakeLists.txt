@@ -15,7 +15,7 @@ file(CONFIGURE OUTPUT no_mpi/mpi.h CONTENT "#define MPI_FILE_NULL\n")
 
 add_library(rollcall_vol MODULE below.cpp connector.cpp describe.cpp host.cpp wrapper.cpp)
 target_include_directories(rollcall_vol SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/no_mpi ${HDF5_INCLUDE_DIR})
-target_link_libraries(rollcall_vol PRIVATE rollcall_format ${CMAKE_DL_LIBS})
+target_link_libraries(rollcall_vol PRIVATE rollcall_observer ${CMAKE_DL_LIBS})
 # HDF5 unloads its plugins before it has finished calling them.
 target_link_options(rollcall_vol PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:-z,nodelete LINKER:-z,now)

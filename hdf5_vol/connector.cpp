@@ -26,7 +26,7 @@ herr_t initialize(hid_t /*properties*/) {
 // An operation that begins from a file's name.
 template <class Perform>
 auto observe_by_name(Call call, const char* name, unsigned flags, hid_t access_list, Caller caller, Perform perform) {
-    Host* host = Host::at(caller.address);
+    Host* host = Host::at(reinterpret_cast<const void*>(caller.return_address()));
     const Below* below = host != nullptr ? Below::of_list(*host, access_list) : nullptr;
     if (below == nullptr) return failure<decltype(perform(*below))>();
     Described operation;

@@ -8,15 +8,6 @@
 
 namespace rollcall::vol {
 
-// The frame that called a callback. The recorder steps out from there to the user's line.
-struct Caller {
-    const void* address;
-    const void* stack;
-};
-
-#define ROLLCALL_CALLER \
-    Caller { __builtin_return_address(0), __builtin_dwarf_cfa() }
-
 // Answers the recorder's questions about a new object.
 class Questions : public hdf5::Route {
   public:
@@ -111,8 +102,7 @@ auto observe(const Below& below, const Described& operation, Caller caller, Perf
     if (host.observer == nullptr || operation.call == Call::none) {
         route.perform();
     } else {
-        tracked = host.observer->observe(*host.library, operation, route, std::bit_cast<std::uintptr_t>(caller.address),
-                                         std::bit_cast<std::uintptr_t>(caller.stack));
+        tracked = host.observer->observe(*host.library, operation, route, caller);
     }
     if constexpr (std::is_pointer_v<decltype(route.result)>) {
         return static_cast<void*>(Wrapper::around(below, route.result, tracked));
@@ -127,8 +117,7 @@ herr_t observe_transfer(const Below& below, Call call, std::span<hdf5::Object* c
     if (datasets[0] == nullptr) return perform();
     Route route(below, perform, nullptr, transfer_list);
     below.host.observer->transfer(*below.host.library, call, datasets, route,
-                                  std::bit_cast<std::uintptr_t>(caller.address),
-                                  std::bit_cast<std::uintptr_t>(caller.stack));
+                                  caller);
     return route.result;
 }
 

@@ -12,7 +12,7 @@ file(GLOB analysis_sources CONFIGURE_DEPENDS load/*.cpp model/*.cpp rules/*.cpp 
 add_library(rollcall_report STATIC ${analysis_sources})
 target_include_directories(rollcall_report PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(rollcall_report SYSTEM PUBLIC ${LIBDW_INCLUDE_DIR})
-target_link_libraries(rollcall_report PUBLIC rollcall_format spdlog::spdlog nlohmann_json::nlohmann_json
+target_link_libraries(rollcall_report PUBLIC rollcall_common spdlog::spdlog nlohmann_json::nlohmann_json
                       ${LIBDW_LIBRARY} ${LIBELF_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 
 # Makes NAME.inc, which holds the files' text as a C++ string literal.

@@ -7,27 +7,31 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # for the stores just before them, and filling or copying a record with a string instruction.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize;-mstringop-strategy=libcall>")
 
-add_library(rollcall_format INTERFACE)
-target_include_directories(rollcall_format INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-
-# What tests use without preloading anything.
-add_library(rollcall_recorder STATIC
-  recorder/biased_lock.cpp recorder/channels.cpp recorder/history.cpp recorder/incidents.cpp recorder/recorder.cpp
-  recorder/scopes.cpp sites/modules.cpp sites/site_table.cpp mpi/abi.cpp)
-target_link_libraries(rollcall_recorder PUBLIC rollcall_format ${CMAKE_DL_LIBS})
-
-add_library(rollcall_preload SHARED
-  recorder/process.cpp
-  sites/python_sites.cpp sites/sites.cpp
-  watchdog/job.cpp watchdog/message.cpp watchdog/node_folder.cpp watchdog/orterun.cpp watchdog/spawn.cpp
-  mpi/collectives.cpp mpi/creation.cpp mpi/datatypes.cpp mpi/dispatch.cpp mpi/exports.cpp mpi/lifecycle.cpp
-  mpi/local.cpp mpi/members.cpp mpi/messages.cpp mpi/missing.cpp mpi/quick.cpp mpi/requests.cpp mpi/windows.cpp
-  hdf5/describe.cpp hdf5/failures.cpp hdf5/files.cpp hdf5/library.cpp hdf5/objects.cpp hdf5/observer.cpp
-  hdf5/operations.cpp hdf5/start.cpp hdf5/symbols.cpp hdf5/transfers.cpp hdf5/values.cpp)
-# Its functions inline everything that they can see, and must not see the bodies.
-set_source_files_properties(mpi/exports.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 find_package(Threads REQUIRED)
-target_link_libraries(rollcall_preload PRIVATE rollcall_recorder Threads::Threads)
+
+# From the bottom up.
+rollcall_layer(format)
+rollcall_layer(common USES format)
+rollcall_layer(observer USES common)
+rollcall_layer(loader USES common LINKS ${CMAKE_DL_LIBS} SOURCES dynamic_section.cpp modules.cpp symbols.cpp)
+rollcall_layer(recorder USES common SOURCES
+  archive.cpp biased_lock.cpp call_guard.cpp channels.cpp incidents.cpp path_table.cpp recorder.cpp scopes.cpp
+  threads.cpp)
+rollcall_layer(paths USES loader recorder LINKS Threads::Threads SOURCES
+  code_map.cpp frame_rule.cpp origin.cpp path_cache.cpp path_finder.cpp python_frames.cpp stack_walk.cpp)
+rollcall_layer(watchdog USES loader SOURCES job.cpp message.cpp node_folder.cpp orterun.cpp spawn.cpp)
+rollcall_layer(process OBJECT USES paths watchdog SOURCES process.cpp python_events.cpp threads.cpp)
+rollcall_layer(mpi OBJECT USES process SOURCES
+  abi.cpp admission.cpp balance.cpp collectives.cpp creation.cpp datatypes.cpp dlsym.cpp exports.cpp lifecycle.cpp
+  members.cpp missing.cpp recorded.cpp requests.cpp stubs.cpp symbol.cpp windows.cpp)
+rollcall_layer(hdf5 OBJECT USES mpi observer SOURCES
+  describe.cpp exports.cpp failures.cpp files.cpp library.cpp objects.cpp observer.cpp operations.cpp start.cpp
+  symbols.cpp transfers.cpp values.cpp)
+# The wrappers are quick only if what they rarely need is not inlined into them.
+set_source_files_properties(mpi/exports.cpp hdf5/exports.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_library(rollcall_preload SHARED)
+target_link_libraries(rollcall_preload PRIVATE rollcall_process rollcall_mpi rollcall_hdf5)
 # A dynamic libstdc++ would displace the newer one that a program may need. Exit handlers point into the library,
 # so it stays when HDF5 unloads the connector.
 target_link_options(rollcall_preload PRIVATE -static-libstdc++ -static-libgcc

@@ -49,29 +49,23 @@ std::int64_t lock_holder(std::uint64_t inode) {
 
 }  // namespace
 
-void add_incident(format::IncidentKind kind, const format::Record& during, std::string_view text,
-                  format::SiteIndex origin, std::int64_t value) {
-    Recorder& recorder = this_thread.recorder();
-    const auto held = recorder.hold();
-    recorder.incidents.add(kind, during, text, origin, value);
-}
-
 void note_failure(const Library& library, const format::Record& failed, const char* file_to_open) noexcept {
     const SavedErrno saved;
     guarded([&] {
         // One of the few calls that leave the stack as it is. The zeros are H5E_DEFAULT and H5E_WALK_UPWARD.
         ErrorStack stack;
+        const std::uint64_t subject = file_to_open != nullptr ? hash_text(file_to_open) : 0;
         library.ask(Query::H5Ewalk2, Id{0}, 0, ErrorStack::add, &stack);
         if (stack.lock_refused && file_to_open != nullptr) {
             const FileIdentity file(file_to_open);
             const std::int64_t pid = lock_holder(file.inode);
             const std::string holder = read_small_file("/proc/" + std::to_string(pid) + "/comm");
-            add_incident(format::IncidentKind::lock_refused, failed,
+            Observed::hold()->incidents.add(format::IncidentKind::lock_refused, failed,
                          holder.substr(0, holder.find('\n')) + format::field_separator + file.path,
-                         format::SiteIndex::unknown, pid);
+                         format::PathIndex::unknown, pid, subject);
         } else {
-            add_incident(format::IncidentKind::failed, failed,
-                         stack.outermost + (stack.outermost.empty() ? "" : ": ") + stack.innermost);
+            Observed::hold()->incidents.add(format::IncidentKind::failed, failed,
+                         stack.outermost + (stack.outermost.empty() ? "" : ": ") + stack.innermost, {}, 0, subject);
         }
     });
 }
@@ -85,8 +79,8 @@ std::int64_t Stopwatch::now() {
 void Stopwatch::note(const format::Record& call, const std::string& file, const std::string& dataset,
                      std::int64_t elapsed) {
     guarded([&] {
-        add_incident(format::IncidentKind::slow, call,
-                     std::string(dataset).append(1, format::field_separator).append(file), format::SiteIndex::unknown,
+        Observed::hold()->incidents.add(format::IncidentKind::slow, call,
+                     std::string(dataset).append(1, format::field_separator).append(file), format::PathIndex::unknown,
                      elapsed);
     });
 }

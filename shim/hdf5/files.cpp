@@ -2,8 +2,10 @@
 #include <algorithm>
 
 #include "hdf5/observed.h"
+#include "mpi/lifecycle.h"
+#include "mpi/members.h"
 #include "mpi/query.h"
-#include "mpi/state.h"
+#include "process/python_events.h"
 #include "common/file_identity.h"
 #include "common/small_file.h"
 
@@ -17,24 +19,22 @@ using format::IncidentKind;
 using format::Scope;
 using format::ScopeKind;
 
-// Under the recorder's lock. Never destroyed, since HDF5 closes files at exit.
-std::set<File*>& mpio_files() {
+// Never destroyed, since HDF5 closes files at exit.
+std::set<File*>& mpio_files(const Held& /*held*/) {
     static auto* const files = new std::set<File*>;
     return *files;
 }
 
 void note_files_open_at_finalize() {
-    Recorder& recorder = this_thread.recorder();
+    const Held held = Observed::hold();
     const format::Record finalize{
-        .call = Call::Finalize, .site = recorder.header.finalize_site, .serial = recorder.header.finalize_serial};
-    const auto held = recorder.hold();
-    transfer_repeats.forget_all();
-    for (File* file : mpio_files()) {
+        .serial = held->header.finalize_serial, .call = Call::Finalize, .path = held->header.finalize_path};
+    for (File* file : mpio_files(held)) {
         file->open_at_finalize = true;
-        if (file->library->started_before_mpi) recorder.incidents.add(IncidentKind::early_hdf5, finalize);
+        if (file->library->started_before_mpi) held->incidents.add(IncidentKind::early_hdf5, finalize);
         format::Record about = finalize;
         if (file->scope != nullptr) about.scope = file->scope->number;
-        recorder.incidents.add(IncidentKind::open_at_finalize, about, file->name, file->opened_at);
+        held->incidents.add(IncidentKind::open_at_finalize, about, file->name, file->opened_at);
     }
 }
 
@@ -66,11 +66,11 @@ bool has_mpi_driver(const Library& library, Id list) {
 }
 
 std::optional<format::Members> members_of_list(Observed& call, Id list) {
-    const Library& library = call.library;
+    Library& library = call.library;
     {
-        const auto held = call.recorder.hold();
-        const auto known = library.access_lists.find(list);
-        if (known != library.access_lists.end()) return known->second.members;
+        const Held held = call.hold();
+        const auto known = library.access_lists(held).find(list);
+        if (known != library.access_lists(held).end()) return known->second.members;
     }
     // Each public way to the list's communicator duplicates it, which is collective.
     if (!library.has(Query::H5P_peek)) return std::nullopt;
@@ -101,45 +101,42 @@ void read_access_list(Observed& call, Id list, File& file) {
     file.collective_reads = collective != 0;
 }
 
-// Needs the lock.
-void end_file(Recorder& recorder, File& file) {
+void end_file(const Held& held, File& file) {
     for (Scope** scope : {&file.scope, &file.reads}) {
-        if (*scope != nullptr) recorder.scopes.release(*std::exchange(*scope, nullptr));
+        if (*scope != nullptr) held->scopes.release(*std::exchange(*scope, nullptr));
     }
     file.closed = true;
-    mpio_files().erase(&file);
+    mpio_files(held).erase(&file);
 }
 
-// Needs the lock.
-void mark_scopes(File& file, const format::Record* closed_by) {
+void mark_scopes(const Held& /*held*/, File& file, const format::Record* closed_by) {
     for (Scope* scope : {file.scope, file.reads}) {
         if (scope != nullptr)
             closed_by != nullptr ? Scopes::mark_closed(*scope, *closed_by) : Scopes::mark_open(*scope);
     }
 }
 
-// Needs the lock.
-void note_open_objects(Observed& call, const File& file) {
+void note_open_objects(const Held& held, const Observed& call, const File& file) {
     constexpr std::array kinds{"file", "group", "datatype", "dataset", "attribute"};
     int listed = 0;
     for (const Object* object = file.newest; object != nullptr && listed++ < 8; object = object->older) {
         const std::string name = kinds[static_cast<int>(object->kind)] + (" " + object->path) +
                                  (object->attribute.empty() ? "" : "@" + object->attribute);
-        call.recorder.incidents.add(IncidentKind::object_open, call.record, name, object->opened_at, file.objects);
+        held->incidents.add(IncidentKind::object_open, call.record, name, object->opened_at, file.objects);
     }
 }
 
 // A read-only file is safe to share: HDF5 reads it with pread, which keeps no position.
-void rehome(Observed& call, File& file) {
-    const auto held = call.recorder.hold();
+void rehome(const format::Record& during, File& file) {
+    const Held held = Observed::hold();
     file.process = this_thread.process;
     file.parallel = false;
     file.reads = nullptr;
-    file.opened_at = format::SiteIndex::unknown;
+    file.opened_at = format::PathIndex::unknown;
     for (Object* object = file.newest; object != nullptr; object = object->older) object->opened_at = {};
-    file.scope = call.recorder.scopes.open(ScopeKind::hdf5_serial_file, 0, {}, call.record, file.name);
+    file.scope = held->scopes.open(ScopeKind::hdf5_serial_file, 0, {}, during, file.name);
     if (file.writable || file.mpio) {
-        call.recorder.incidents.add(IncidentKind::used_after_fork, call.record, file.name, {}, file.mpio ? 1 : 0);
+        held->incidents.add(IncidentKind::used_after_fork, during, file.name, {}, file.mpio ? 1 : 0);
     }
 }
 
@@ -164,17 +161,17 @@ void note_library_start(Library& library) noexcept {
 
 std::optional<format::Members> members_of(std::uintptr_t communicator) {
     mpi::State* state = mpi::attach_to_running_mpi();
-    if (state == nullptr || mpi_has_ended(state->process.recorder.header)) return std::nullopt;
+    if (state == nullptr || mpi_has_ended(state->recorder.header())) return std::nullopt;
     return mpi::members_of_communicator(*state, state->abi.handle(communicator));
 }
 
-void note_unusual_use(Observed& call, const Object& object, bool by_library) noexcept {
+void note_unusual_use(const format::Record& during, const Object& object, bool by_library) noexcept {
     File& file = *object.file;
     if (file.process != this_thread.process) {
-        if (!file.closed) guarded([&] { rehome(call, file); });
-    } else if (!by_library && (object.kind == ObjectKind::file || call.record.site != format::SiteIndex::unknown) &&
-               mpi_has_ended(call.recorder.header)) {
-        add_incident(IncidentKind::used_after_finalize, call.record, file.name, file.opened_at);
+        if (!file.closed) guarded([&] { rehome(during, file); });
+    } else if (!by_library && (object.kind == ObjectKind::file || during.path != format::PathIndex::unknown) &&
+               mpi_has_ended(this_thread.recorder().header())) {
+        Observed::hold()->incidents.add(IncidentKind::used_after_finalize, during, file.name, file.opened_at);
     }
 }
 
@@ -193,15 +190,15 @@ Object* record_file_open(Observed& call, const Operation& operation, Route& rout
         file->name = operation.name;
         file->library = &call.library;
         file->process = this_thread.process;
-        file->opened_at = call.record.site;
+        file->opened_at = call.record.path;
         file->writable = creates || (flags & read_write) != 0;
         read_access_list(call, operation.access, *file);
         if (file->parallel) {
             identity.emplace(operation.name);
             call.record.signature = identity->place;
             call.record.extra = identity->inode;
-            const auto held = call.recorder.hold();
-            opens = call.recorder.scopes.meeting(ScopeKind::hdf5_opens, mix(file->members->key, 1), *file->members,
+            const Held held = call.hold();
+            opens = held->scopes.meeting(ScopeKind::hdf5_opens, mix(file->members->key, 1), *file->members,
                                                  call.record);
         }
     });
@@ -209,7 +206,7 @@ Object* record_file_open(Observed& call, const Operation& operation, Route& rout
         route.perform();
         return nullptr;
     }
-    call.enter(nullptr, opens, identity ? identity->path : file->name);
+    call.begin(nullptr, opens, identity ? identity->path : file->name);
     if (file->parallel) note_python_state(call.record);
     const Stopwatch stopwatch(!file->mpio);
     file_being_opened = &file;
@@ -222,9 +219,9 @@ Object* record_file_open(Observed& call, const Operation& operation, Route& rout
         if (!succeeded || deletes) return;
         if (identity && file->writable && !creates) file->end_at_open = recorded_end(identity->path);
         const std::uint64_t inode = identity && identity->inode == 0 ? inode_of(identity->path) : 0;
-        const auto held = call.recorder.hold();
-        Scopes& scopes = call.recorder.scopes;
-        if (format::Record* logged = call.guard.logged(); logged != nullptr && inode != 0) logged->extra = inode;
+        const Held held = call.hold();
+        Scopes& scopes = held->scopes;
+        if (format::Record* logged = call.in_ring(held); logged != nullptr && inode != 0) logged->extra = inode;
         if (opens != nullptr) {
             const std::uint64_t id = mix(opens->id, call.record.position);
             file->scope = scopes.open(ScopeKind::hdf5_file, id, *file->members, call.record, file->name);
@@ -234,15 +231,15 @@ Object* record_file_open(Observed& call, const Operation& operation, Route& rout
             file->scope = scopes.open(ScopeKind::hdf5_serial_file, 0, {}, call.record, file->name);
         }
         if (file->scope != nullptr && file->writable) file->scope->flags |= Scope::writable;
-        if (file->mpio) mpio_files().insert(file.get());
-        call.recorder.incidents.mark_recovered(call.record);
-        object = add_object(file, ObjectKind::file);
+        if (file->mpio) mpio_files(held).insert(file.get());
+        held->incidents.mark_recovered(call.record, hash_text(file->name));
+        object = add_object(held, file, ObjectKind::file);
     });
-    call.leave(succeeded);
+    call.end(succeeded);
     return object;
 }
 
-bool ends_file(const Object& object) {
+bool ends_file(const Held& /*held*/, const Object& object) {
     const File& file = *object.file;
     if (file.closed) return false;
     if (object.shadow) return true;
@@ -255,38 +252,37 @@ void record_file_close(Observed& call, const Operation& operation, Route& route)
     File& file = *object->file;
     call.record.call = Call::H5Fclose;
     if (operation.by_library) call.record.flags |= format::Record::by_library;
-    call.enter(file.scope, nullptr, file.name);
+    call.begin(file.scope, nullptr, file.name);
     // HDF5 refuses this close on the spot, so it is no collective.
     const bool doomed = object->kind == ObjectKind::file && !operation.by_library && file.objects > 0 &&
                         file.close_degree == File::CloseDegree::fails;
     bool last = false;
     {
-        const auto held = call.recorder.hold();
-        last = ends_file(*object);
-        if (last && !doomed) mark_scopes(file, &call.record);
+        const Held held = call.hold();
+        last = ends_file(held, *object);
+        if (last && !doomed) mark_scopes(held, file, &call.record);
     }
     if (file.parallel && last) note_python_state(call.record);
     const bool succeeded = call.perform(route);
     guarded([&] {
-        const auto held = call.recorder.hold();
-        if (last) mark_scopes(file, succeeded ? &call.record : nullptr);
+        const Held held = call.hold();
+        if (last) mark_scopes(held, file, succeeded ? &call.record : nullptr);
         if (succeeded) {
-            if (last) end_file(call.recorder, file);
-            remove_object(object);
+            if (last) end_file(held, file);
+            remove_object(held, object);
         } else if (last && doomed) {
-            note_open_objects(call, file);
+            note_open_objects(held, call, file);
         }
     });
-    call.leave(succeeded);
+    call.end(succeeded);
 }
 
 void close_all_files(const Library& library, const format::Record& by) {
-    Recorder& recorder = this_thread.recorder();
-    const auto held = recorder.hold();
-    for (File* file : std::set(mpio_files())) {
+    const Held held = Observed::hold();
+    for (File* file : std::set(mpio_files(held))) {
         if (file->library != &library || file->process != this_thread.process) continue;
-        mark_scopes(*file, &by);
-        end_file(recorder, *file);
+        mark_scopes(held, *file, &by);
+        end_file(held, *file);
     }
 }
 

@@ -6,7 +6,8 @@
 #include <utility>
 
 #include "common/saved_errno.h"
-#include "loader/modules.h"
+#include "loader/dynamic_section.h"
+#include "loader/symbols.h"
 
 namespace rollcall::hdf5 {
 namespace {
@@ -18,21 +19,18 @@ constexpr const char* landmark = "H5Iget_type";
 void* landmark_for(std::uintptr_t caller) {
     const std::optional<Module> module = module_at(caller);
     void* own = module ? symbol_seen_from(module->loaded_name, landmark) : nullptr;
-    void* global = dlsym(RTLD_DEFAULT, landmark);
-    if (global == nullptr) dlerror();
+    void* global = first_global(landmark);
     if (own != nullptr && own != global) {
-        const bool is_hdf5 = module_at(reinterpret_cast<std::uintptr_t>(own))->bias == module->bias;
+        const bool is_hdf5 = module_at(own)->bias == module->bias;
         if (global == nullptr || is_hdf5 || needs_versions_of(*module, "libhdf5")) return own;
     }
-    return global != nullptr ? global : find_symbol(landmark);
+    return global != nullptr ? global : find_symbol(landmark, landmark);
 }
 
 void* function_of(const std::string& loaded_name, const char* name) {
     if (!loaded_name.empty()) return symbol_seen_from(loaded_name, name);
     // HDF5 is linked into a program that exports it, where the program's own definitions come first.
-    void* function = dlsym(RTLD_DEFAULT, name);
-    if (function == nullptr) dlerror();
-    return function;
+    return first_global(name);
 }
 
 }  // namespace
@@ -44,7 +42,7 @@ Library::Library(std::string loaded_name) : loaded_name_(std::move(loaded_name))
 }
 
 std::optional<std::size_t> Library::copy_with(void* symbol) {
-    const std::optional<Module> module = module_at(reinterpret_cast<std::uintptr_t>(symbol));
+    const std::optional<Module> module = module_at(symbol);
     for (std::size_t index = 0; module && index < most_copies; ++index) {
         void* known = nullptr;
         if (!landmarks_[index].compare_exchange_strong(known, symbol) && known != symbol) continue;
@@ -83,7 +81,7 @@ bool Library::learn_transfer_mode(Id list) {
 void* Library::look_up(Call call, const char* symbol) noexcept {
     const SavedErrno saved;
     void* found = symbol_seen_from(loaded_name_, symbol);
-    real_[static_cast<std::size_t>(call) - first_hdf5_call] = found;
+    real_[row_of(call)] = found;
     return found;
 }
 

@@ -8,8 +8,9 @@
 #include <string>
 #include <unordered_map>
 
-#include "format/log.h"
 #include "observer/observer.h"
+#include "recorder/recorder.h"
+#include "recorder/word_map.h"
 
 namespace rollcall::hdf5 {
 
@@ -65,13 +66,19 @@ class Library {
 
     // The real function behind a wrapper, or null.
     [[gnu::always_inline]] void* real(Call call, const char* symbol) noexcept {
-        void* found = real_[static_cast<std::size_t>(call) - first_hdf5_call].load(std::memory_order_relaxed);
+        void* found = real_[row_of(call)].load(std::memory_order_relaxed);
         return found != nullptr ? found : look_up(call, symbol);
     }
 
-    // What the symbol wrappers track. These need the recorder's lock.
-    std::unordered_map<Id, Object*> objects;
-    std::unordered_map<Id, AccessList> access_lists;
+    // What the symbol wrappers track, by id.
+    WordMap<Object*>& objects(const Held& /*held*/) { return objects_; }
+    std::unordered_map<Id, AccessList>& access_lists(const Held& /*held*/) { return access_lists_; }
+    // Null if it is not tracked.
+    [[gnu::always_inline]] Object* object(const Held& /*held*/, Id id) const {
+        Object** found = objects_.find(id);
+        return found != nullptr ? *found : nullptr;
+    }
+
     std::atomic<bool> in_use = false;  // until then no id needs looking up, and the recorder need not start
     std::atomic<bool> started = false;
     std::atomic<bool> started_before_mpi = false;
@@ -88,6 +95,9 @@ class Library {
 
   private:
     static constexpr std::size_t most_copies = 15;
+    static constexpr auto first_row = static_cast<std::size_t>(Call::family_hdf5);
+    static constexpr std::size_t rows = static_cast<std::size_t>(Call::limit) - first_row;
+    static std::size_t row_of(Call call) { return static_cast<std::size_t>(call) - first_row; }
 
     static std::atomic<std::uint64_t>& place_of(std::uintptr_t address) {
         return by_caller_[address * 0x9e3779b97f4a7c15U >> 54U];
@@ -106,9 +116,11 @@ class Library {
     static inline std::array<std::atomic<std::uint64_t>, 1024> by_caller_;
 
     std::string loaded_name_;
+    WordMap<Object*> objects_{SIZE_MAX};
+    std::unordered_map<Id, AccessList> access_lists_;
     std::array<std::atomic<Id>, 16> transfer_modes_{};  // a list's id, negated if it is collective
     std::array<void*, static_cast<std::size_t>(Query::count)> queries_{};
-    std::array<std::atomic<void*>, call_limit - first_hdf5_call> real_{};
+    std::array<std::atomic<void*>, rows> real_{};
 };
 
 // Closes an id of our own.

@@ -3,7 +3,7 @@
 
 namespace rollcall::hdf5 {
 
-Object* add_object(std::shared_ptr<File> file, ObjectKind kind) {
+Object* add_object(const Held& /*held*/, std::shared_ptr<File> file, ObjectKind kind) {
     auto* object = new Object;
     object->kind = kind;
     if (kind == ObjectKind::file) {
@@ -18,7 +18,7 @@ Object* add_object(std::shared_ptr<File> file, ObjectKind kind) {
     return object;
 }
 
-void remove_object(Object* object) {
+void remove_object(const Held& /*held*/, Object* object) {
     File& file = *object->file;
     if (object->kind != ObjectKind::file) {
         --file.objects;
@@ -27,7 +27,6 @@ void remove_object(Object* object) {
     } else if (!object->shadow) {
         --file.ids;
     }
-    if (object->repeatable) transfer_repeats.forget_all();
     delete object;
 }
 

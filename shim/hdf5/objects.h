@@ -9,7 +9,6 @@
 #include "hdf5/library.h"
 #include "observer/observer.h"
 #include "process/process.h"
-#include "recorder/repeats.h"
 
 namespace rollcall::hdf5 {
 
@@ -22,7 +21,7 @@ struct File {
     Process* process = nullptr;  // whose log its scopes are in
     format::Scope* scope = nullptr;
     format::Scope* reads = nullptr;
-    format::SiteIndex opened_at = format::SiteIndex::unknown;
+    format::PathIndex opened_at = format::PathIndex::unknown;
     std::optional<format::Members> members;  // of its communicator
     CloseDegree close_degree = CloseDegree::waits;
     bool mpio = false;
@@ -51,25 +50,15 @@ struct Object {
     MemberNames members;         // of an attribute's type
     int dimensions = 0;          // of a dataset
     bool filtered = false;
-    bool repeatable = false;  // `transfer_repeats` may point to it
     // The connector's handle on a file that the symbol wrappers follow. It only adds HDF5's own close.
     bool shadow = false;
-    format::SiteIndex opened_at = format::SiteIndex::unknown;
+    format::PathIndex opened_at = format::PathIndex::unknown;
     Object* older = nullptr;
     Object* newer = nullptr;
 };
 
-// What is kept of an independent read or write, beside its record.
-struct Transferred {
-    format::TextSlot path{.kind = format::SlotKind::empty};
-    Object* dataset = nullptr;
-};
-using TransferRepeats = Repeats<Transferred>;
-inline constinit TransferRepeats transfer_repeats;
-
-// These need the recorder's lock.
-Object* add_object(std::shared_ptr<File> file, ObjectKind kind);
-void remove_object(Object* object);
+Object* add_object(const Held& held, std::shared_ptr<File> file, ObjectKind kind);
+void remove_object(const Held& held, Object* object);
 
 // `name` under `base`, without "." and doubled slashes. Empty if the base is needed and is empty.
 std::string join_path(std::string_view base, const char* name);

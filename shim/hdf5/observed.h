@@ -3,48 +3,47 @@
 
 #include "hdf5/library.h"
 #include "hdf5/objects.h"
+#include "process/threads.h"
+#include "recorder/call_guard.h"
 
 namespace rollcall::hdf5 {
 
-// Both take the lock.
-void add_incident(format::IncidentKind kind, const format::Record& during, std::string_view text,
-                  format::SiteIndex origin = format::SiteIndex::unknown, std::int64_t value = 0);
-void note_failure(const Library& library, const format::Record& failed, const char* file_to_open) noexcept;
+// Keeps HDF5's own words for an error.
+[[gnu::cold]] void note_failure(const Library& library, const format::Record& failed, const char* file_to_open) noexcept;
 
-class Observed {
+// The calling thread must be recording.
+class Observed : public CallGuard {
   public:
-    Observed(Library& of, Call call, format::SiteIndex site)
-        : library(of),
-          recorder(this_thread.recorder()),
-          guard(recorder, *this_thread.thread, info(call).operation, site),
-          record(guard.record) {}
+    [[gnu::always_inline]] Observed(Library& of, Call call, Caller caller) : Observed(path_of(caller), of, call, caller) {}
 
-    // Takes the lock. The call is logged on `scope`, and is the next collective of `sequence` if there is one.
-    void enter(const format::Scope* scope, format::Scope* sequence, std::string_view text) {
+    [[nodiscard, gnu::always_inline]] static Held hold() { return this_thread.recorder().hold(); }
+
+    // The call is logged on `scope`, and is the next collective of `sequence` if there is one.
+    [[gnu::always_inline]] void begin(const format::Scope* scope, format::Scope* sequence, std::string_view text) {
         if (scope != nullptr) record.scope = scope->number;
-        const auto held = recorder.hold();
-        if (sequence != nullptr && record.signature == format::any_signature) sequence->flags |= format::Scope::loose;
-        guard.enter(sequence, text);
+        const Held held = hold();
+        if (sequence == nullptr) return enter(held, text);
+        if (record.signature == format::any_signature) sequence->flags |= format::Scope::loose;
+        enter(held, *sequence, text);
     }
 
-    // Makes the real call, and keeps HDF5's words if it fails.
+    // Makes the real call.
     bool perform(Route& route, const char* file_to_open = nullptr) {
         const bool succeeded = route.perform();
-        if (!succeeded) [[unlikely]] {
-            note_failure(library, record, file_to_open);
-        }
+        if (!succeeded) note_failure(library, record, file_to_open);
         return succeeded;
     }
 
-    void leave(bool succeeded) {
-        const auto held = recorder.hold();
-        guard.leave(succeeded ? 0 : -1);
-    }
+    [[gnu::always_inline]] void end(bool succeeded) { leave(hold(), succeeded); }
 
     Library& library;
-    Recorder& recorder;
-    CallGuard guard;
-    format::Record& record;
+
+  private:
+    // The path is found before the depth is read, since that may end calls that a longjmp has left.
+    [[gnu::always_inline]] Observed(format::PathIndex path, Library& of, Call call, Caller caller)
+        : CallGuard(this_thread.recorder(), *this_thread.thread, caller, info(call).operation, path,
+                    this_thread.thread->depth),
+          library(of) {}
 };
 
 // Times a read or an open with the cheapest clock, whose tick is a few milliseconds.
@@ -72,13 +71,13 @@ Object* record_object_operation(Observed& call, const Operation& operation, Rout
 
 // Whether the file came through a fork, or has outlived MPI.
 inline bool is_unusual(const File& file) { return file.process != this_thread.process || file.open_at_finalize; }
-void note_unusual_use(Observed& call, const Object& object, bool by_library) noexcept;
+void note_unusual_use(const format::Record& during, const Object& object, bool by_library) noexcept;
 
 // The ranks of a communicator, if MPI is running.
 std::optional<format::Members> members_of(std::uintptr_t communicator);
 
-// Whether closing this object closes its file, or tries to. Needs the lock.
-bool ends_file(const Object& object);
+// Whether closing this object closes its file, or tries to.
+bool ends_file(const Held& held, const Object& object);
 // H5close closes whatever is open.
 void close_all_files(const Library& library, const format::Record& by);
 // The file that the calling thread is opening, for the connector to shadow.

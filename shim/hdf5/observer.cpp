@@ -11,8 +11,8 @@ Object* pass_nested(const Operation& operation, Route& route) {
     if (!route.perform()) return nullptr;
     Object* shadow = nullptr;
     guarded([&] {
-        const auto held = this_thread.recorder().hold();
-        if (shape == Shape::h5_close && operation.location != nullptr) remove_object(operation.location);
+        const Held held = Observed::hold();
+        if (shape == Shape::h5_close && operation.location != nullptr) remove_object(held, operation.location);
         if (shape != Shape::h5_file_open || file_being_opened == nullptr) return;
         shadow = new Object;
         shadow->file = *file_being_opened;
@@ -25,8 +25,7 @@ class RecordingObserver final : public Observer {
   public:
     Library* library_at(std::uintptr_t address) noexcept override { return Library::called_from(address); }
 
-    Object* observe(Library& library, const Operation& operation, Route& route, std::uintptr_t caller_address,
-                    std::uintptr_t caller_stack) override {
+    Object* observe(Library& library, const Operation& operation, Route& route, Caller caller) override {
         const Shape shape = info(operation.call).shape;
         const bool opens_file = shape == Shape::h5_file_open || shape == Shape::h5_file_delete;
         Object* location = operation.location;
@@ -38,18 +37,17 @@ class RecordingObserver final : public Observer {
         Local& local = this_thread;
         if (local.inside_hdf5) return pass_nested(operation, route);
         const ScopedFlag inside(local.inside_hdf5, true);
-        const Caller caller{caller_address, caller_stack};
         if (opens_file) {
-            Observed call(library, operation.call, local.site(caller));
+            Observed call(library, operation.call, caller);
             return record_file_open(call, operation, route);
         }
         const bool unusual = is_unusual(*location->file);
         const bool quiet = shape == Shape::h5_close && location->kind != ObjectKind::file && !closes_file(*location);
         if (quiet && !unusual) return close_quietly(location, route);
 
-        Observed call(library, operation.call, local.site(caller));
+        Observed call(library, operation.call, caller);
         if (unusual) [[unlikely]] {
-            note_unusual_use(call, *location, operation.by_library);
+            note_unusual_use(call.record, *location, operation.by_library);
             if (quiet) return close_quietly(location, route);
         }
         if (shape != Shape::h5_close) return record_object_operation(call, operation, route);
@@ -58,28 +56,20 @@ class RecordingObserver final : public Observer {
     }
 
     void transfer(Library& library, Call call, std::span<Object* const> datasets, Route& route,
-                  std::uintptr_t caller_address, std::uintptr_t caller_stack) override {
+                  Caller caller) override {
         if (datasets.empty() || datasets[0] == nullptr || this_thread.inside_hdf5 || !recording()) {
             route.perform();
             return;
         }
-        const format::SiteIndex site = this_thread.site({caller_address, caller_stack});
-        std::optional<Repeatable> repeatable;
-        if (datasets.size() == 1 && !(datasets[0]->file->parallel && route.transfers_collectively())) {
-            const auto key = transfer_key(call, caller_address, site, reinterpret_cast<std::uintptr_t>(datasets[0]), 0);
-            if (repeat_transfer(key, info(call).shape == Shape::h5_read, [&](void*) { return route.perform(); }))
-                return;
-            repeatable = Repeatable{key};
-        }
-        record_transfer(library, call, datasets, route, site, repeatable);
+        record_transfer(library, call, datasets, route, caller);
     }
 
     Object* adopt(Object* neighbour, ObjectKind kind, const char* name) noexcept override {
         Object* object = nullptr;
         if (neighbour == nullptr || neighbour->shadow || !recording()) return object;
         guarded([&] {
-            const auto held = this_thread.recorder().hold();
-            object = add_object(neighbour->file, kind);
+            const Held held = Observed::hold();
+            object = add_object(held, neighbour->file, kind);
             if (name != nullptr) object->path = join_path(neighbour->path, name);
         });
         return object;
@@ -87,16 +77,15 @@ class RecordingObserver final : public Observer {
 
     void abandon(Object* object) noexcept override {
         if (object == nullptr || !recording()) return;
-        const auto held = this_thread.recorder().hold();
-        remove_object(object);
+        const Held held = Observed::hold();
+        remove_object(held, object);
     }
 
     void library_starts(Library& library) noexcept override { note_library_start(library); }
 
   private:
     static bool closes_file(const Object& object) {
-        const auto held = this_thread.recorder().hold();
-        return ends_file(object);
+        return ends_file(Observed::hold(), object);
     }
 
     // Objects may be closed at different moments on different ranks, so their closes are not logged.
@@ -111,4 +100,4 @@ constinit RecordingObserver recording_observer;
 }  // namespace
 }  // namespace rollcall::hdf5
 
-ROLLCALL_EXPORT rollcall::hdf5::Observer* rollcall_hdf5_observer_1() { return &rollcall::hdf5::recording_observer; }
+ROLLCALL_EXPORT rollcall::hdf5::Observer* rollcall_hdf5_observer_2() { return &rollcall::hdf5::recording_observer; }

@@ -32,8 +32,8 @@ class Allocation final : public Undecided {
             call_.record.call = info(Call::H5Dopen2).operation;
             call_.record.flags |= format::Record::allocates;
             const std::string text = describe(call_.library, operation_, target_, call_.record);
-            const auto held = call_.recorder.hold();
-            call_.guard.sequence_late(*file_.scope, text);
+            const Held held = call_.hold();
+            call_.sequence_late(held, *file_.scope, text);
         });
     }
 
@@ -92,11 +92,11 @@ Object* track(Observed& call, const Operation& operation, Route& route, const Ta
     const ObjectKind kind = route.kind();
     Object* object = nullptr;
     {
-        const auto held = call.recorder.hold();
-        object = add_object(location.file, kind);
+        const Held held = call.hold();
+        object = add_object(held, location.file, kind);
     }
     object->path = target.path;
-    object->opened_at = call.record.site;
+    object->opened_at = call.record.path;
     if (kind == ObjectKind::attribute) {
         object->attribute = target.attribute.empty() ? "(by index)" : target.attribute;
         if (target.attribute.empty()) object->path.clear();
@@ -132,10 +132,10 @@ Object* record_object_operation(Observed& call, const Operation& operation, Rout
             text = sequence != nullptr ? describe(call.library, operation, *target, call.record) : target->subject();
         }
     });
-    if (target) call.enter(file.scope, sequence, text);
+    if (target) call.begin(file.scope, sequence, text);
     if (!target || shape == Shape::h5_iterate) {
         // An iteration runs the program's own code, whose calls are recorded for themselves.
-        if (target) call.leave(true);
+        if (target) call.end(true);
         const ScopedFlag inside(this_thread.inside_hdf5, shape != Shape::h5_iterate);
         route.perform();
         return nullptr;
@@ -156,13 +156,13 @@ Object* record_object_operation(Observed& call, const Operation& operation, Rout
         Object* linked = operation.second;
         if (linked != nullptr && linked->path.empty() && operation.second_name == nullptr) linked->path = target->path;
         if (shape == Shape::h5_reopen) {
-            const auto held = call.recorder.hold();
-            object = add_object(operation.location->file, ObjectKind::file);
+            const Held held = call.hold();
+            object = add_object(held, operation.location->file, ObjectKind::file);
         } else if (shape == Shape::h5_open || shape == Shape::h5_create || shape == Shape::h5_commit) {
             object = track(call, operation, route, *target, may_allocate ? &allocation : nullptr);
         }
     });
-    call.leave(succeeded);
+    call.end(succeeded);
     return object;
 }
 

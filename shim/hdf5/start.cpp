@@ -10,6 +10,7 @@
 #include "process/exports.h"
 #include "common/saved_errno.h"
 #include "loader/modules.h"
+#include "loader/symbols.h"
 #include "watchdog/message.h"
 
 namespace rollcall::hdf5 {
@@ -27,7 +28,7 @@ bool register_connector(const std::string& hdf5) {
     // The first came with 1.14's layout of a connector. Should that change again, HDF5 refuses the registration.
     void* add = symbol_seen_from(hdf5, "H5VLregister_connector");
     if (symbol_seen_from(hdf5, "H5Dwrite_multi") == nullptr || add == nullptr) return false;
-    const std::string own = module_at(reinterpret_cast<std::uintptr_t>(&connector_wanted))->path;
+    const std::string own = module_at(reinterpret_cast<std::uintptr_t>(&connector_wanted))->path();
     void* plugin = dlopen((own.substr(0, own.rfind('/')) + "/rollcall/librollcall_vol.so").c_str(), RTLD_NOW);
     if (plugin == nullptr) {
         watchdog::say({"going on without the HDF5 connector: ", dlerror()});

@@ -56,6 +56,14 @@ void* defined_in(const Module& module, std::string_view name) {
     return nullptr;
 }
 
+bool mentions(const Module& module, std::string_view name) {
+    const ElfW(Dyn)* size = module.dynamic;
+    while (size != nullptr && size->d_tag != DT_NULL && size->d_tag != DT_STRSZ) ++size;
+    if (size == nullptr || size->d_tag == DT_NULL) return false;
+    const std::string_view strings(table_of<char>(module, DT_STRTAB), size->d_un.d_val);
+    return strings.find(std::string(name) + '\0') != std::string_view::npos;
+}
+
 bool needs_versions_of(const Module& module, std::string_view prefix) {
     const char* strings = table_of<char>(module, DT_STRTAB);
     for (const char* at = table_of<char>(module, DT_VERNEED); at != nullptr;) {

@@ -12,6 +12,9 @@ namespace rollcall {
 void* defined_in(const Module& module, std::string_view name);
 inline bool defines(const Module& module, std::string_view name) { return defined_in(module, name) != nullptr; }
 
+// Whether it exports or imports a symbol whose name ends so.
+bool mentions(const Module& module, std::string_view name);
+
 // Whether the module asks for versioned symbols from a library whose name starts with `prefix`.
 bool needs_versions_of(const Module& module, std::string_view prefix);
 

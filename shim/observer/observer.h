@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "common/caller.h"
 #include "format/calls.h"
 
 namespace rollcall::hdf5 {
@@ -52,12 +53,12 @@ class Route {
     virtual bool transfers_collectively() = 0;
 
     // These are asked only after a successful open or create, of the new object.
-    virtual ObjectKind kind() = 0;
-    virtual Id creation_list() = 0;           // of a dataset; the observer closes it
-    virtual Id dataspace() = 0;               // of a dataset or attribute; the observer closes it
-    virtual Id datatype() = 0;                // of an attribute; the observer closes it
-    virtual std::uint64_t address() = 0;      // of its header, or 0
-    virtual std::uint64_t data_offset() = 0;  // of a contiguous dataset, or all ones
+    virtual ObjectKind kind() { return ObjectKind::file; }
+    virtual Id creation_list() { return 0; }           // of a dataset; the observer closes it
+    virtual Id dataspace() { return 0; }               // of a dataset or attribute; the observer closes it
+    virtual Id datatype() { return 0; }                // of an attribute; the observer closes it
+    virtual std::uint64_t address() { return 0; }      // of its header, or 0
+    virtual std::uint64_t data_offset() { return UINT64_MAX; }  // of a contiguous dataset, or all ones
 
   protected:
     ~Route() = default;
@@ -71,14 +72,11 @@ class Observer {
     // Records the operation around exactly one `route.perform()`, and returns what it opened, if that is tracked.
     // A close gives its object back, unless it fails. An operation on a null location is only performed.
     // It calls HDF5 before `perform` and after a success, and never for a close, so no error stack is cleared.
-    // `caller_address` and `caller_stack` are the return address and the CFA of the function that HDF5 or the
-    // program called.
-    virtual Object* observe(Library& library, const Operation& operation, Route& route, std::uintptr_t caller_address,
-                            std::uintptr_t caller_stack) = 0;
+    virtual Object* observe(Library& library, const Operation& operation, Route& route, Caller caller) = 0;
 
     // The same for a read or write, of datasets that may be null.
     virtual void transfer(Library& library, Call call, std::span<Object* const> datasets, Route& route,
-                          std::uintptr_t caller_address, std::uintptr_t caller_stack) = 0;
+                          Caller caller) = 0;
 
     // An object in the same file as `neighbour` that no recorded call opened, such as an iteration's group or a
     // file's new id. `name` is its path from the neighbour, or null if that is not known.
@@ -92,8 +90,8 @@ class Observer {
     ~Observer() = default;
 };
 
-inline constexpr const char* observer_symbol = "rollcall_hdf5_observer_1";
+inline constexpr const char* observer_symbol = "rollcall_hdf5_observer_2";
 
 }  // namespace rollcall::hdf5
 
-extern "C" rollcall::hdf5::Observer* rollcall_hdf5_observer_1();
+extern "C" rollcall::hdf5::Observer* rollcall_hdf5_observer_2();

@@ -35,7 +35,7 @@ int spawn_and_leave(void* data) {
 }  // namespace
 
 std::string installed_program() {
-    const std::string library = module_at(reinterpret_cast<std::uintptr_t>(&installed_program)).value_or(Module{}).path;
+    const std::string library = module_at(reinterpret_cast<std::uintptr_t>(&installed_program)).value_or(Module{}).path();
     return library.substr(0, library.rfind('/')) + "/../bin/rollcall";
 }
 

@@ -2,7 +2,7 @@
 add_library(python_probe MODULE probe.cpp)
 target_compile_features(python_probe PRIVATE cxx_std_20)
 target_compile_options(python_probe PRIVATE -Wall -Wextra -Werror)
-target_include_directories(python_probe PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}/../../shim")
+target_link_libraries(python_probe PRIVATE rollcall_common)
 target_link_libraries(python_probe PRIVATE ${CMAKE_DL_LIBS})
 
 foreach(python IN LISTS ROLLCALL_TEST_PYTHONS)

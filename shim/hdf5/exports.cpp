@@ -1,0 +1,74 @@
+// Makes a wrapper from each row of the HDF5 table, and exports it.
+#include "process/exports.h"
+
+#include "hdf5/transfers.h"
+#include "hdf5/wrapped.h"
+
+namespace rollcall::hdf5 {
+namespace {
+
+// The route of a read or write of one dataset. It opens nothing, so it is asked nothing more.
+template <Call which>
+class Transfer final : public Route {
+  public:
+    Transfer(Library& library, Word* words, void* real) : library_(library), arguments_(words), real_(real) {}
+
+    bool perform() override { return (result = arguments_.template pass_to<int>(real_)) >= 0; }
+    bool transfers_collectively() override {
+        if constexpr (info(which).has(Arg::transfer_list)) {
+            return library_.is_collective(static_cast<Id>(arguments_.word(Arg::transfer_list)));
+        }
+        return false;
+    }
+
+    int result = -1;
+
+  private:
+    Library& library_;
+    Arguments<which> arguments_;
+    void* real_;
+};
+
+template <Call which>
+[[gnu::always_inline]] inline Id wrap(const char* symbol, Word* words, Caller caller) {
+    constexpr const CallInfo& row = info(which);
+    if constexpr ((row.shape == Shape::h5_read || row.shape == Shape::h5_write) && row.has(Arg::location)) {
+        Library* library = Library::called_from(caller.return_address());
+        if (library != nullptr && library->in_use.load(std::memory_order_relaxed) && !this_thread.inside_hdf5 &&
+            recording()) [[likely]] {
+            Object* dataset = object_of(*library, static_cast<Id>(Arguments<which>(words).word(Arg::location)));
+            Transfer<which> route(*library, words, library->real(which, symbol));
+            if (dataset == nullptr || library->real(which, symbol) == nullptr) return dispatch(which, symbol, words, caller);
+            record_transfer(*library, which, {&dataset, 1}, route, caller);
+            return route.result;
+        }
+    } else if constexpr (row.shape == Shape::h5_library_open) {
+        // Every use of a constant such as H5T_NATIVE_INT calls it, and only the first is of interest.
+        Library* library = Library::called_from(caller.return_address());
+        if (library != nullptr && library->started.load(std::memory_order_relaxed)) [[likely]] {
+            return Arguments<which>(words).template pass_to<Id>(library->real(which, symbol));
+        }
+    }
+    return dispatch(which, symbol, words, caller);
+}
+
+}  // namespace
+
+// The array keeps the export's frame on the stack while the call lasts, and `Caller` points into that frame.
+#define ROLLCALL_ROW(symbol, operation, shape, traits, ...)                                     \
+    ROLLCALL_EXPORT Id symbol(ROLLCALL_WORDS(Word, __VA_ARGS__)) {                              \
+        std::array<Word, std::max<std::size_t>(info(Call::symbol).parameters.size(), 1)> words{ \
+            ROLLCALL_WORDS(, __VA_ARGS__)};                                                     \
+        return wrap<Call::symbol>(#symbol, words.data(), ROLLCALL_CALLER);                      \
+    }
+ROLLCALL_HDF5_CALLS(ROLLCALL_ROW)
+
+// Not recorded: it only outdates what is known of the list.
+ROLLCALL_EXPORT int H5Pset_dxpl_mpio(Id list, int mode) {
+    Library* library = Library::called_from(reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)));
+    if (library == nullptr || !library->has(Query::H5Pset_dxpl_mpio)) return -1;
+    library->forget_transfer_mode(list);
+    return library->ask(Query::H5Pset_dxpl_mpio, list, mode);
+}
+
+}  // namespace rollcall::hdf5
