@@ -83,7 +83,7 @@ Spread spread_of(const Recorded<which>& call) {
 template <Call which>
 [[gnu::always_inline]] inline void describe_spread(Held& held, Recorded<which>& call, format::Scope& scope) {
     using enum Arg;
-    constexpr Shape shape = info(which).shape;
+    constexpr Shape shape = Recorded<which>::row.shape;
     const std::optional<std::uint64_t> share = balance(
         held, call.state, scope,
         {.shape = shape,
