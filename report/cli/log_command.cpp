@@ -65,7 +65,7 @@ std::vector<render::Cohort> cohorts_for(const LogOptions& options, const model::
     std::vector<render::Cohort> cohorts;
     if (options.process > 0) {
         const auto found = std::ranges::find(job.processes, options.process,
-                                             [](const model::Process& process) { return process.header.pid; });
+                                             [](const model::Process& process) { return process.pid; });
         if (found == job.processes.end())
             throw std::runtime_error(fmt::format("there is no log of process {}", options.process));
         cohorts.push_back({model::RankSet(found->rank), &*found});
@@ -95,7 +95,7 @@ int log(const LogOptions& options) {
     if (run.jobs.size() > 1) {
         text = fmt::format("Job {} of {} ({}); --job picks another.\n",
                            std::ranges::find(run.jobs, job.key(), &model::Job::key) - run.jobs.begin() + 1,
-                           run.jobs.size(), render::printable(job.processes.front().header.program.view()));
+                           run.jobs.size(), render::printable(job.processes.front().program));
     }
     text +=
         render::log(job, cohorts_for(options, job, report),

@@ -20,7 +20,7 @@ std::string read_at(const Descriptor& file, std::uint64_t offset, std::size_t si
     return bytes;
 }
 
-HostLog read_file(const fs::path& path, model::Sites& sites) {
+HostLog read_file(const fs::path& path, model::Paths& paths) {
     const Descriptor file = open_log(path);
     struct stat status{};
     if (!file || fstat(file.get(), &status) != 0) return {.damage = std::generic_category().message(errno)};
@@ -29,16 +29,16 @@ HostLog read_file(const fs::path& path, model::Sites& sites) {
                           .read = [&](std::uint64_t offset, std::size_t size) { return read_at(file, offset, size); },
                           .read_later = [path](std::uint64_t offset,
                                                std::size_t size) { return read_at(open_log(path), offset, size); }},
-                         sites);
+                         paths);
 }
 
 }  // namespace
 
-void add_jobs(model::Run& run, std::deque<model::Process> processes, const std::shared_ptr<model::Sites>& sites) {
+void add_jobs(model::Run& run, std::deque<model::Process> processes, const std::shared_ptr<model::Paths>& paths) {
     std::map<std::uint64_t, std::deque<model::Process>> by_job;
     for (; !processes.empty(); processes.pop_front())
-        by_job[processes.front().header.job].push_back(std::move(processes.front()));
-    for (auto& [key, own] : by_job) run.jobs.emplace_back(std::move(own), sites).ending = run.ending;
+        by_job[processes.front().job_key].push_back(std::move(processes.front()));
+    for (auto& [key, own] : by_job) run.jobs.emplace_back(std::move(own), paths).ending = run.ending;
 }
 
 model::Run load_run(const RunFolder& folder, const RollCall& awaited, std::optional<std::uint64_t> only_job) {
@@ -54,7 +54,7 @@ model::Run load_run(const RunFolder& folder, const RollCall& awaited, std::optio
         if (wanted(node) && !folder.has_answered(node, awaited)) silent.emplace(node.name, node);
     }
 
-    const auto sites = std::make_shared<model::Sites>(source_line_resolver());
+    const auto paths = std::make_shared<model::Paths>(source_line_resolver());
     std::vector<fs::path> logs;
     std::error_code ignored;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder.path(), ignored)) {
@@ -65,11 +65,11 @@ model::Run load_run(const RunFolder& folder, const RollCall& awaited, std::optio
     std::ranges::sort(logs);
     std::deque<model::Process> processes;
     for (const fs::path& path : logs) {
-        HostLog log = read_file(path, *sites);
+        HostLog log = read_file(path, *paths);
         if (!log.damage.empty()) run.damage.push_back(path.filename().string() + ": " + log.damage);
         std::ranges::move(log.processes, std::back_inserter(processes));
     }
-    add_jobs(run, std::move(processes), sites);
+    add_jobs(run, std::move(processes), paths);
     for (const auto& [name, node] : silent) {
         const auto job = std::ranges::find(run.jobs, node.job(), &model::Job::key);
         if (job != run.jobs.end()) {

@@ -12,6 +12,6 @@ model::Run load_run(const RunFolder& folder, const RollCall& awaited,
                     std::optional<std::uint64_t> only_job = std::nullopt);
 
 // Sorts processes into the run's jobs.
-void add_jobs(model::Run& run, std::deque<model::Process> processes, const std::shared_ptr<model::Sites>& sites);
+void add_jobs(model::Run& run, std::deque<model::Process> processes, const std::shared_ptr<model::Paths>& paths);
 
 }  // namespace rollcall::load

@@ -5,6 +5,8 @@
 #include <functional>
 #include <string>
 
+#include "format/log.h"
+#include "model/paths.h"
 #include "model/process.h"
 
 namespace rollcall::load {
@@ -26,6 +28,6 @@ struct HostLog {
     std::string damage;  // why not all of it could be read
 };
 
-HostLog read_host_log(const Source& source, model::Sites& sites);
+HostLog read_host_log(const Source& source, model::Paths& paths);
 
 }  // namespace rollcall::load

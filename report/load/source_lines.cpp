@@ -104,7 +104,7 @@ class Binary {
 
 }  // namespace
 
-model::Sites::Resolver source_line_resolver() {
+model::Paths::Resolver source_line_resolver() {
     return [binaries = std::make_shared<std::map<std::string, Binary>>()](
                const model::CodeAddress& address) -> std::optional<model::Site> {
         model::Site site{.module = address.module};

@@ -9,11 +9,11 @@ namespace rollcall::model {
 namespace {
 
 void fill_from_runs(const Member& member, std::vector<Rank>& ranks, Rank job_size) {
-    const format::Members& members = member.view->members;
-    const std::vector<format::MemberRun>& runs = member.process->member_runs;
+    const Members& members = member.view->members;
+    const std::vector<MemberRun>& runs = member.process->member_runs;
     if (std::uint64_t{members.first_run} + members.runs > runs.size()) return;
     std::size_t position = 0;
-    for (const format::MemberRun& run : std::span(runs).subspan(members.first_run, members.runs)) {
+    for (const MemberRun& run : std::span(runs).subspan(members.first_run, members.runs)) {
         for (std::int64_t step = 0; step < run.count && position < ranks.size(); ++step) {
             const std::int64_t rank = run.first + step * run.stride;
             ranks[position++] = rank >= 0 && rank < job_size ? static_cast<Rank>(rank) : unknown_rank;
@@ -24,6 +24,12 @@ void fill_from_runs(const Member& member, std::vector<Rank>& ranks, Rank job_siz
 std::int32_t position_of(const Member& member) { return member.view->members.self; }
 
 }  // namespace
+
+bool Member::is_inside(std::uint64_t position) const {
+    const auto is_it = [&](const Entry& call) { return call.scope == view->number && call.position == position; };
+    return std::ranges::any_of(process->activities,
+                               [&](const Activity& activity) { return std::ranges::any_of(activity.calls, is_it); });
+}
 
 const Member* Scope::at(std::int32_t position) const {
     const auto found = std::ranges::lower_bound(members, position, {}, position_of);
@@ -44,37 +50,35 @@ RankSet Scope::rank_set() const {
     return set;
 }
 
-Job::Job(std::deque<Process> all, std::shared_ptr<Sites> table) : processes(std::move(all)), sites(std::move(table)) {
+Job::Job(std::deque<Process> all, std::shared_ptr<Paths> table) : processes(std::move(all)), paths(std::move(table)) {
     assign_ranks();
     if (!all_singletons_) join_scopes();
-    for (const Process& process : processes) timeout_ms_ = std::max(timeout_ms_, process.header.observed.timeout_ms);
+    for (const Process& process : processes) timeout_ms_ = std::max(timeout_ms_, process.observed.timeout_ms);
 }
 
 void Job::assign_ranks() {
     RankSet lone;
     bool any_larger = false;
     for (const Process& process : processes) {
-        const format::Header& header = process.header;
-        if (header.ranks == 1 && header.launcher_size > 1 && header.launcher_rank >= 0) lone.add(header.launcher_rank);
-        any_larger = any_larger || header.ranks > 1;
+        if (process.mpi_size == 1 && process.launcher_size > 1 && process.launcher_rank >= 0)
+            lone.add(process.launcher_rank);
+        any_larger = any_larger || process.mpi_size > 1;
     }
     all_singletons_ = !any_larger && lone.size() > 1;
 
     // A process that a rank starts inherits the launcher's variables, so MPI's word counts for more.
     Rank mpi_size = 0;
     Rank launched = 1;
-    const auto is_mpi_rank = [&](const format::Header& header) {
-        return header.rank >= 0 && !all_singletons_ && (header.ranks > 1 || !any_larger);
+    const auto is_mpi_rank = [&](const Process& process) {
+        return process.mpi_rank >= 0 && !all_singletons_ && (process.mpi_size > 1 || !any_larger);
     };
     for (Process& process : processes) {
-        const format::Header& header = process.header;
-        process.rank = is_mpi_rank(header) ? header.rank : std::max(header.launcher_rank, 0);
-        if (is_mpi_rank(header)) mpi_size = std::max(mpi_size, header.ranks);
-        launched = std::max({launched, header.launcher_size, process.rank + 1});
+        process.rank = is_mpi_rank(process) ? process.mpi_rank : std::max(process.launcher_rank, 0);
+        if (is_mpi_rank(process)) mpi_size = std::max(mpi_size, process.mpi_size);
+        launched = std::max({launched, process.launcher_size, process.rank + 1});
     }
     const auto claim = [&](const Process& process) {
-        return std::tuple(process.rank, !is_mpi_rank(process.header), !process.uses_mpi(),
-                          process.has(Process::Flag::forked), process.header.pid);
+        return std::tuple(process.rank, !is_mpi_rank(process), !process.uses_mpi(), process.forked, process.pid);
     };
     const auto before = [&](const Process& a, const Process& b) { return claim(a) < claim(b); };
     if (!std::ranges::is_sorted(processes, before)) std::ranges::sort(processes, before);
@@ -87,10 +91,10 @@ void Job::assign_ranks() {
 
 void Job::join_scopes() {
     for (const Process& process : processes) {
-        for (const format::Scope& view : process.scopes) {
-            const format::Members& members = view.members;
+        for (const ScopeView& view : process.scopes()) {
+            const Members& members = view.members;
             const bool sane = members.self >= 0 && members.self < members.size && members.size <= size();
-            if (!process.is_rank || view.kind == format::ScopeKind::hdf5_serial_file || !sane) continue;
+            if (!process.is_rank || view.kind == ScopeKind::hdf5_serial_file || !sane) continue;
             const auto [found, added] = scope_by_id_.try_emplace(view.id, scopes.size());
             if (added) scopes.emplace_back();
             Scope& scope = scopes[found->second];
@@ -103,7 +107,7 @@ void Job::join_scopes() {
     for (Scope& scope : scopes) {
         std::ranges::stable_sort(scope.members, {}, position_of);
         scope.members.erase(std::ranges::unique(scope.members, {}, position_of).begin(), scope.members.end());
-        const format::Members& members = scope.any().members;
+        const Members& members = scope.any().members;
         // A key stands for one list only where the list was kept.
         auto& list = lists[{members.runs > 0 ? members.key : scope.id(), members.size}];
         if (!list) {
@@ -124,8 +128,8 @@ const Scope* Job::scope(std::uint64_t id) const {
 }
 
 const Scope* Job::scope(const Process& process, format::ScopeNumber number) const {
-    const format::Scope* view = process.is_rank ? process.scope(number) : nullptr;
-    return view != nullptr && view->kind != format::ScopeKind::hdf5_serial_file ? scope(view->id) : nullptr;
+    const ScopeView* view = process.is_rank ? process.scope(number) : nullptr;
+    return view != nullptr && view->kind != ScopeKind::hdf5_serial_file ? scope(view->id) : nullptr;
 }
 
 }  // namespace rollcall::model

@@ -5,6 +5,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "model/paths.h"
 #include "model/process.h"
 
 namespace rollcall::model {
@@ -15,13 +16,14 @@ inline constexpr Rank unknown_rank = -1;
 // One rank's side of a scope.
 struct Member {
     const Process* process;
-    const format::Scope* view;
+    const ScopeView* view;
 
     [[nodiscard]] Rank rank() const { return process->rank; }
     [[nodiscard]] std::uint64_t count() const { return view->digest.count; }
-    [[nodiscard]] bool has(format::Scope::Flag flag) const { return (view->flags & flag) != 0; }
+    // Whether one of its threads is inside the collective at this position.
+    [[nodiscard]] bool is_inside(std::uint64_t position) const;
     // It will add nothing to the sequence.
-    [[nodiscard]] bool ended() const { return has(format::Scope::closed) || process->done_with_mpi(); }
+    [[nodiscard]] bool ended() const { return view->closed || process->done_with_mpi(); }
 };
 
 // A communicator, file or window, across its ranks.
@@ -29,11 +31,11 @@ struct Scope {
     std::vector<Member> members;               // those whose logs have it, by position; never empty
     std::shared_ptr<std::vector<Rank>> ranks;  // of every position
 
-    [[nodiscard]] const format::Scope& any() const { return *members.front().view; }
+    [[nodiscard]] const ScopeView& any() const { return *members.front().view; }
     [[nodiscard]] std::uint64_t id() const { return any().id; }
-    [[nodiscard]] format::ScopeKind kind() const { return any().kind; }
+    [[nodiscard]] ScopeKind kind() const { return any().kind; }
     [[nodiscard]] std::int32_t size() const { return any().members.size; }
-    [[nodiscard]] bool by_hdf5() const { return members.front().has(format::Scope::by_hdf5); }
+    [[nodiscard]] bool by_hdf5() const { return members.front().view->by_hdf5; }
     [[nodiscard]] bool complete() const { return std::ssize(members) == size(); }
     [[nodiscard]] const Member* at(std::int32_t position) const;
     [[nodiscard]] Rank rank_at(std::int32_t position) const;
@@ -45,7 +47,7 @@ enum class Ending : std::uint8_t { none, aborted, interrupted, lost };
 
 class Job {
   public:
-    Job(std::deque<Process> all, std::shared_ptr<Sites> table);
+    Job(std::deque<Process> all, std::shared_ptr<Paths> table);
     Job(Job&&) = default;
     Job(const Job&) = delete;
 
@@ -54,17 +56,15 @@ class Job {
     [[nodiscard]] Rank size() const { return static_cast<Rank>(by_rank_.size()); }
     [[nodiscard]] const Scope* scope(std::uint64_t id) const;
     [[nodiscard]] const Scope* scope(const Process& process, format::ScopeNumber number) const;
-    [[nodiscard]] const std::optional<Site>& site(const Process& process, format::SiteIndex index) const {
-        return (*sites)[process.site(index)];
-    }
-    [[nodiscard]] std::uint64_t key() const { return processes.front().header.job; }
+    [[nodiscard]] const std::optional<Site>& site(PathId path) const { return paths->site(path); }
+    [[nodiscard]] std::uint64_t key() const { return processes.front().job_key; }
     [[nodiscard]] std::uint64_t timeout_ms() const { return timeout_ms_; }
     // Several processes were launched, and each takes itself for the only rank.
     [[nodiscard]] bool all_singletons() const { return all_singletons_; }
 
     std::deque<Process> processes;  // by rank; never empty
     std::vector<Scope> scopes;      // in order of creation
-    std::shared_ptr<Sites> sites;
+    std::shared_ptr<Paths> paths;
     Ending ending = Ending::none;
     std::vector<std::string> silent_hosts;
 

@@ -14,8 +14,8 @@ constexpr int most_attempts = 256;
 
 class Pair {
   public:
-    Pair(const Sequence& first, const Sequence& second, const Sites& sites, Values values)
-        : sides_{&first, &second}, sites_(sites), values_(values) {}
+    Pair(const Sequence& first, const Sequence& second, const Paths& paths, Values values)
+        : sides_{&first, &second}, paths_(paths), values_(values) {}
 
     // The side, 0 or 1, stands in for the party.
     std::optional<ExtraCalls> find(std::uint64_t diverges_at) {
@@ -39,31 +39,29 @@ class Pair {
                 if (position == diverges_at && only_arguments_differ(a, b)) return std::nullopt;
                 if (const auto extra = shift_at(position, diverges_at)) return extra;
                 // Two lines for one collective, as in `if (rank == root) ... else ...`.
-                twins_.insert(sites_of(a, b));
+                twins_.insert(paths_of(a, b));
             }
         }
         return std::nullopt;
     }
 
   private:
-    [[nodiscard]] std::pair<SiteId, SiteId> sites_of(Step a, Step b) const {
-        return {sides_[0]->member.process->site(a->site), sides_[1]->member.process->site(b->site)};
-    }
+    static std::pair<PathId, PathId> paths_of(Step a, Step b) { return {a->path, b->path}; }
 
     [[nodiscard]] bool alike(Step a, Step b) const {
         if (matching_form(a->call) != matching_form(b->call) ||
             (a.exact && b.exact && !compatible(*a.entry, *b.entry, values_)))
             return false;
-        const auto both = sites_of(a, b);
-        return twins_.contains(both) || sites_.same_line(both.first, both.second);
+        const auto both = paths_of(a, b);
+        return twins_.contains(both) || paths_.same_line(both.first, both.second);
     }
 
     // One call from one line, in sequences that came out equally long.
     [[nodiscard]] bool only_arguments_differ(Step a, Step b) const {
         const Member& first = sides_[0]->member;
         const Member& second = sides_[1]->member;
-        const auto both = sites_of(a, b);
-        return a->call == b->call && sites_.same_line(both.first, both.second) && first.ended() && second.ended() &&
+        const auto both = paths_of(a, b);
+        return a->call == b->call && paths_.same_line(both.first, both.second) && first.ended() && second.ended() &&
                first.count() == second.count();
     }
 
@@ -85,7 +83,7 @@ class Pair {
             const Step a = sides_[0]->at(position + count - 1);
             const Step b = sides_[1]->at(position + count - 1);
             if (!a.exact || !b.exact) break;
-            difference += agreement(a.entry->record) - agreement(b.entry->record);
+            difference += a->agreement - b->agreement;
             if (difference == 0 && count > 1 && run(0, 0, position + count))
                 return ExtraCalls{0, position, count, true};
             if (difference == 0) break;
@@ -110,19 +108,19 @@ class Pair {
     }
 
     std::array<const Sequence*, 2> sides_;
-    const Sites& sites_;
+    const Paths& paths_;
     Values values_;
-    std::set<std::pair<SiteId, SiteId>> twins_;
+    std::set<std::pair<PathId, PathId>> twins_;
 };
 
 }  // namespace
 
-std::optional<ExtraCalls> line_up(const Divergence& divergence, const Sites& sites) {
+std::optional<ExtraCalls> line_up(const Divergence& divergence, const Paths& paths) {
     constexpr std::size_t most_pairs = 8;
     if (divergence.type == Divergence::Type::lost) return std::nullopt;
     std::optional<ExtraCalls> first;
     for (std::size_t other = 1; other < std::min(divergence.parties.size(), most_pairs); ++other) {
-        auto extra = Pair(divergence.parties[0].sequence, divergence.parties[other].sequence, sites, divergence.values)
+        auto extra = Pair(divergence.parties[0].sequence, divergence.parties[other].sequence, paths, divergence.values)
                          .find(divergence.position);
         if (!extra || (first && first->position <= extra->position)) continue;
         extra->party *= other;

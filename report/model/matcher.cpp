@@ -9,7 +9,6 @@
 namespace rollcall::model {
 namespace {
 
-using format::Record;
 using Type = Divergence::Type;
 
 constexpr std::size_t most_parties = 48;
@@ -29,8 +28,8 @@ std::deque<Party> parties_of(const Scope& scope) {
     // The odd ones out are among the smallest.
     if (groups.size() > most_parties) groups.erase(groups.begin() + most_parties / 2, groups.end() - most_parties / 2);
     for (std::vector<Member>& members : groups) {
-        const auto whole = std::ranges::find_if(
-            members, [](const Member& member) { return !member.process->has(Process::Flag::archive_left); });
+        const auto whole =
+            std::ranges::find_if(members, [](const Member& member) { return !member.process->archive_left; });
         Sequence sequence(whole != members.end() ? *whole : members.front());
         parties.push_back({std::move(members), std::move(sequence)});
     }
@@ -95,9 +94,7 @@ class Comparison {
             if (!step) continue;
             if (call && *call != matching_form(step->call)) return Type::calls;
             call = matching_form(step->call);
-            const auto equal = [&](const Entry* other) {
-                return agreement(other->record) == agreement(step.entry->record);
-            };
+            const auto equal = [&](const Entry* other) { return other->agreement == step->agreement; };
             if (!step.exact || std::ranges::any_of(distinct, equal)) continue;
             for (const Entry* other : distinct) {
                 if (!compatible(*other, *step.entry, values_)) conflict = Type::arguments;
@@ -140,19 +137,14 @@ std::optional<std::uint64_t> first_missing(const Scope& scope) {
 }  // namespace
 
 bool compatible(const Entry& a, const Entry& b, Values values) {
-    const Record& x = a.record;
-    const Record& y = b.record;
     const auto agree = [](auto one, auto other, auto any) { return one == other || one == any || other == any; };
-    const Shape shape = info(x.call).shape;
-    const bool names_file = shape == Shape::file_open || shape == Shape::h5_file_open || shape == Shape::h5_file_delete;
-    const bool same_thing =
-        ((names_file || is_hdf5(x.call)) && x.extra != 0 && x.extra == y.extra) || (names_file && a.text == b.text);
-    const bool bystander = x.peer == format::any_peer || y.peer == format::any_peer;
-    const bool any_value = values == Values::ignored && x.call == Call::H5Awrite;
-    return matching_form(x.call) == matching_form(y.call) &&
-           (bystander || any_value || (x.peer == y.peer && x.tag == y.tag)) &&
-           agree(x.bytes, y.bytes, format::any_bytes) &&
-           (same_thing || agree(x.signature, y.signature, format::any_signature));
+    const bool same_thing = (a.object != 0 && a.object == b.object) || (takes_file_name(a.shape()) && a.text == b.text);
+    const bool bystander = a.peer == format::any_peer || b.peer == format::any_peer;
+    const bool any_value = values == Values::ignored && a.call == Call::H5Awrite;
+    return matching_form(a.call) == matching_form(b.call) &&
+           (bystander || any_value || (a.peer == b.peer && a.tag == b.tag)) &&
+           agree(a.bytes, b.bytes, format::any_bytes) &&
+           (same_thing || agree(a.signature, b.signature, format::any_signature));
 }
 
 std::optional<Divergence> first_divergence(const Scope& scope, Values values) {
@@ -163,8 +155,7 @@ std::optional<Divergence> first_divergence(const Scope& scope, Values values) {
     if (const auto missing = first_missing(scope); missing && (!first || *missing < first->second)) {
         first = {Type::missing, *missing};
     }
-    const bool loose =
-        std::ranges::any_of(scope.members, [](const Member& member) { return member.has(format::Scope::loose); });
+    const bool loose = std::ranges::any_of(scope.members, [](const Member& member) { return member.view->loose; });
     if (const auto lost =
             loose ? std::nullopt : comparison.first_digest_difference(first ? first->second : UINT64_MAX)) {
         first = {Type::lost, lost->first};

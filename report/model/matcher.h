@@ -45,6 +45,6 @@ struct ExtraCalls {
 };
 
 // One extra call pairs every later call with the wrong one, so the ranks get stuck on a line that is correct.
-std::optional<ExtraCalls> line_up(const Divergence& divergence, const Sites& sites);
+std::optional<ExtraCalls> line_up(const Divergence& divergence, const Paths& paths);
 
 }  // namespace rollcall::model

@@ -13,7 +13,7 @@ struct Flow {
     std::int32_t sender;
     std::int32_t tag;
     std::int64_t count;  // negative if received
-    const format::Channel* channel;
+    const Channel* channel;
 
     [[nodiscard]] auto pair() const { return std::tuple(scope, receiver, sender); }
 };
@@ -21,7 +21,7 @@ struct Flow {
 std::vector<Flow> flows_of(const Job& job) {
     std::vector<Flow> flows;
     for (const Process& process : job.processes) {
-        for (const format::Channel& channel : process.channels) {
+        for (const Channel& channel : process.channels) {
             const Scope* scope = job.scope(process, channel.scope);
             if (scope == nullptr) continue;
             const std::int32_t self = process.scope(channel.scope)->members.self;
@@ -42,7 +42,7 @@ std::vector<Flow> flows_of(const Job& job) {
 Messages::Messages(const Job& job) {
     for (const Scope& scope : job.scopes) {
         counted_[&scope] = scope.complete() && std::ranges::none_of(scope.members, [](const Member& member) {
-                               return member.has(format::Scope::uncounted);
+                               return member.view->uncounted;
                            });
     }
     const std::vector<Flow> flows = flows_of(job);
@@ -51,7 +51,7 @@ Messages::Messages(const Job& job) {
             std::find_if(first, flows.end(), [&](const Flow& flow) { return flow.pair() != first->pair(); });
         // Once either side has pooled some tags, only the pair's total can be compared.
         const bool pooled = std::any_of(first, end, [](const Flow& flow) { return flow.tag == format::other_tags; });
-        std::map<std::int32_t, std::pair<std::int64_t, const format::Channel*>> by_tag;
+        std::map<std::int32_t, std::pair<std::int64_t, const Channel*>> by_tag;
         for (const Flow& flow : std::span(first, end)) {
             auto& [count, channel] = by_tag[pooled && flow.tag >= 0 ? format::other_tags : flow.tag];
             count += flow.count;

@@ -13,7 +13,7 @@ struct Unread {
     std::int32_t receiver;
     std::int32_t tag;  // `other_tags` if the counts do not say
     std::uint64_t count;
-    const format::Channel* sent_by;
+    const Channel* sent_by;
 };
 
 class Messages {

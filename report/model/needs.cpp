@@ -6,15 +6,11 @@
 namespace rollcall::model {
 namespace {
 
-using format::Handle;
-using format::Record;
 using Strength = Need::Strength;
 using What = Need::What;
 
 constexpr std::uint64_t until_closed = UINT64_MAX;
 constexpr std::uint64_t anyone = UINT64_MAX - 1;
-
-bool is_active(const Handle& handle) { return (handle.flags & Handle::active) != 0; }
 
 bool has_started(const Member& member, std::uint64_t position, std::uint64_t starts) {
     const auto& handles = member.process->handles;
@@ -31,12 +27,12 @@ bool has_posted_receive(const Member& receiver, std::int32_t sender, std::int32_
     };
     return std::ranges::any_of(receiver.process->handles,
                                [&](const Handle& handle) {
-                                   return is_active(handle) && takes(handle.scope, handle.source, handle.receive_tag);
+                                   return handle.active && takes(handle.scope, handle.source, handle.receive_tag);
                                }) ||
            std::ranges::any_of(receiver.process->activities, [&](const Activity& activity) {
-               const Record& call = activity.innermost();
+               const Entry& call = activity.innermost();
                return !is_hdf5(call.call) && info(call.call).has('s') &&
-                      takes(call.scope, call.source(), call.receive_tag());
+                      takes(call.scope, call.source, call.receive_tag);
            });
 }
 
@@ -67,48 +63,45 @@ const Providers* NeedFinder::shared(const Scope& scope, std::uint64_t key, std::
 }
 
 void NeedFinder::find(Wait& wait) {
-    const Record& record = wait.activity->innermost();
-    const CallInfo& call = info(record.call);
-    Need need{What::collective, Strength::perhaps, nullptr,     job_.scope(*wait.process, record.scope),
-              record.call,      record.site,       record.peer, record.tag};
+    const Entry& entry = wait.activity->innermost();
+    const CallInfo& call = info(entry.call);
+    Need need{What::collective, Strength::perhaps, nullptr,    job_.scope(*wait.process, entry.scope),
+              entry.call,       entry.path,        entry.peer, entry.tag};
     const Shape shape = call.shape;
-    if (shape >= Shape::wait_all && shape <= Shape::inspect) {
+    if (awaits_requests(shape)) {
         wait.any_of = shape == Shape::wait_any || shape == Shape::test_some;
-        wait.open = record.tag > 0;
+        wait.open = wait.activity->unknown_requests > 0;
         return add_requests(wait);
     }
     // Where MPI is seen, an HDF5 call with no MPI call inside it is at work, not waiting.
-    wait.open = need.scope == nullptr || makes_request(record.call) ||
-                (is_hdf5(record.call) && wait.process->has(Process::Flag::sees_mpi));
+    wait.open = need.scope == nullptr || makes_request(entry.call) || (is_hdf5(entry.call) && wait.process->sees_mpi);
     if (wait.open) return;
-    if (record.position != 0) {
+    if (entry.position != 0) {
         wait.open = shape == Shape::bridge;
-        add_collective(wait, need, record.position, 0);
-    } else if (shape == Shape::close || shape == Shape::h5_close) {
+        add_collective(wait, need, entry.position, 0);
+    } else if (closes_together(shape)) {
         need.what = What::close;
         add_collective(wait, need, until_closed, 0);
-    } else if (shape == Shape::access || shape == Shape::complete || shape == Shape::window_wait) {
+    } else if (awaits_epoch(shape)) {
         add_requests(wait);
-    } else if (shape == Shape::lock || shape == Shape::unlock || shape == Shape::flush) {
+    } else if (awaits_lock(shape)) {
         add_lock(wait, need);
     } else if (shape == Shape::message || shape == Shape::probe) {
         if (call.has('d')) add_send(wait, need);
-        need.peer = record.source();
-        need.tag = record.receive_tag();
+        need.peer = entry.source;
+        need.tag = entry.receive_tag;
         if (call.has('s')) add_receive(wait, need, 1);
     }
 }
 
 void NeedFinder::add_requests(Wait& wait) {
     std::map<std::tuple<const Scope*, std::int32_t, std::int32_t>, std::uint64_t> wanted;
-    for (const Handle& request : wait.process->handles) {
-        const bool awaited = request.waiter == wait.activity->thread + 1 &&
-                             request.waited_at == static_cast<std::uint32_t>(wait.activity->progress);
-        if (!awaited || !is_active(request)) continue;
+    for (const Handle& request : wait.activity->awaited) {
+        if (!request.active) continue;
         Need need{What::collective, Strength::perhaps, nullptr, job_.scope(*wait.process, request.scope),
-                  request.call,     request.site};
+                  request.call,     request.path};
         const Shape shape = info(request.call).shape;
-        if (need.scope == nullptr || shape == Shape::local || (request.flags & Handle::cancelled) != 0) {
+        if (need.scope == nullptr || shape == Shape::local || request.cancelled) {
             wait.open = true;
             continue;
         }
@@ -133,7 +126,7 @@ void NeedFinder::add_collective(Wait& wait, Need need, std::uint64_t position, s
             if (const Member* member = scope.at(at)) {
                 const bool entered =
                     position == until_closed
-                        ? member->has(format::Scope::closed)
+                        ? member->view->closed
                         : member->count() >= position && (starts == 0 || has_started(*member, position, starts));
                 if (!entered) absent.push_back(member->rank());
             } else {
@@ -147,7 +140,7 @@ void NeedFinder::add_collective(Wait& wait, Need need, std::uint64_t position, s
         wait.open = true;
         return;
     }
-    const format::Members& members = wait.process->view_of(scope.id()).members;
+    const Members& members = wait.process->view_of(scope.id()).members;
     const Call blocking = blocking_form(need.call);
     const bool root_collects = (blocking == Call::Reduce || blocking == Call::Gather) && need.peer == members.self;
     if (members.second_group == 0 && (needs_every_rank(need.call) || root_collects)) need.strength = Strength::every;
@@ -162,14 +155,14 @@ void NeedFinder::add_collective(Wait& wait, Need need, std::uint64_t position, s
 void NeedFinder::add_send(Wait& wait, Need need) {
     if (need.peer < 0) return;
     const Scope& scope = *need.scope;
-    const format::Scope& own = wait.process->view_of(scope.id());
+    const ScopeView& own = wait.process->view_of(scope.id());
     const Member* receiver = scope.at(need.peer);
     need.what = What::receive;
     need.from = make({scope.rank_at(need.peer)});
     const auto ours = [&](const Unread& unread) {
         return unread.sender->view == &own && tags_match(need.tag, unread.tag);
     };
-    if (receiver == nullptr || receiver->has(format::Scope::uncounted) || (own.flags & format::Scope::uncounted) != 0) {
+    if (receiver == nullptr || receiver->view->uncounted || own.uncounted) {
         wait.open = true;
     } else if (std::ranges::none_of(messages_.unread(scope, need.peer), ours) ||
                has_posted_receive(*receiver, own.members.self, need.tag)) {
@@ -190,11 +183,10 @@ void NeedFinder::add_send(Wait& wait, Need need) {
 void NeedFinder::add_receive(Wait& wait, Need need, std::uint64_t wanted) {
     if (need.peer == format::no_peer) return;
     const Scope& scope = *need.scope;
-    const format::Scope& own = wait.process->view_of(scope.id());
+    const ScopeView& own = wait.process->view_of(scope.id());
     const Member* sender = scope.at(need.peer);
     need.what = What::message;
-    bool counted =
-        sender != nullptr && !sender->has(format::Scope::uncounted) && (own.flags & format::Scope::uncounted) == 0;
+    bool counted = sender != nullptr && !sender->view->uncounted && !own.uncounted;
     if (need.peer == format::any_peer) {
         counted = messages_.all_counted(scope);
         const auto second =
@@ -225,16 +217,15 @@ void NeedFinder::add_lock(Wait& wait, Need need) {
     auto& locks = found->second;
     for (const Member& member : added ? std::span(scope.members) : std::span<const Member>()) {
         for (const Handle& lock : member.process->handles) {
-            if (lock.kind != format::HandleKind::lock || lock.scope != member.view->number) continue;
-            if (is_active(lock) && lock.send_tag != format::lock_unchecked)
+            if (lock.kind != HandleKind::lock || lock.scope != member.view->number) continue;
+            if (lock.active && lock.lock_mode != format::lock_unchecked)
                 locks.emplace(lock.destination, std::pair(member.rank(), &lock));
         }
     }
     need.what = What::lock;
     const format::ScopeNumber own = wait.process->view_of(scope.id()).number;
     for (const Handle& mine : wait.process->handles) {
-        if (mine.kind != format::HandleKind::lock || mine.scope != own || mine.send_tag == format::lock_unchecked)
-            continue;
+        if (mine.kind != HandleKind::lock || mine.scope != own || mine.lock_mode == format::lock_unchecked) continue;
         if (need.peer != format::any_peer && mine.destination != need.peer && mine.destination != format::any_peer)
             continue;
         std::vector<Rank> holders;
@@ -243,7 +234,7 @@ void NeedFinder::add_lock(Wait& wait, Need need) {
             for (auto lock = range.first; lock != range.second; ++lock) {
                 const auto [holder, handle] = lock->second;
                 const bool conflict =
-                    handle->send_tag == format::lock_exclusive || mine.send_tag == format::lock_exclusive;
+                    handle->lock_mode == format::lock_exclusive || mine.lock_mode == format::lock_exclusive;
                 if (holder == wait.process->rank || !conflict) continue;
                 holders.push_back(holder);
                 targets.push_back(scope.rank_at(std::max(mine.destination, handle->destination)));

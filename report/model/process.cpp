@@ -2,34 +2,40 @@
 #include "model/process.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace rollcall::model {
 
 const History& Process::history() const {
-    if (!history_) history_ = std::make_shared<const History>(read_history ? read_history(header) : History{});
+    if (!history_) history_ = std::make_shared<const History>(read_history ? read_history() : History{});
     return *history_;
 }
 
-SiteId Process::site(format::SiteIndex index) const {
-    const auto at = static_cast<std::size_t>(index);
-    return at < sites.size() ? sites[at] : SiteId::unknown;
+void Process::set_scopes(std::vector<ScopeView> all) {
+    scopes_ = std::move(all);
+    // One call can make several scopes, and then their numbers settle the order.
+    std::ranges::sort(scopes_, {}, [](const ScopeView& view) { return std::pair(view.created_serial, view.number); });
+    by_number_.resize(scopes_.size());
+    std::iota(by_number_.begin(), by_number_.end(), 0);
+    std::ranges::sort(by_number_, {}, [this](std::uint32_t index) { return scopes_[index].number; });
 }
 
-const format::Scope* Process::scope(format::ScopeNumber number) const {
-    const auto found = std::ranges::lower_bound(scopes, number, {}, &format::Scope::number);
-    return found != scopes.end() && found->number == number ? &*found : nullptr;
+const ScopeView* Process::scope(format::ScopeNumber number) const {
+    const auto number_at = [this](std::uint32_t index) { return scopes_[index].number; };
+    const auto found = std::ranges::lower_bound(by_number_, number, {}, number_at);
+    return found != by_number_.end() && number_at(*found) == number ? &scopes_[*found] : nullptr;
 }
 
 bool Process::done_with_mpi() const {
     // A program that uses sessions can start MPI again.
-    return exited() || (header.stage >= format::Stage::committed && !has(Flag::sessions));
+    return exited || (committed_to_finalize() && !uses_sessions);
 }
 
 bool Process::blocked() const {
     const auto stuck = [](const Activity& activity) { return !activity.polling && activity.stalled_ms >= settled_ms; };
     if (activities.empty() || stopped() || !std::ranges::all_of(activities, stuck)) return false;
     // Below MPI_THREAD_MULTIPLE no other thread may make a call meanwhile.
-    return !has(Flag::concurrent) || (progress == header.observed.progress && header.observed.others_dormant != 0);
+    return !concurrent || observed.others_dormant;
 }
 
 }  // namespace rollcall::model

@@ -10,8 +10,6 @@
 namespace rollcall::model {
 namespace {
 
-using format::Record;
-
 // Every rank's history is read.
 constexpr Rank most_replayed = 128;
 
@@ -39,9 +37,9 @@ struct Awaited {
 };
 
 // What the rank did next may have depended on which message came first.
-bool leaves_a_choice(const Record& call) {
+bool leaves_a_choice(const Entry& call) {
     return is_poll(call.call) || info(call.call).shape == Shape::wait_any ||
-           (info(call.call).has('s') && call.source() == format::any_peer);
+           (info(call.call).has('s') && call.source == format::any_peer);
 }
 
 class Replay {
@@ -53,12 +51,13 @@ class Replay {
         const std::vector<Entry>& ring = process.history().ring;
         needs_.emplace_back(ring.size());
         for (std::size_t place = 0; place < ring.size(); ++place) {
-            const Record& call = ring[place].record;
+            const Entry& call = ring[place];
             if (is_hdf5(call.call)) continue;
-            if (call.thread != ring.front().record.thread || info(call.call).shape == Shape::start) return false;
+            if (call.thread != ring.front().thread || info(call.call).shape == Shape::start) return false;
             if (leaves_a_choice(call)) next_[process.rank] = ring.size();
             const Scope* scope = job_.scope(process, call.scope);
-            if (scope != nullptr && call.result == 0 && !scope->by_hdf5() && messages_.all_counted(*scope))
+            if (scope != nullptr && call.result == Result::succeeded && !scope->by_hdf5() &&
+                messages_.all_counted(*scope))
                 add({process.rank, place}, call, *scope, process.scope(call.scope)->members);
         }
         return process.history().intact;
@@ -78,11 +77,9 @@ class Replay {
     }
 
   private:
-    [[nodiscard]] const Record& record(Event event) const {
-        return job_.rank(event.rank)->history().ring[event.place].record;
-    }
+    [[nodiscard]] const Entry& record(Event event) const { return job_.rank(event.rank)->history().ring[event.place]; }
 
-    void add(Event event, const Record& call, const Scope& scope, const format::Members& members) {
+    void add(Event event, const Entry& call, const Scope& scope, const Members& members) {
         const CallInfo& kind = info(call.call);
         if (call.position != 0) {
             const bool has_data = call.call == Call::Barrier || call.bytes > 0;
@@ -95,8 +92,8 @@ class Replay {
             if (kind.has('p')) return;
             if (kind.has('d') && call.peer >= 0)
                 streams_[{&scope, members.self, call.peer}].sends.push_back({event, call.tag});
-            if (kind.has('s') && call.source() >= 0)
-                streams_[{&scope, call.source(), members.self}].receives.push_back({event, call.receive_tag()});
+            if (kind.has('s') && call.source >= 0)
+                streams_[{&scope, call.source, members.self}].receives.push_back({event, call.receive_tag});
         }
     }
 

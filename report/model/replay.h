@@ -7,7 +7,7 @@ namespace rollcall::model {
 
 struct HeldUp {
     const Process* process;
-    const format::Record* call;
+    const Entry* call;
     Rank by;
 };
 

@@ -6,14 +6,14 @@
 namespace rollcall::model {
 namespace {
 
-std::uint64_t place_in_sequence(const Entry* entry) { return entry->record.position; }
+std::uint64_t place_in_sequence(const Entry* entry) { return entry->position; }
 
 }  // namespace
 
 Sequence::Sequence(Member of) : member(of) {
     const History& history = member.process->history();
     const auto ours = [&](const Entry& entry) {
-        return entry.record.scope == member.view->number && entry.record.position - 1 < member.count();
+        return entry.scope == member.view->number && entry.position - 1 < member.count();
     };
     for (const Entry& entry : history.archive) {
         if (ours(entry) && (archived_.empty() || place_in_sequence(archived_.back()) < place_in_sequence(&entry))) {
@@ -26,7 +26,7 @@ Sequence::Sequence(Member of) : member(of) {
         recent_.push_back(&entry);
     }
     if (!recent_.empty() && place_in_sequence(recent_.back()) != member.count()) recent_.clear();
-    for (const format::Checkpoint& checkpoint : history.checkpoints) {
+    for (const Checkpoint& checkpoint : history.checkpoints) {
         if (checkpoint.scope == member.view->number && checkpoint.digest.count <= member.count()) {
             checkpoints_.push_back(checkpoint.digest);
         }
@@ -52,13 +52,13 @@ Step Sequence::replay(std::uint64_t position) const {
         }
         const auto after = std::ranges::upper_bound(archived_, position, {}, place_in_sequence);
         if (after == archived_.begin()) break;
-        const format::Record& last = (*std::prev(after))->record;
+        const Entry& last = **std::prev(after);
         if (last.position == position) {
             step = {*std::prev(after), true};
             break;
         }
         if (last.period == 0 || last.period > last.position) break;
-        hops.emplace_back(position, (last.flags & format::Record::coarse) == 0);
+        hops.emplace_back(position, !last.coarse);
         position = last.position - last.period + 1 + (position - last.position - 1) % last.period;
     }
     for (; !hops.empty(); hops.pop_back()) {
@@ -73,7 +73,7 @@ std::optional<format::Digest> Sequence::digest_at(std::uint64_t position) const 
     if (member.count() - position <= recent_.size()) {
         format::Digest digest = member.view->digest;
         for (auto entry = recent_.rbegin(); digest.count > position; ++entry) {
-            digest.take_back(format::agreement((*entry)->record));
+            digest.take_back((*entry)->agreement);
         }
         return digest;
     }
@@ -89,14 +89,14 @@ std::vector<std::uint64_t> Sequence::digest_positions() const {
 
 void Sequence::add_places_to_look(std::uint64_t other_period, std::vector<Interval>& places) const {
     for (const Entry* entry : archived_) {
-        places.push_back({place_in_sequence(entry), place_in_sequence(entry) + entry->record.period + other_period});
+        places.push_back({place_in_sequence(entry), place_in_sequence(entry) + entry->period + other_period});
     }
     if (!recent_.empty()) places.push_back({place_in_sequence(recent_.front()), member.count()});
 }
 
 std::uint64_t Sequence::longest_period() const {
     std::uint16_t longest = 0;
-    for (const Entry* entry : archived_) longest = std::max(longest, entry->record.period);
+    for (const Entry* entry : archived_) longest = std::max(longest, entry->period);
     return std::min(longest, format::longest_period);
 }
 

@@ -11,10 +11,10 @@ namespace rollcall::model {
 // What is known of the call at one position.
 struct Step {
     const Entry* entry = nullptr;  // null if lost; else this call, or an earlier one that it repeats
-    bool exact = false;            // if not, only the call and the site are this one's
+    bool exact = false;            // if not, only the call and the path are this one's
 
     explicit operator bool() const { return entry != nullptr; }
-    const format::Record* operator->() const { return &entry->record; }
+    const Entry* operator->() const { return entry; }
 };
 
 struct Interval {

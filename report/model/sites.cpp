@@ -1,7 +1,5 @@
-// Interns sites and resolves them on demand.
+// Names a site in a few words.
 #include "model/sites.h"
-
-#include "format/hash.h"
 
 namespace rollcall::model {
 
@@ -31,26 +29,6 @@ std::string_view base_name(std::string_view path) { return path.substr(path.rfin
 std::string Site::words() const {
     if (line != 0 || is_python()) return std::string(base_name(file)) + ":" + std::to_string(line);
     return (function.empty() ? "" : plain_name(function) + " in ") + std::string(base_name(module));
-}
-
-SiteId Sites::native(std::string_view module, std::uint32_t stamp, std::uint64_t return_address) {
-    const auto [found, added] =
-        by_hash_.try_emplace(hash_text(module, mix(stamp, return_address)), static_cast<SiteId>(entries_.size()));
-    if (added) entries_.push_back({CodeAddress{std::string(module), stamp, return_address}, std::nullopt});
-    return found->second;
-}
-
-SiteId Sites::python(std::string_view file, std::string_view function, int line) {
-    const auto [found, added] = by_hash_.try_emplace(hash_text(file, line), static_cast<SiteId>(entries_.size()));
-    if (added) entries_.push_back({std::nullopt, Site{std::string(file), line, std::string(function), {}}});
-    return found->second;
-}
-
-const std::optional<Site>& Sites::operator[](SiteId id) const {
-    Entry& entry = entries_[static_cast<std::size_t>(id)];
-    if (entry.unresolved) entry.site = resolver_(*entry.unresolved);
-    entry.unresolved.reset();
-    return entry.site;
 }
 
 }  // namespace rollcall::model

@@ -33,7 +33,7 @@ struct Need {
     const Providers* from;
     const Scope* scope;
     Call call;  // that made the request, or the call itself
-    format::SiteIndex site;
+    PathId path;
     std::int32_t peer = format::no_peer;
     std::int32_t tag = 0;
 };
@@ -89,7 +89,7 @@ class NeedFinder {
     const Messages& messages_;
     std::deque<Providers>& providers_;
     std::map<std::tuple<const Scope*, std::uint64_t, std::uint64_t>, const Providers*> shared_;
-    std::map<const Scope*, std::multimap<std::int32_t, std::pair<Rank, const format::Handle*>>> locks_;
+    std::map<const Scope*, std::multimap<std::int32_t, std::pair<Rank, const Handle*>>> locks_;
 };
 
 }  // namespace rollcall::model

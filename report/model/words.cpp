@@ -6,9 +6,6 @@
 namespace rollcall::model {
 namespace {
 
-using format::Record;
-using format::ScopeKind;
-
 std::string flag_names(std::int32_t flags, std::initializer_list<const char*> names, const char* none) {
     std::string text;
     for (const char* name : names) {
@@ -18,32 +15,30 @@ std::string flag_names(std::int32_t flags, std::initializer_list<const char*> na
     return text.empty() ? none : text;
 }
 
-std::string payload(const Record& record) {
-    if (record.bytes == format::any_bytes) return "packed data";
-    std::string size = counted(record.bytes, "byte");
-    if (record.bytes == 0 || record.signature == format::any_signature) return size;
+std::string payload(const Entry& entry) {
+    if (entry.bytes == format::any_bytes) return "packed data";
+    std::string size = counted(entry.bytes, "byte");
+    if (entry.bytes == 0 || entry.signature == format::any_signature) return size;
     for (const auto element : {format::Element::integer, format::Element::real}) {
         for (std::uint64_t width = 1; width <= 16; width *= 2) {
-            if (record.bytes % width != 0 ||
-                record.signature != format::weight(element, width) * (record.bytes / width))
+            if (entry.bytes % width != 0 || entry.signature != format::weight(element, width) * (entry.bytes / width))
                 continue;
-            return fmt::format("{} x {}{} ({})", record.bytes / width,
+            return fmt::format("{} x {}{} ({})", entry.bytes / width,
                                element == format::Element::real ? "float" : "int", 8 * width, size);
         }
     }
-    return fmt::format("{} of mixed types (signature {:04x})", size, record.signature >> 48U);
+    return fmt::format("{} of mixed types (signature {:04x})", size, entry.signature >> 48U);
 }
 
 void add_hdf5_arguments(const Entry& entry, std::vector<Argument>& all) {
-    const Record& record = entry.record;
-    const Shape shape = info(record.call).shape;
+    const Shape shape = info(entry.call).shape;
     if (shape == Shape::h5_file_open || shape == Shape::h5_file_delete) {
         all.push_back({"file", entry.text});
-        if (record.call == Call::H5Fcreate) {
-            all.push_back({"mode", (record.tag & 2) != 0 ? "replace" : "create only if absent"});
+        if (entry.call == Call::H5Fcreate) {
+            all.push_back({"mode", (entry.tag & 2) != 0 ? "replace" : "create only if absent"});
         } else if (shape == Shape::h5_file_open) {
-            all.push_back({"mode", std::string((record.tag & 1) != 0 ? "read-write" : "read-only") +
-                                       (record.tag > 1 ? ", SWMR" : "")});
+            all.push_back({"mode", std::string((entry.tag & 1) != 0 ? "read-write" : "read-only") +
+                                       (entry.tag > 1 ? ", SWMR" : "")});
         }
         return;
     }
@@ -52,62 +47,60 @@ void add_hdf5_arguments(const Entry& entry, std::vector<Argument>& all) {
         all.push_back(
             {std::string(all.empty() ? "name" : field.substr(0, equals)), std::string(field.substr(equals + 1))});
     }
-    if ((record.flags & Record::collective) != 0) all.push_back({"transfer", "collective"});
+    if (entry.collective_mode) all.push_back({"transfer", "collective"});
 }
 
-void add_peer_arguments(const Scope* scope, const Record& record, std::vector<Argument>& all) {
-    const CallInfo& call = info(record.call);
-    if (call.shape == Shape::lock || call.shape == Shape::unlock || call.shape == Shape::flush) {
-        all.push_back({"target", record.peer == format::any_peer ? "every rank" : peer_name(scope, record.peer)});
+void add_peer_arguments(const Scope* scope, const Entry& entry, std::vector<Argument>& all) {
+    const CallInfo& call = info(entry.call);
+    if (awaits_lock(call.shape)) {
+        all.push_back({"target", entry.peer == format::any_peer ? "every rank" : peer_name(scope, entry.peer)});
         if (call.shape == Shape::lock)
-            all.push_back({"mode", record.tag == format::lock_exclusive ? "exclusive" : "shared"});
+            all.push_back({"mode", entry.tag == format::lock_exclusive ? "exclusive" : "shared"});
         return;
     }
-    if (call.has('d')) all.push_back({"to", peer_name(scope, record.peer) + " with " + tag_name(record.tag)});
-    if (call.has('s'))
-        all.push_back({"from", peer_name(scope, record.source()) + " with " + tag_name(record.receive_tag())});
+    if (call.has('d')) all.push_back({"to", peer_name(scope, entry.peer) + " with " + tag_name(entry.tag)});
+    if (call.has('s')) all.push_back({"from", peer_name(scope, entry.source) + " with " + tag_name(entry.receive_tag)});
 }
 
 }  // namespace
 
 std::vector<Argument> arguments(const Job& job, const Process& process, const Entry& entry) {
-    const Record& record = entry.record;
-    const CallInfo& call = info(record.call);
+    const CallInfo& call = info(entry.call);
     std::vector<Argument> all;
-    if (is_hdf5(record.call)) {
+    if (is_hdf5(entry.call)) {
         add_hdf5_arguments(entry, all);
     } else if (call.shape == Shape::file_open) {
         all.push_back({"file", entry.text});
-        all.push_back({"mode", flag_names(record.tag,
+        all.push_back({"mode", flag_names(entry.tag,
                                           {"CREATE", "RDONLY", "WRONLY", "RDWR", "DELETE_ON_CLOSE", "UNIQUE_OPEN",
                                            "EXCL", "APPEND", "SEQUENTIAL"},
                                           "0")});
     } else if (call.shape == Shape::wait_all || call.shape == Shape::wait_any || call.shape == Shape::test_some) {
-        if (record.bytes > 1) all.push_back({"requests", std::to_string(record.bytes)});
+        if (entry.requests() > 1) all.push_back({"requests", std::to_string(entry.requests())});
     } else if (call.shape == Shape::abort) {
-        all.push_back({"code", std::to_string(record.tag)});
-    } else if (record.position == 0) {
-        add_peer_arguments(job.scope(process, record.scope), record, all);
+        all.push_back({"code", std::to_string(entry.tag)});
+    } else if (entry.position == 0) {
+        add_peer_arguments(job.scope(process, entry.scope), entry, all);
     } else {
         if (call.has('r'))
-            all.push_back({"root", record.peer == format::any_peer ? "MPI_PROC_NULL" : std::to_string(record.peer)});
-        if (call.has('o') && record.tag != format::any_tag) {
-            const auto known = static_cast<std::size_t>(record.tag) - 1;
+            all.push_back({"root", entry.peer == format::any_peer ? "MPI_PROC_NULL" : std::to_string(entry.peer)});
+        if (call.has('o') && entry.tag != format::any_tag) {
+            const auto known = static_cast<std::size_t>(entry.tag) - 1;
             all.push_back(
                 {"operation", std::string(known < format::reduction_names.size() ? format::reduction_names[known]
                                                                                  : "a user-defined operation")});
         }
-        if (call.shape >= Shape::uniform && call.shape <= Shape::exchange) all.push_back({"data", payload(record)});
+        if (has_equal_shares(call.shape)) all.push_back({"data", payload(entry)});
         if (call.has('a'))
-            all.push_back({"assertion", flag_names(record.tag, {"MPI_MODE_NOPRECEDE", "MPI_MODE_NOSUCCEED"}, "none")});
-        if (call.has('z')) all.push_back({call.has('x') ? "offset" : "size", std::to_string(record.bytes)});
+            all.push_back({"assertion", flag_names(entry.tag, {"MPI_MODE_NOPRECEDE", "MPI_MODE_NOSUCCEED"}, "none")});
+        if (call.has('z')) all.push_back({call.has('x') ? "offset" : "size", std::to_string(entry.bytes)});
         if (call.has('x'))
-            all.push_back({call.has('z')                      ? "whence"
-                           : call.has('f')                    ? "mode"
-                           : record.call == Call::Cart_create ? "dimensions"
-                                                              : "nodes",
-                           std::to_string(record.tag)});
-        if (call.has('v')) all.push_back({"flag", record.tag != 0 ? "true" : "false"});
+            all.push_back({call.has('z')                     ? "whence"
+                           : call.has('f')                   ? "mode"
+                           : entry.call == Call::Cart_create ? "dimensions"
+                                                             : "nodes",
+                           std::to_string(entry.tag)});
+        if (call.has('v')) all.push_back({"flag", entry.tag != 0 ? "true" : "false"});
         if (call.has('y') && !entry.text.empty()) all.push_back({"representation", entry.text});
     }
     return all;
@@ -124,32 +117,26 @@ std::string words(const std::vector<Argument>& arguments) {
 }
 
 std::string subject(const Entry& entry) {
-    const Shape shape = info(entry.record.call).shape;
-    if (shape == Shape::file_open || shape == Shape::h5_file_open || shape == Shape::h5_file_delete ||
-        shape == Shape::h5_close) {
-        return std::string(base_name(entry.text));
-    }
-    return is_hdf5(entry.record.call) ? entry.text.substr(0, entry.text.find(format::field_separator)) : "";
+    if (text_is_file(entry.shape())) return std::string(base_name(entry.text));
+    return is_hdf5(entry.call) ? entry.text.substr(0, entry.text.find(format::field_separator)) : "";
 }
 
-std::string call_name(const Record& record) {
-    return std::string(info(record.outer != Call::none ? record.outer : record.call).name);
-}
+std::string call_name(const Entry& entry) { return std::string(info(entry.programs_call()).name); }
 
 std::string call_chain(const Activity& activity) {
     std::string text;
     for (const Entry& entry : activity.calls) {
         const std::string what = subject(entry);
-        const bool unnamed_outer = (entry.record.flags & Record::by_hdf5) != 0 && entry.record.outer == Call::none;
+        const bool unnamed_outer = entry.by_hdf5 && entry.outer == Call::none;
         text += fmt::format("{}{}{}{}", text.empty() ? "" : " > ", unnamed_outer ? "HDF5 > " : "",
-                            info(entry.record.call).name, what.empty() ? "" : " " + what);
+                            info(entry.call).name, what.empty() ? "" : " " + what);
     }
     return text;
 }
 
-std::string scope_name(const Job& job, const Process& process, const format::Scope& scope) {
-    std::string file(base_name(scope.name.view()));
-    const std::optional<Site>& site = job.site(process, scope.created_at);
+std::string scope_name(const Job& job, const ScopeView& scope) {
+    std::string file(base_name(scope.name));
+    const std::optional<Site>& site = job.site(scope.created_at);
     const std::string origin = std::string(info(scope.created_by).name) + (site ? " at " + site->words() : "");
     switch (scope.kind) {
         case ScopeKind::world:
@@ -157,9 +144,7 @@ std::string scope_name(const Job& job, const Process& process, const format::Sco
         case ScopeKind::self:
             return "MPI_COMM_SELF";
         case ScopeKind::communicator:
-            return ((scope.flags & format::Scope::by_hdf5) != 0 ? "HDF5's communicator from "
-                                                                : "the communicator from ") +
-                   origin;
+            return (scope.by_hdf5 ? "HDF5's communicator from " : "the communicator from ") + origin;
         case ScopeKind::window:
             return "the window from " + origin;
         case ScopeKind::meeting:
@@ -174,13 +159,11 @@ std::string scope_name(const Job& job, const Process& process, const format::Sco
 }
 
 std::string scope_name(const Job& job, const Process& process, format::ScopeNumber number) {
-    const format::Scope* scope = process.scope(number);
-    return scope != nullptr ? scope_name(job, process, *scope) : "";
+    const ScopeView* scope = process.scope(number);
+    return scope != nullptr ? scope_name(job, *scope) : "";
 }
 
-std::string scope_name(const Job& job, const Scope& scope) {
-    return scope_name(job, *scope.members.front().process, scope.any());
-}
+std::string scope_name(const Job& job, const Scope& scope) { return scope_name(job, scope.any()); }
 
 std::string peer_name(const Scope* scope, std::int32_t peer) {
     if (peer < 0) return peer == format::any_peer ? "any rank" : "MPI_PROC_NULL";

@@ -25,12 +25,12 @@ std::string words(const std::vector<Argument>& arguments);
 // The file, dataset or attribute that the call names, if any.
 std::string subject(const Entry& entry);
 // The call as the program made it: an MPI call inside HDF5 goes by the HDF5 call's name.
-std::string call_name(const format::Record& record);
+std::string call_name(const Entry& entry);
 // "H5Fopen frames.h5 > MPI_Bcast"
 std::string call_chain(const Activity& activity);
 
 // "MPI_COMM_WORLD", "out.h5", "the window from MPI_Win_create at halo.c:12"
-std::string scope_name(const Job& job, const Process& process, const format::Scope& scope);
+std::string scope_name(const Job& job, const ScopeView& scope);
 std::string scope_name(const Job& job, const Process& process, format::ScopeNumber number);
 std::string scope_name(const Job& job, const Scope& scope);
 

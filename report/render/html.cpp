@@ -172,7 +172,7 @@ std::string job_sections(const Job& job, const Report& report) {
 std::string html(const Run& run, const Report& report) {
     const bool faulty = report.reaches(Severity::warning);
     const Job* job = run.jobs.empty() ? nullptr : &job_in_question(run, report);
-    const std::string program = job != nullptr ? markup(job->processes.front().header.program.view()) : "";
+    const std::string program = job != nullptr ? markup(job->processes.front().program) : "";
 
     std::string findings;
     for (const Finding& finding : first(report.findings, most_findings)) findings += finding_html(finding);

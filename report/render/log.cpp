@@ -44,13 +44,12 @@ Lines lines_of(const Cell& cell, std::size_t columns) {
 }
 
 std::string one_rank(const Cohort& cohort, const Transcript& transcript, bool colour) {
-    const format::Header& header = cohort.speaker->header;
-    std::string out =
-        styled(colour, "1",
-               printable(fmt::format("{}: {}, process {} on {}, {}", cohort.title(), header.program.view(), header.pid,
-                                     header.host.view(), model::counted(header.calls, "call")))) +
-        "\n";
-    const std::size_t digits = std::to_string(header.calls).size() + 2;
+    const model::Process& process = *cohort.speaker;
+    std::string out = styled(colour, "1",
+                             printable(fmt::format("{}: {}, process {} on {}, {}", cohort.title(), process.program,
+                                                   process.pid, process.host, model::counted(process.calls, "call")))) +
+                      "\n";
+    const std::size_t digits = std::to_string(process.calls).size() + 2;
     for (const TranscriptRow& row : transcript.rows) {
         if (row.cells.empty()) out += fmt::format("{:>{}}  ({})\n", "", digits, row.remark);
         for (const CallLine& line : row.cells.empty() ? Cell() : row.cells.front()) {

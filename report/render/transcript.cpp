@@ -19,11 +19,7 @@ struct Block {
     std::vector<Anchor> anchors;  // the first is what it is lined up by
 };
 
-bool names_a_file(const Entry& entry) {
-    const Shape shape = info(entry.record.call).shape;
-    return entry.text.starts_with('/') && (shape == Shape::file_open || shape == Shape::h5_file_open ||
-                                           shape == Shape::h5_file_delete || shape == Shape::h5_close);
-}
+bool names_a_file(const Entry& entry) { return entry.text.starts_with('/') && text_is_file(entry.shape()); }
 
 // With its last slash.
 std::string common_folder(const std::vector<Cohort>& cohorts) {
@@ -47,15 +43,11 @@ class Column {
         : job_(job), process_(process), folder_(folder) {
         if (process == nullptr) return;
         const History& history = process->history();
-        // Serials wrap, and ages do not.
-        const auto age = [&](const Entry& entry) {
-            return static_cast<std::uint32_t>(process->header.calls - entry.record.serial);
-        };
         for (const Entry& entry : history.archive) {
-            if (history.ring.empty() || age(entry) > age(history.ring.front())) add(entry, false);
+            if (history.ring.empty() || entry.serial < history.ring.front().serial) add(entry, false);
         }
         for (const Entry& entry : history.ring) add(entry, true);
-        add_gap(static_cast<std::uint32_t>(process->header.calls + 1));
+        add_gap(process->calls + 1);
     }
 
     // The archive leaves out a call that only repeats an earlier one, even where another rank did something else.
@@ -79,59 +71,56 @@ class Column {
 
   private:
     [[nodiscard]] CallLine line_of(const Entry& entry, bool has_result) const {
-        const format::Record& record = entry.record;
-        CallLine line{.call = std::string(info(record.call).name),
+        CallLine line{.call = std::string(info(entry.call).name),
                       .details = words(arguments(job_, *process_, entry)),
-                      .serial = record.serial,
-                      .depth = record.depth,
-                      .collective = record.position != 0};
+                      .serial = entry.serial,
+                      .depth = entry.depth,
+                      .collective = entry.position != 0};
         if (names_a_file(entry) && line.details.starts_with(folder_)) line.details.erase(0, folder_.size());
         const auto add_detail = [&](const std::string& text) {
             line.details += (line.details.empty() ? "" : " ") + text;
         };
-        const format::Scope* scope = process_->scope(record.scope);
-        const bool named_already = scope == nullptr || scope->kind == format::ScopeKind::hdf5_opens ||
-                                   (!scope->name.view().empty() && entry.text.ends_with(base_name(scope->name.view())));
+        const ScopeView* scope = process_->scope(entry.scope);
+        const bool named_already = scope == nullptr || scope->kind == ScopeKind::hdf5_opens ||
+                                   (!scope->name.empty() && entry.text.ends_with(base_name(scope->name)));
         // HDF5's own communicators would only repeat the line above.
-        if (!named_already && (scope->flags & format::Scope::by_hdf5) == 0)
-            add_detail((is_hdf5(record.call) ? "in " : "on ") + scope_name(job_, *process_, *scope));
-        if (record.depth == 0 && (record.flags & (format::Record::by_hdf5 | format::Record::by_library)) != 0)
-            add_detail("(by HDF5)");
-        if (record.thread != 0) add_detail(fmt::format("(thread {})", record.thread));
-        if (const auto& site = job_.site(*process_, record.site); site && record.depth == 0) line.site = site->words();
-        const bool returned = record.result != format::not_returned;
-        line.inside = has_result && !returned && !is_poll(record.call);
-        line.failed = has_result && returned && (is_hdf5(record.call) ? record.result < 0 : record.result != 0);
-        if (has_result && !returned && is_poll(record.call)) add_detail("(polled in vain)");
+        if (!named_already && !scope->by_hdf5)
+            add_detail((is_hdf5(entry.call) ? "in " : "on ") + scope_name(job_, *scope));
+        if (entry.depth == 0 && (entry.by_hdf5 || entry.by_library)) add_detail("(by HDF5)");
+        if (entry.thread != 0) add_detail(fmt::format("(thread {})", entry.thread));
+        if (const auto& site = job_.site(entry.path); site && entry.depth == 0) line.site = site->words();
+        const bool returned = entry.result != Result::not_returned;
+        line.inside = has_result && !returned && !is_poll(entry.call);
+        line.failed = has_result && entry.result == Result::failed;
+        if (has_result && !returned && is_poll(entry.call)) add_detail("(polled in vain)");
         return line;
     }
 
-    void add_gap(std::uint32_t next_serial) {
-        const std::uint32_t missing = next_serial - last_serial_ - 1;
-        if (missing == 0 || missing > UINT32_MAX / 2) return;
+    void add_gap(Serial next_serial) {
+        if (next_serial <= last_serial_ + 1) return;
+        const std::uint64_t missing = next_serial - last_serial_ - 1;
         blocks.push_back({{CallLine{.details = counted(missing, "call") + " not kept"}}});
         open_blocks_.clear();
     }
 
     void add(const Entry& entry, bool has_result) {
-        const format::Record& record = entry.record;
-        add_gap(record.serial);
-        last_serial_ = record.serial;
-        if (record.depth == 0 || !open_blocks_.contains(record.thread)) {
-            open_blocks_[record.thread] = blocks.size();
+        add_gap(entry.serial);
+        last_serial_ = entry.serial;
+        if (entry.depth == 0 || !open_blocks_.contains(entry.thread)) {
+            open_blocks_[entry.thread] = blocks.size();
             blocks.emplace_back();
         }
-        Block& block = blocks[open_blocks_[record.thread]];
+        Block& block = blocks[open_blocks_[entry.thread]];
         block.cell.push_back(line_of(entry, has_result));
-        if (const format::Scope* scope = process_->scope(record.scope); scope != nullptr && record.position != 0)
-            block.anchors.emplace_back(scope->id, record.position);
+        if (const ScopeView* scope = process_->scope(entry.scope); scope != nullptr && entry.position != 0)
+            block.anchors.emplace_back(scope->id, entry.position);
     }
 
     const Job& job_;
     const Process* process_;
     std::string_view folder_;
-    std::uint32_t last_serial_ = 0;
-    std::map<std::uint8_t, std::size_t> open_blocks_;  // by thread
+    Serial last_serial_ = 0;
+    std::map<std::uint16_t, std::size_t> open_blocks_;  // by thread
 };
 
 struct Differences {
@@ -156,7 +145,7 @@ Differences find_differences(const Job& job, const std::vector<Cohort>& cohorts,
             found.lost = true;
             continue;
         }
-        const std::optional<ExtraCalls> extra = line_up(*divergence, *job.sites);
+        const std::optional<ExtraCalls> extra = line_up(*divergence, *job.paths);
         const Anchor place{whole.id(), extra ? extra->position : divergence->position};
         (whole.by_hdf5() ? found.inner : found.own).insert(place);
         for (const Member& member : shown.members) {

@@ -9,7 +9,7 @@ struct CallLine {
     std::string call;  // empty where calls were not kept; `details` then says how many
     std::string details;
     std::string site;
-    std::uint32_t serial = 0;  // the process's count of calls; 0 if not known
+    model::Serial serial = 0;  // the process's count of calls; 0 if not known
     std::uint8_t depth = 0;
     bool collective = false;
     bool inside = false;  // it has not returned

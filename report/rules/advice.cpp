@@ -5,19 +5,13 @@
 
 namespace rollcall::rules {
 
-bool opens_parallel_file(const format::Record& record) {
-    const Shape shape = info(record.outer != Call::none ? record.outer : record.call).shape;
+bool opens_parallel_file(const model::Entry& record) {
+    const Shape shape = info(record.programs_call()).shape;
     return shape == Shape::h5_set_communicator || shape == Shape::h5_file_open || shape == Shape::file_open;
 }
 
-bool creates_scope(Call call) {
-    const Shape shape = info(call).shape;
-    return shape == Shape::duplicate || shape == Shape::derive || shape == Shape::file_open ||
-           shape == Shape::window_create;
-}
-
-std::string advice_for_lone_call(const format::Record& record, bool from_python) {
-    const Shape shape = info(record.outer != Call::none ? record.outer : record.call).shape;
+std::string advice_for_lone_call(const model::Entry& record, bool from_python) {
+    const Shape shape = info(record.programs_call()).shape;
     const std::string call = model::call_name(record);
     if (opens_parallel_file(record)) {
         return fmt::format(
@@ -25,7 +19,7 @@ std::string advice_for_lone_call(const format::Record& record, bool from_python)
             "open a communicator of only the ranks that make it: {} for one rank alone.",
             from_python ? "MPI_COMM_SELF (comm=MPI.COMM_SELF)" : "MPI_COMM_SELF");
     }
-    if ((record.flags & format::Record::allocates) != 0) {
+    if (record.allocates) {
         return "A dataset that was created without data has no storage yet. Opening it in a writable parallel file "
                "allocates the storage, and that is collective. Open these datasets on every rank, in the same order, "
                "or "

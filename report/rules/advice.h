@@ -8,12 +8,9 @@
 namespace rollcall::rules {
 
 // Whether the call is the start of opening a file on a communicator.
-bool opens_parallel_file(const format::Record& record);
-
-// Whether the call makes a communicator, MPI file or window out of a communicator.
-bool creates_scope(Call call);
+bool opens_parallel_file(const model::Entry& record);
 
 // `from_python` brings in h5py's traps.
-std::string advice_for_lone_call(const format::Record& record, bool from_python);
+std::string advice_for_lone_call(const model::Entry& record, bool from_python);
 
 }  // namespace rollcall::rules

@@ -177,7 +177,7 @@ void analyse_job(const Job& job, Report& report) {
     report.timed_out = report.timed_out || timed_out;
     report.hopeless = report.hopeless || hopeless || std::ranges::any_of(departed, &Finding::hopeless);
     for (const Process& process : job.processes) {
-        report.calls_recorded += process.header.calls;
+        report.calls_recorded += process.calls;
         report.stalled_ms = std::max(report.stalled_ms, process.stalled_ms());
     }
 }

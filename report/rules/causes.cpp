@@ -8,7 +8,7 @@
 
 namespace rollcall::rules {
 
-std::optional<std::uint32_t> moment_of(const Job& job, const Process& process, const Finding& divergence) {
+std::optional<Serial> moment_of(const Job& job, const Process& process, const Finding& divergence) {
     const Scope* scope = divergence.place ? job.scope(divergence.place->scope) : nullptr;
     if (scope == nullptr) return std::nullopt;
     const auto member = std::ranges::find(scope->members, &process, &Member::process);
@@ -17,29 +17,28 @@ std::optional<std::uint32_t> moment_of(const Job& job, const Process& process, c
         const Step step = Sequence(*member).at(divergence.place->position);
         return step ? step->serial : member->view->created_serial;
     }
-    if (member->has(format::Scope::closed)) return member->view->closed_serial;
-    return process.header.stage >= format::Stage::finalizing ? std::optional(process.header.finalize_serial)
-                                                             : std::nullopt;
+    if (member->view->closed) return member->view->closed_serial;
+    return process.entered_finalize() ? std::optional(process.finalize_serial) : std::nullopt;
 }
 
-bool follows_divergence(const Job& job, const Process& process, std::uint32_t serial, const Findings& symptoms) {
+bool follows_divergence(const Job& job, const Process& process, Serial serial, const Findings& symptoms) {
     return std::ranges::any_of(symptoms, [&](const Finding& symptom) {
         if (symptom.severity != Severity::error || symptom.inner || symptom.aside) return false;
-        const std::optional<std::uint32_t> moment = moment_of(job, process, symptom);
+        const std::optional<Serial> moment = moment_of(job, process, symptom);
         // Arguments that differ can make the call itself fail.
         return moment && (*moment < serial || (*moment == serial && symptom.kind == Kind::argument_mismatch));
     });
 }
 
-const format::Incident* abort_of(const Process& process) {
-    const auto found = std::ranges::find_if(process.incidents, [](const format::Incident& incident) {
-        return incident.kind == format::IncidentKind::failed && incident.call == Call::Abort;
+const Incident* abort_of(const Process& process) {
+    const auto found = std::ranges::find_if(process.incidents, [](const Incident& incident) {
+        return incident.kind == IncidentKind::failed && incident.call == Call::Abort;
     });
     return found != process.incidents.end() ? &*found : nullptr;
 }
 
 bool walked_out(const Process& process) {
-    return abort_of(process) != nullptr || (process.header.stage == format::Stage::running && process.exited());
+    return abort_of(process) != nullptr || (process.stage == Stage::running && process.exited);
 }
 
 const Finding* symptom_of(const Findings& symptoms, Rank rank) {
@@ -48,16 +47,16 @@ const Finding* symptom_of(const Findings& symptoms, Rank rank) {
     return found != symptoms.end() ? &*found : nullptr;
 }
 
-std::size_t calls_since(const Process& process, std::uint32_t serial) {
+std::size_t calls_since(const Process& process, Serial serial) {
     std::size_t count = 0;
     for (const Entry& entry : process.history().ring | std::views::reverse) {
-        if (entry.record.serial <= serial) return count;
-        const Shape shape = info(entry.record.call).shape;
+        if (entry.serial <= serial) return count;
+        const Shape shape = info(entry.call).shape;
         const bool winds_down = shape == Shape::close || shape == Shape::release || shape == Shape::h5_close ||
                                 shape == Shape::finalize || shape == Shape::abort || shape == Shape::h5_library_close;
         // What a rank does while it waits for MPI_Abort to take effect is not the program's doing.
         if (shape == Shape::abort) count = 0;
-        if (entry.record.depth == 0 && (entry.record.flags & format::Record::by_hdf5) == 0 && !winds_down) ++count;
+        if (entry.depth == 0 && !entry.by_hdf5 && !winds_down) ++count;
     }
     return SIZE_MAX;
 }

@@ -27,7 +27,7 @@ const Need* blocking_need(const Evidence& evidence, Rank rank, Rank& provider) {
 // rank, then the collective that the fewest ranks have entered.
 std::pair<int, std::size_t> suspicion_of(const Evidence& evidence, Rank rank, const Need& need) {
     if (need.what == Need::What::collective || need.what == Need::What::close) return {0, need.from->ranks.size()};
-    const format::Scope& own = evidence.job.rank(rank)->view_of(need.scope->id());
+    const ScopeView& own = evidence.job.rank(rank)->view_of(need.scope->id());
     const bool unread =
         need.what == Need::What::message && !evidence.messages.unread(*need.scope, own.members.self).empty();
     return {unread ? 2 : 1, 0};
@@ -74,9 +74,8 @@ std::string in_words(const Job& job, const Knot& knot) {
     if (knot.links.size() > most_links)
         return text + fmt::format("the next, and so on round {} ranks", knot.links.size());
     if (knot.cycle) return text + (knot.links.size() == 1 ? "itself" : fmt::format("rank {}", knot.end));
-    return text +
-           fmt::format("rank {}, which has {}", knot.end,
-                       job.rank(knot.end)->header.stage >= format::Stage::committed ? "called MPI_Finalize" : "exited");
+    return text + fmt::format("rank {}, which has {}", knot.end,
+                              job.rank(knot.end)->committed_to_finalize() ? "called MPI_Finalize" : "exited");
 }
 
 // Two links that would match if they were on the same scope.
@@ -106,9 +105,9 @@ void note_uneven_loop(const Job& job, const Knot& knot, Finding& finding) {
         const auto [rank, need] = knot.links[at];
         const Rank next = knot.links[(at + 1) % knot.links.size()].first;
         const auto awaited = std::ranges::find(need->scope->members, next, &Member::rank);
-        const std::optional<Site>& site = job.site(*job.rank(rank), need->site);
+        const std::optional<Site>& site = job.site(need->path);
         if (need->what != Need::What::collective || need->scope->by_hdf5() || awaited == need->scope->members.end() ||
-            !site || job.site(*awaited->process, awaited->view->last_site) != site) {
+            !site || job.site(awaited->view->last_path) != site) {
             continue;
         }
         finding.culprit = site;
@@ -174,7 +173,7 @@ Findings deadlocks(const Evidence& evidence) {
     finding.advice = advice_for(knot, !ends.empty());
     if (knot.links.empty()) return {finding};
 
-    finding.culprit = job.site(*job.rank(knot.links.front().first), knot.links.front().second->site);
+    finding.culprit = job.site(knot.links.front().second->path);
     finding.inner = std::ranges::all_of(knot.links, [](const auto& link) { return link.second->scope->by_hdf5(); });
     if (const auto crossed = crossed_scopes(evidence, knot)) {
         finding.kind = Kind::communicator_mismatch;
@@ -188,11 +187,11 @@ Findings deadlocks(const Evidence& evidence) {
     note_uneven_loop(job, knot, finding);
     for (const auto& [rank, need] : knot.links) {
         const Process& process = *job.rank(rank);
-        const format::Record& call = process.activities.front().innermost();
+        const Entry& call = process.activities.front().innermost();
         if (need->what != Need::What::collective ||
             !(opens_parallel_file(call) || call.outer != Call::none || is_hdf5(call.call)))
             continue;
-        finding.culprit = job.site(process, call.site);
+        finding.culprit = job.site(call.path);
         finding.advice = advice_for_lone_call(call, finding.culprit && finding.culprit->is_python());
         if (!opens_parallel_file(call)) continue;
         const RankSet& absent = need->from->set;

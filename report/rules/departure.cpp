@@ -8,8 +8,6 @@
 namespace rollcall::rules {
 namespace {
 
-using format::Stage;
-
 // Every rank's history would be too much to read when many went the same way.
 constexpr std::size_t most_histories = 8;
 
@@ -28,35 +26,33 @@ std::string signal_name(int signal) {
 }
 
 bool has_live_window(const Process& process) {
-    return std::ranges::any_of(process.scopes, [](const format::Scope& scope) {
-        return scope.kind == format::ScopeKind::window && (scope.flags & format::Scope::closed) == 0;
-    });
+    return std::ranges::any_of(process.scopes(),
+                               [](const ScopeView& scope) { return scope.kind == ScopeKind::window && !scope.closed; });
 }
 
 bool is_polite(int signal) { return signal == SIGTERM || signal == SIGINT || signal == SIGHUP; }
 
 Way way_out(const Job& job, const Process& process, bool first_on_host) {
-    const format::Observation& seen = process.header.observed;
-    const Stage stage = process.header.stage;
+    const Observation& seen = process.observed;
+    const Stage stage = process.stage;
     const bool inside = !process.activities.empty() && !process.activities.front().polling;
     if (abort_of(process) != nullptr) return Way::aborted;
     // The connector alone does not see MPI_Finalize return. MPICH aborts in it over a live window, which has its own
     // rule.
     const bool finalized =
-        stage == Stage::finalized ||
-        (stage >= Stage::finalizing && (!process.has(Process::Flag::sees_mpi) || has_live_window(process)));
-    if (finalized || !(process.dead() || process.exited())) return Way::stayed;
+        stage == Stage::finalized || (process.entered_finalize() && (!process.sees_mpi || has_live_window(process)));
+    if (finalized || !(process.dead() || process.exited)) return Way::stayed;
     if (is_crash(seen.signal) && (process.uses_mpi() || inside)) return Way::crashed;
-    const bool by_itself = process.exited() || seen.signal == format::Observation::no_signal;
+    const bool by_itself = process.exited || seen.signal == Observation::no_signal;
     if (!process.uses_mpi()) return by_itself || seen.signal == 0 ? Way::stayed : Way::swept_along;
     if (job.ending == Ending::interrupted) return Way::swept_along;
     if (by_itself && !inside) return Way::exited;
     // An MPI ends a rank that has lost its launcher, however long it has waited.
     if (by_itself)
-        return process.stalled_ms() < settled_ms && stage != Stage::committed && (first_on_host || process.exited())
+        return process.stalled_ms() < settled_ms && stage != Stage::committed && (first_on_host || process.exited)
                    ? Way::ended_in_call
                    : Way::swept_along;
-    return first_on_host && seen.died_alone != 0 ? Way::killed : Way::swept_along;
+    return first_on_host && seen.died_alone ? Way::killed : Way::swept_along;
 }
 
 std::vector<bool> awaited_ranks(const Evidence& evidence) {
@@ -76,17 +72,14 @@ std::vector<bool> awaited_ranks(const Evidence& evidence) {
 
 // How an MPI library ends its own process on an error.
 bool gave_up(const Process& process) {
-    const int signal = process.header.observed.signal;
-    return !process.activities.empty() &&
-           (process.exited() || signal == format::Observation::no_signal || signal == SIGABRT);
+    const int signal = process.observed.signal;
+    return !process.activities.empty() && (process.exited || signal == Observation::no_signal || signal == SIGABRT);
 }
 
 // Across a network, that error may be only the broken connection to a rank that had died.
 bool lost_its_peer(const Evidence& evidence, const Process& process, const std::vector<const Process*>& fallen) {
     const auto waited_for = [&](const Process* peer) {
-        if (peer->header.host.view() == process.header.host.view() &&
-            peer->header.observed.death_order >= process.header.observed.death_order)
-            return false;
+        if (peer->host == process.host && peer->observed.death_order >= process.observed.death_order) return false;
         return std::ranges::any_of(evidence.waits.of(process.rank), [&](const Wait& wait) {
             return std::ranges::any_of(wait.needs, [&](const Need& need) {
                 return need.strength != Need::Strength::met && need.from->set.contains(peer->rank);
@@ -102,20 +95,20 @@ std::pair<Way, std::vector<const Process*>> find_leavers(const Evidence& evidenc
     std::map<std::string_view, std::uint32_t> first_death;
     for (const Process& process : job.processes) {
         if (!process.is_rank || !process.dead()) continue;
-        const auto entry = first_death.try_emplace(process.header.host.view(), UINT32_MAX).first;
-        entry->second = std::min(entry->second, process.header.observed.death_order);
+        const auto entry = first_death.try_emplace(process.host, UINT32_MAX).first;
+        entry->second = std::min(entry->second, process.observed.death_order);
     }
     const auto died_first = [&](const Process& process) {
-        return process.dead() && first_death[process.header.host.view()] == process.header.observed.death_order;
+        return process.dead() && first_death[process.host] == process.observed.death_order;
     };
     const std::vector<bool> awaited = awaited_ranks(evidence);
     std::map<Way, std::vector<const Process*>> by_way{{Way::stayed, {}}};
     std::vector<const Process*> missed;
     std::vector<const Process*> fallen;
     for (const Process& process : job.processes) {
-        const int signal = process.header.observed.signal;
+        const int signal = process.observed.signal;
         const bool struck = is_crash(signal) || (process.activities.empty() && (signal == SIGKILL || signal == 0));
-        if (process.is_rank && died_first(process) && !process.exited() && struck && !gave_up(process) &&
+        if (process.is_rank && died_first(process) && !process.exited && struck && !gave_up(process) &&
             fallen.size() < most_histories)
             fallen.push_back(&process);
     }
@@ -141,46 +134,42 @@ std::pair<Way, std::vector<const Process*>> find_leavers(const Evidence& evidenc
     if ((unclear || spans_hosts) && likelier && job.ending != Ending::lost &&
         (no_order || died_first(*missed.front()))) {
         const auto alike = [&](const Process* other) {
-            return other->header.observed.signal == missed.front()->header.observed.signal;
+            return other->observed.signal == missed.front()->observed.signal;
         };
         // A launcher that is told to stop passes the same polite signal to every rank.
-        if (!is_polite(missed.front()->header.observed.signal) || std::ranges::count_if(leavers, alike) == 1)
+        if (!is_polite(missed.front()->observed.signal) || std::ranges::count_if(leavers, alike) == 1)
             return {Way::killed, missed};
     }
-    const auto elsewhere = [host = leavers.front()->header.host.view()](const Process* process) {
-        return process->header.host.view() != host;
-    };
+    const auto elsewhere = [host = leavers.front()->host](const Process* process) { return process->host != host; };
     const bool outlived = std::ranges::any_of(
-        job.processes, [](const Process& process) { return process.is_rank && !process.dead() && !process.exited(); });
+        job.processes, [](const Process& process) { return process.is_rank && !process.dead() && !process.exited; });
     return {std::ranges::any_of(leavers, elsewhere) && !outlived ? Way::swept_along : way, leavers};
 }
 
 // How the process went, with its last calls under that.
 void add_leaver(const Job& job, const Process& process, bool with_history, Groups& groups, Groups& history) {
     Group group = whereabouts(job, process);
-    const int signal = process.header.observed.signal;
-    const format::Incident* abort = abort_of(process);
+    const int signal = process.observed.signal;
+    const Incident* abort = abort_of(process);
     if (abort != nullptr) {
-        group = {.call = "MPI_Abort",
-                 .detail = fmt::format("with code {}", abort->value),
-                 .site = job.site(process, abort->site)};
-    } else if (process.exited()) {
-        group.detail = fmt::format("exited with status {}", process.header.exit_status);
+        group = {
+            .call = "MPI_Abort", .detail = fmt::format("with code {}", abort->value), .site = job.site(abort->path)};
+    } else if (process.exited) {
+        group.detail = fmt::format("exited with status {}", process.exit_status);
     } else {
-        group.detail = signal == format::Observation::no_signal ? "exited" : "ended by " + signal_name(signal);
+        group.detail = signal == Observation::no_signal ? "exited" : "ended by " + signal_name(signal);
     }
-    const std::string place = job.size() > 1 ? fmt::format(" on {}", process.header.host.view()) : "";
-    if (with_history && abort == nullptr && !process.exited()) group.detail += place;
+    const std::string place = job.size() > 1 ? fmt::format(" on {}", process.host) : "";
+    if (with_history && abort == nullptr && !process.exited) group.detail += place;
     groups.add(process.rank, group);
     if (!with_history) return;
     int shown = 0;
     for (const Entry& entry : process.history().ring | std::views::reverse) {
-        const format::Record& record = entry.record;
-        if (record.depth > 0 || record.result == format::not_returned || (abort && record.serial >= abort->serial))
+        if (entry.depth > 0 || entry.result == Result::not_returned || (abort && entry.serial >= abort->serial))
             continue;
-        history.add(process.rank, {.call = call_name(record),
+        history.add(process.rank, {.call = call_name(entry),
                                    .detail = shown == 0 ? "its last completed call" : "the one before",
-                                   .site = job.site(process, record.site)});
+                                   .site = job.site(entry.path)});
         if (++shown == 2) break;
     }
 }
@@ -189,7 +178,7 @@ void describe(const Job& job, Way way, const Process& first, const RankSet& rank
     const std::string who = first.uses_mpi() ? ranks.words() : "the program";
     const std::string call = first.activities.empty() ? "" : call_name(first.activities.front().outermost());
     const std::string where = call.empty() ? "outside any recorded call" : "inside " + call;
-    const std::string signal = signal_name(first.header.observed.signal);
+    const std::string signal = signal_name(first.observed.signal);
     const std::string rest =
         ranks.size() < job.size() ? " The other ranks were ended, or left waiting, because of it." : "";
     switch (way) {
@@ -220,7 +209,7 @@ void describe(const Job& job, Way way, const Process& first, const RankSet& rank
         default:
             finding.summary = fmt::format("{} {} killed by {} {}", who, ranks.verb("was", "were"), signal, where);
             // Before Linux 6.15, only the parent of a process can be sure to learn its signal.
-            finding.advice = first.header.observed.signal == 0
+            finding.advice = first.observed.signal == 0
                                  ? "The launcher's message above names the signal. SIGSEGV and its like mean a crash; "
                                    "SIGKILL usually comes from the kernel's out-of-memory killer or the scheduler."
                                  : "The usual sender is an out-of-memory killer or the scheduler: check the job's "
@@ -258,8 +247,8 @@ Findings departures(const Evidence& evidence, const Findings& symptoms) {
     std::ranges::stable_sort(before, {}, &Group::detail);
     finding.groups.insert(finding.groups.begin() + std::ssize(groups.finish()), before.begin(), before.end());
     finding.hopeless = true;
-    const format::Incident* abort = abort_of(first);
-    const auto last_serial = abort != nullptr ? abort->serial : static_cast<std::uint32_t>(first.header.calls + 1);
+    const Incident* abort = abort_of(first);
+    const auto last_serial = abort != nullptr ? abort->serial : first.calls + 1;
     const bool inner_fault = std::ranges::any_of(symptoms, [&](const Finding& symptom) {
         return symptom.inner && symptom.place && moment_of(job, first, symptom);
     });

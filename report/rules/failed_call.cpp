@@ -7,8 +7,6 @@
 namespace rollcall::rules {
 namespace {
 
-using format::Incident;
-
 struct Failure {
     const Process* process;
     const Incident* incident;
@@ -26,15 +24,14 @@ const Scope* shared_scope(const Job& job, const Process& process, const Incident
 // " of out.h5", if the ring still has the call.
 std::string of_subject(const Failure& failure) {
     const std::vector<Entry>& ring = failure.process->history().ring;
-    const auto entry =
-        std::ranges::find(ring, failure.incident->serial, [](const Entry& each) { return each.record.serial; });
+    const auto entry = std::ranges::find(ring, failure.incident->serial, [](const Entry& each) { return each.serial; });
     const std::string what = entry != ring.end() ? subject(*entry) : "";
     return what.empty() ? "" : " of " + what;
 }
 
 // The library's message, without MPICH's stack or the flags that HDF5 gave to open().
 std::string_view message_of(const Incident& incident) {
-    const std::string_view text = incident.text.view();
+    const std::string_view text = incident.text;
     return text.substr(0, std::min({text.find('\n'), text.find(", error stack:"), text.find(", flags = ")}));
 }
 
@@ -49,7 +46,7 @@ bool led_to_trouble(const Job& job, const Failure& failure, const Findings& symp
     // Libraries try opens and look-ups on purpose, to see whether something exists.
     const Shape shape = info(incident.call).shape;
     const bool probing = shape == Shape::h5_open || shape == Shape::h5_inquire;
-    return incident.recovered == 0 && calls_since(process, incident.serial) <= (probing || departed ? 0 : 1);
+    return !incident.recovered && calls_since(process, incident.serial) <= (probing || departed ? 0 : 1);
 }
 
 // How the collective went on a rank that has no failure of it in its log, which keeps only the latest few.
@@ -59,15 +56,12 @@ Elsewhere outcome_elsewhere(const Scope& scope, std::uint64_t position, const Ra
     const auto other =
         std::ranges::find_if(scope.members, [&](const Member& member) { return !failed.contains(member.rank()); });
     if (other == scope.members.end()) return Elsewhere::unknown;
-    for (const Activity& activity : other->process->activities) {
-        for (const Entry& call : activity.calls) {
-            if (call.record.scope == other->view->number && call.record.position == position) return Elsewhere::inside;
-        }
-    }
-    if (std::ranges::count(other->process->incidents, format::IncidentKind::failed, &Incident::kind) == 0)
+    if (other->is_inside(position)) return Elsewhere::inside;
+    if (std::ranges::count(other->process->incidents, IncidentKind::failed, &Incident::kind) == 0)
         return other->count() >= position ? Elsewhere::succeeded : Elsewhere::unknown;
     const Step step = Sequence(*other).at(position);
-    return step.exact && step->position == position && step->result == 0 ? Elsewhere::succeeded : Elsewhere::unknown;
+    return step.exact && step->position == position && step->result == Result::succeeded ? Elsewhere::succeeded
+                                                                                         : Elsewhere::unknown;
 }
 
 }  // namespace
@@ -75,17 +69,16 @@ Elsewhere outcome_elsewhere(const Scope& scope, std::uint64_t position, const Ra
 Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
     const Job& job = evidence.job;
     std::map<Key, std::vector<Failure>> failures;
-    each_incident(job, format::IncidentKind::failed, [&](const Process& process, const Incident& incident) {
+    each_incident(job, IncidentKind::failed, [&](const Process& process, const Incident& incident) {
         const Scope* scope = shared_scope(job, process, incident);
         if (!process.is_rank || incident.call == Call::Abort || (scope != nullptr && scope->by_hdf5())) return;
-        if (scope == nullptr && incident.recovered != 0) return;
-        const Key key = scope != nullptr
-                            ? Key(incident.call, scope->id(), incident.position)
-                            : Key(incident.call, 0, static_cast<std::uint64_t>(process.site(incident.site)));
+        if (scope == nullptr && incident.recovered) return;
+        const Key key = scope != nullptr ? Key(incident.call, scope->id(), incident.position)
+                                         : Key(incident.call, 0, static_cast<std::uint64_t>(incident.path));
         failures[key].push_back({&process, &incident});
     });
     Findings findings;
-    std::uint32_t earliest = UINT32_MAX;
+    Serial earliest = UINT64_MAX;
     for (const auto& [key, all] : failures) {
         const auto& [call, scope_id, position] = key;
         const Scope* scope = job.scope(scope_id);
@@ -105,8 +98,7 @@ Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
             harmful = harmful || led;
             if (first == nullptr) first = &failure;
             groups.add(failure.process->rank, std::string(info(call).name),
-                       "failed: " + std::string(message_of(*failure.incident)),
-                       job.site(*failure.process, failure.incident->site));
+                       "failed: " + std::string(message_of(*failure.incident)), job.site(failure.incident->path));
         }
         // A rank that has yet to arrive may fail too.
         const auto arrived = [&, at = position](const Member& member) { return member.count() >= at; };

@@ -7,13 +7,11 @@ namespace rollcall::rules {
 
 namespace {
 
-using format::Incident;
-
-const format::Scope* opening_of(const Process& process, std::string_view file) {
-    const format::Scope* found = nullptr;
-    for (const format::Scope& scope : process.scopes) {
-        if (scope.kind != format::ScopeKind::hdf5_serial_file || base_name(scope.name.view()) != file) continue;
-        if (found == nullptr || (scope.flags & format::Scope::writable) != 0) found = &scope;
+const ScopeView* opening_of(const Process& process, std::string_view file) {
+    const ScopeView* found = nullptr;
+    for (const ScopeView& scope : process.scopes()) {
+        if (scope.kind != ScopeKind::hdf5_serial_file || base_name(scope.name) != file) continue;
+        if (found == nullptr || scope.writable) found = &scope;
     }
     return found;
 }
@@ -22,10 +20,9 @@ const format::Scope* opening_of(const Process& process, std::string_view file) {
 // other process whose log shows that it opened the file for writing.
 const Process* find_holder(const Job& job, const Process& refused, const Incident& incident, std::string_view file) {
     const auto holds = [&](const Process& other) {
-        if (incident.value != 0)
-            return other.header.pid == incident.value && other.header.host.view() == refused.header.host.view();
-        const format::Scope* opening = &other != &refused ? opening_of(other, file) : nullptr;
-        return opening != nullptr && (opening->flags & format::Scope::writable) != 0;
+        if (incident.value != 0) return other.pid == incident.value && other.host == refused.host;
+        const ScopeView* opening = &other != &refused ? opening_of(other, file) : nullptr;
+        return opening != nullptr && opening->writable;
     };
     return std::ranges::count_if(job.processes, holds) == 1 ? &*std::ranges::find_if(job.processes, holds) : nullptr;
 }
@@ -39,13 +36,13 @@ Findings file_locks(const Evidence& evidence, const Findings& symptoms) {
     std::string holder = "another process";
     const Process* owner = nullptr;
     Severity severity = Severity::note;
-    each_incident(job, format::IncidentKind::lock_refused, [&](const Process& process, const Incident& incident) {
-        const std::vector<std::string_view> parts = fields(incident.text.view());
-        if (incident.recovered != 0 || parts.size() < 2 || (!file.empty() && file != base_name(parts[1]))) return;
+    each_incident(job, IncidentKind::lock_refused, [&](const Process& process, const Incident& incident) {
+        const std::vector<std::string_view> parts = fields(incident.text);
+        if (incident.recovered || parts.size() < 2 || (!file.empty() && file != base_name(parts[1]))) return;
         file = base_name(parts[1]);
         // A worker's error comes out in the process that started it.
         const Process& rank = job.rank(process.rank) != nullptr ? *job.rank(process.rank) : process;
-        const bool gave_up = walked_out(rank) || rank.header.exit_status != 0 || (rank.dead() && !rank.exited());
+        const bool gave_up = walked_out(rank) || rank.exit_status != 0 || (rank.dead() && !rank.exited);
         // A rank that only holds the others up may be waiting for the lock, to try again.
         const Finding* symptom = symptom_of(symptoms, rank.rank);
         if ((gave_up || symptom != nullptr) && calls_since(process, incident.serial) <= 1)
@@ -55,7 +52,7 @@ Findings file_locks(const Evidence& evidence, const Findings& symptoms) {
             if (incident.value != 0) holder = fmt::format("process {} ({})", incident.value, parts[0]);
         }
         groups.add(process.rank, std::string(info(incident.call).name), "refused: " + file + " is locked",
-                   job.site(process, incident.site));
+                   job.site(incident.path));
     });
     if (groups.empty()) return {};
     if (owner != nullptr && owner->is_rank && job.size() > 1) holder = fmt::format("rank {}", owner->rank);
@@ -69,9 +66,9 @@ Findings file_locks(const Evidence& evidence, const Findings& symptoms) {
     finding.derails = severity != Severity::note;
     if (owner == nullptr) return {finding};
     Group holding{.ranks = RankSet(owner->rank), .detail = "held the lock"};
-    if (const format::Scope* opening = opening_of(*owner, file)) {
+    if (const ScopeView* opening = opening_of(*owner, file)) {
         holding.call = info(opening->created_by).name;
-        holding.site = job.site(*owner, opening->created_at);
+        holding.site = job.site(opening->created_at);
     }
     finding.groups.insert(finding.groups.begin(), holding);
     return {finding};

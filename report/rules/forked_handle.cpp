@@ -8,13 +8,12 @@ Findings forked_handles(const Evidence& evidence) {
     Groups groups;
     std::string file;
     bool parallel = false;
-    each_incident(job, format::IncidentKind::used_after_fork,
-                  [&](const Process& process, const format::Incident& incident) {
-                      file = base_name(incident.text.view());
-                      parallel = parallel || incident.value != 0;
-                      groups.add(process.rank, std::string(info(incident.call).name), file + ", in a forked child",
-                                 job.site(process, incident.site));
-                  });
+    each_incident(job, IncidentKind::used_after_fork, [&](const Process& process, const Incident& incident) {
+        file = base_name(incident.text);
+        parallel = parallel || incident.value != 0;
+        groups.add(process.rank, std::string(info(incident.call).name), file + ", in a forked child",
+                   job.site(incident.path));
+    });
     if (groups.empty()) return {};
     Finding finding{.kind = Kind::used_after_fork, .severity = Severity::warning, .groups = groups.finish()};
     finding.summary = fmt::format("a forked child used {}, which its parent had open {}", file,

@@ -16,8 +16,8 @@ bool is_users(const Site& site) {
 }
 
 void add_stack(const Job& job, const Process& process, Group& group) {
-    for (const SiteId frame : process.stack) {
-        const std::optional<Site>& site = (*job.sites)[frame];
+    for (const PathId frame : process.stack) {
+        const std::optional<Site>& site = job.site(frame);
         if (!site) continue;
         if (site->function.starts_with("__libc_start")) break;
         group.stack.push_back(*site);
@@ -28,7 +28,7 @@ void add_stack(const Job& job, const Process& process, Group& group) {
 std::string need_in_words(const Job& job, const Need& need) {
     const std::string who = need.from->set.empty() ? "a rank without a log" : need.from->set.words();
     const std::string where = scope_name(job, *need.scope);
-    const std::string on = need.scope->kind() == format::ScopeKind::world ? "" : " on " + where;
+    const std::string on = need.scope->kind() == ScopeKind::world ? "" : " on " + where;
     switch (need.what) {
         case Need::What::collective:
             return fmt::format("for {} to {} {}{}", who, info(need.call).has('p') ? "start its" : "enter",
@@ -98,38 +98,35 @@ void append(std::vector<Group>& groups, const Groups& more) {
 }
 
 Group whereabouts(const Job& job, const Process& process) {
-    const format::Header& header = process.header;
     Group group;
     if (!process.activities.empty()) {
         const Activity& activity = process.activities.front();
         group.call = call_name(activity.outermost());
         group.detail = call_chain(activity);
-        group.site = job.site(process, activity.outermost().site);
+        group.site = job.site(activity.outermost().path);
         group.state = activity.polling ? "polling" : "inside";
-    } else if (header.stage == format::Stage::finalized) {
+    } else if (process.stage == Stage::finalized) {
         group = {.call = "MPI_Finalize",
                  .detail = "after MPI_Finalize",
-                 .site = job.site(process, header.finalize_site),
+                 .site = job.site(process.finalize_path),
                  .state = "finished"};
-    } else if (process.exited()) {
-        group = {.detail = fmt::format("with status {}", header.exit_status),
-                 .site = job.site(process, header.exit_site),
+    } else if (process.exited) {
+        group = {.detail = fmt::format("with status {}", process.exit_status),
+                 .site = job.site(process.exit_path),
                  .state = "exited"};
     } else {
         add_stack(job, process, group);
         const bool quiet = process.quiet_ms() > std::min(settled_ms - 1, job.timeout_ms() / 2);
         group.state = quiet || process.dead() ? "outside" : "running";
         group.detail = quiet || process.dead() ? "any recorded call" : "and making calls";
-        if (quiet && !header.observed.activity.view().empty())
-            group.detail.append(", ").append(header.observed.activity.view());
+        if (quiet && !process.observed.doing.empty()) group.detail.append(", ").append(process.observed.doing);
     }
-    if (group.call == "MPI_Finalize" && process.has(Process::Flag::at_shutdown))
-        group.detail += ", as Python shuts down";
+    if (group.call == "MPI_Finalize" && process.at_shutdown) group.detail += ", as Python shuts down";
     if (process.stopped()) group.detail += ", stopped by a signal";
-    const int signal = header.observed.signal;
-    if (process.dead() && !process.exited() && header.stage != format::Stage::finalized) {
+    const int signal = process.observed.signal;
+    if (process.dead() && !process.exited && process.stage != Stage::finalized) {
         group.detail = group.state + " " + group.detail;
-        group.state = signal == format::Observation::no_signal ? "exited" : "killed";
+        group.state = signal == Observation::no_signal ? "exited" : "killed";
     }
     return group;
 }
@@ -150,9 +147,8 @@ Group waiting_for(const Evidence& evidence, const Process& process) {
     } else if (group.call.empty()) {
         group.detail = group.state + " " + group.detail;
     } else if (group.call == "MPI_Finalize") {
-        group.detail = process.has(Process::Flag::at_shutdown)
-                           ? "its script has ended, by its last line, sys.exit or an uncaught exception"
-                           : "will make no more calls";
+        group.detail = process.at_shutdown ? "its script has ended, by its last line, sys.exit or an uncaught exception"
+                                           : "will make no more calls";
     } else if (group.detail == group.call) {
         group.detail.clear();
     }

@@ -38,9 +38,9 @@ void append(std::vector<Group>& groups, const Groups& more);
 
 // Calls `visit(process, incident)` for each incident of a kind.
 template <class Visit>
-void each_incident(const Job& job, format::IncidentKind kind, Visit visit) {
+void each_incident(const Job& job, IncidentKind kind, Visit visit) {
     for (const Process& process : job.processes) {
-        for (const format::Incident& incident : process.incidents) {
+        for (const Incident& incident : process.incidents) {
             if (incident.kind == kind) visit(process, incident);
         }
     }

@@ -3,9 +3,6 @@
 
 namespace rollcall::rules {
 
-using format::Incident;
-using format::IncidentKind;
-
 Findings hdf5_refusals(const Evidence& evidence, const Findings& symptoms) {
     const Job& job = evidence.job;
     Findings findings;
@@ -13,10 +10,9 @@ Findings hdf5_refusals(const Evidence& evidence, const Findings& symptoms) {
     std::string dataset;
     each_incident(job, IncidentKind::filtered_write, [&](const Process& process, const Incident& incident) {
         if (follows_divergence(job, process, incident.serial, symptoms)) return;
-        if (dataset.empty())
-            dataset = fmt::format("{} in {}", incident.text.view(), scope_name(job, process, incident.scope));
-        writers.add(process.rank, "H5Dwrite", fmt::format("independent, to {}", incident.text.view()),
-                    job.site(process, incident.site));
+        if (dataset.empty()) dataset = fmt::format("{} in {}", incident.text, scope_name(job, process, incident.scope));
+        writers.add(process.rank, "H5Dwrite", fmt::format("independent, to {}", incident.text),
+                    job.site(incident.path));
     });
     if (!writers.empty()) {
         Finding& finding = findings.emplace_back(Finding{.kind = Kind::filtered_write});
@@ -36,15 +32,14 @@ Findings hdf5_refusals(const Evidence& evidence, const Findings& symptoms) {
     std::string file;
     std::int64_t count = 0;
     each_incident(job, IncidentKind::object_open, [&](const Process& process, const Incident& incident) {
-        const format::Scope* scope = process.scope(incident.scope);
+        const ScopeView* scope = process.scope(incident.scope);
         // A later close went through.
-        const bool retried = scope != nullptr && (scope->flags & format::Scope::closed) != 0 &&
-                             (scope->flags & format::Scope::closed_by_library) == 0;
+        const bool retried = scope != nullptr && scope->closed && !scope->closed_by_library;
         if (retried || follows_divergence(job, process, incident.serial, symptoms)) return;
         file = scope_name(job, process, incident.scope);
         count = std::max(count, incident.value);
-        closers.add(process.rank, "H5Fclose", "failed", job.site(process, incident.site));
-        objects.add(process.rank, "opened", std::string(incident.text.view()), job.site(process, incident.origin));
+        closers.add(process.rank, "H5Fclose", "failed", job.site(incident.path));
+        objects.add(process.rank, "opened", std::string(incident.text), job.site(incident.origin));
     });
     if (!closers.empty()) {
         Finding& finding = findings.emplace_back(Finding{.kind = Kind::objects_open});

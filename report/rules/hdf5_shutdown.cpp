@@ -6,15 +6,11 @@
 namespace rollcall::rules {
 namespace {
 
-using format::Incident;
-using format::IncidentKind;
-
 bool started_before_mpi(const Process& process) {
     // Where MPI is seen, HDF5's own MPI file tells: it is still open if HDF5 was not called back.
-    if (process.has(Process::Flag::sees_mpi) && process.header.stage >= format::Stage::committed) {
-        return std::ranges::any_of(process.scopes, [](const format::Scope& scope) {
-            return scope.kind == format::ScopeKind::file &&
-                   (scope.flags & (format::Scope::by_hdf5 | format::Scope::closed)) == format::Scope::by_hdf5;
+    if (process.sees_mpi && process.committed_to_finalize()) {
+        return std::ranges::any_of(process.scopes(), [](const ScopeView& scope) {
+            return scope.kind == ScopeKind::file && scope.by_hdf5 && !scope.closed;
         });
     }
     return std::ranges::any_of(process.incidents,
@@ -23,7 +19,7 @@ bool started_before_mpi(const Process& process) {
 
 bool used_after_finalize(const Process& process, std::string_view file) {
     return std::ranges::any_of(process.incidents, [&](const Incident& incident) {
-        return incident.kind == IncidentKind::used_after_finalize && incident.text.view() == file;
+        return incident.kind == IncidentKind::used_after_finalize && incident.text == file;
     });
 }
 
@@ -38,28 +34,26 @@ Findings hdf5_shutdown(const Evidence& evidence) {
     bool early = false;
     each_incident(job, IncidentKind::used_after_finalize, [&](const Process& process, const Incident& incident) {
         // Python's own close at shutdown has no line to show, and counts as none.
-        const std::optional<Site>& site = job.site(process, incident.site);
+        const std::optional<Site>& site = job.site(incident.path);
         if (!site && started_before_mpi(process)) return;
-        file = base_name(incident.text.view());
+        file = base_name(incident.text);
         early = early || started_before_mpi(process);
         groups.add(process.rank, std::string(incident.call == Call::H5Idec_ref ? "H5Fclose" : info(incident.call).name),
                    file + ", after MPI_Finalize", site);
-        opens.add(process.rank, "opened", file, job.site(process, incident.origin));
+        opens.add(process.rank, "opened", file, job.site(incident.origin));
     });
     const bool used_later = !groups.empty();
     each_incident(job, IncidentKind::open_at_finalize, [&](const Process& process, const Incident& incident) {
-        const format::Scope* scope = process.scope(incident.scope);
+        const ScopeView* scope = process.scope(incident.scope);
         // The program may close it in a callback of its own.
         const bool closed_in_time =
-            scope != nullptr && !used_after_finalize(process, incident.text.view()) &&
-            (scope->flags & (format::Scope::closed | format::Scope::closed_by_library)) == format::Scope::closed;
-        const bool decided =
-            process.header.stage >= format::Stage::committed || process.exited() || process.dead() || process.blocked();
+            scope != nullptr && !used_after_finalize(process, incident.text) && scope->closed_by_program();
+        const bool decided = process.committed_to_finalize() || process.exited || process.dead() || process.blocked();
         if (used_later || closed_in_time || !decided) return;
-        file = base_name(incident.text.view());
+        file = base_name(incident.text);
         early = early || started_before_mpi(process);
         groups.add(process.rank, std::string(info(scope != nullptr ? scope->created_by : Call::H5Fopen).name),
-                   file + ", left open", job.site(process, incident.origin));
+                   file + ", left open", job.site(incident.origin));
     });
     if (groups.empty()) return {};
     finding.groups = groups.finish();

@@ -21,28 +21,25 @@ Findings leaks(const Evidence& evidence) {
     bool lists = false;
     bool exhausted = false;
     for (const Process& process : job.processes) {
-        std::map<std::pair<Call, format::SiteIndex>, std::uint64_t> alive;
-        for (const format::Handle& handle : process.handles) {
-            if (handle.kind == format::HandleKind::access_list) ++alive[{handle.call, handle.site}];
+        std::map<std::pair<Call, PathId>, std::uint64_t> alive;
+        for (const Handle& handle : process.handles) {
+            if (handle.kind == HandleKind::access_list) ++alive[{handle.call, handle.path}];
         }
-        for (const format::Scope& scope : process.scopes) {
-            if (scope.kind == format::ScopeKind::communicator &&
-                (scope.flags & (format::Scope::closed | format::Scope::by_hdf5)) == 0)
+        for (const ScopeView& scope : process.scopes()) {
+            if (scope.kind == ScopeKind::communicator && !scope.closed && !scope.by_hdf5)
                 ++alive[{scope.created_by, scope.created_at}];
         }
-        const bool finished = process.header.stage >= format::Stage::committed;
-        const bool failed = (process.dead() || process.exited()) && !finished;
+        const bool finished = process.committed_to_finalize();
+        const bool failed = (process.dead() || process.exited) && !finished;
         for (const auto& [origin, count] : alive) {
             const bool is_list = is_hdf5(origin.first);
             if (count < (!finished ? exhausting : is_list ? many_lists : many_communicators)) continue;
             groups.add(process.rank, std::string(info(origin.first).name),
-                       fmt::format("{} never {}", count, is_list ? "closed" : "freed"),
-                       job.site(process, origin.second));
+                       fmt::format("{} never {}", count, is_list ? "closed" : "freed"), job.site(origin.second));
             lists = count > most ? is_list : lists;
             most = std::max(most, count);
-            const bool call_failed = std::ranges::any_of(process.incidents, [](const format::Incident& incident) {
-                return incident.kind == format::IncidentKind::failed;
-            });
+            const bool call_failed = std::ranges::any_of(
+                process.incidents, [](const Incident& incident) { return incident.kind == IncidentKind::failed; });
             exhausted = exhausted || (count >= exhausting && (failed || call_failed));
         }
     }

@@ -6,10 +6,6 @@
 namespace rollcall::rules {
 namespace {
 
-using format::Handle;
-using format::HandleKind;
-using format::ScopeKind;
-
 struct Leftovers {
     Groups locks;
     Groups transfers;
@@ -17,14 +13,12 @@ struct Leftovers {
     Groups files;
     Groups requests;
 
-    void add_transfer(const Job& job, const Process& process, const format::Scope& window) {
-        format::Record last{.call = window.created_by, .site = window.created_at};
+    void add_transfer(const Job& job, const Process& process, const ScopeView& window) {
+        Entry last{.call = window.created_by, .path = window.created_at};
         for (const Entry& entry : process.history().ring) {
-            if (entry.record.scope == window.number && info(entry.record.call).shape == Shape::local)
-                last = entry.record;
+            if (entry.scope == window.number && info(entry.call).shape == Shape::local) last = entry;
         }
-        transfers.add(process.rank, call_name(last), "on " + scope_name(job, process, window),
-                      job.site(process, last.site));
+        transfers.add(process.rank, call_name(last), "on " + scope_name(job, window), job.site(last.path));
     }
 
     void add(const Job& job, const Process& process) {
@@ -34,25 +28,23 @@ struct Leftovers {
             const Scope* scope = job.scope(process, handle.scope);
             if (handle.kind == HandleKind::lock || handle.kind == HandleKind::epoch) {
                 locked = true;
-                locks.add(process.rank, call, "on " + scope_name(job, process, handle.scope),
-                          job.site(process, handle.site));
-            } else if (handle.kind == HandleKind::request && (handle.flags & ~Handle::persistent) == Handle::active &&
-                       (scope == nullptr || !scope->by_hdf5())) {
+                locks.add(process.rank, call, "on " + scope_name(job, process, handle.scope), job.site(handle.path));
+            } else if (handle.kind == HandleKind::request && handle.active && !handle.cancelled &&
+                       !handle.seen_complete && (scope == nullptr || !scope->by_hdf5())) {
                 const std::string peer = handle.destination >= 0 ? "to " + peer_name(scope, handle.destination)
                                          : handle.source != format::no_peer ? "from " + peer_name(scope, handle.source)
                                                                             : "";
-                requests.add(process.rank, call, peer, job.site(process, handle.site));
+                requests.add(process.rank, call, peer, job.site(handle.path));
             }
         }
-        for (const format::Scope& scope : process.scopes) {
-            if ((scope.flags & format::Scope::transferring) != 0 && !locked) add_transfer(job, process, scope);
-            if ((scope.flags & (format::Scope::closed | format::Scope::by_hdf5)) != 0) continue;
+        for (const ScopeView& scope : process.scopes()) {
+            if (scope.transferring && !locked) add_transfer(job, process, scope);
+            if (scope.closed || scope.by_hdf5) continue;
             const std::string call(info(scope.created_by).name);
             if (scope.kind == ScopeKind::window && !locked)
-                windows.add(process.rank, call, "never freed", job.site(process, scope.created_at));
+                windows.add(process.rank, call, "never freed", job.site(scope.created_at));
             if (scope.kind == ScopeKind::file)
-                files.add(process.rank, call, scope_name(job, process, scope) + ", never closed",
-                          job.site(process, scope.created_at));
+                files.add(process.rank, call, scope_name(job, scope) + ", never closed", job.site(scope.created_at));
         }
     }
 };
@@ -64,7 +56,7 @@ Findings leftovers(const Evidence& evidence) {
     Leftovers left;
     RankSet finalized;
     for (const Process& process : job.processes) {
-        if (!process.is_rank || process.header.stage < format::Stage::committed || !process.done_with_mpi()) continue;
+        if (!process.is_rank || !process.committed_to_finalize() || !process.done_with_mpi()) continue;
         finalized.add(process.rank);
         left.add(job, process);
     }

@@ -13,8 +13,7 @@ Findings missing_evidence(const Evidence& evidence) {
         if (job.rank(rank) == nullptr) silent.add(rank);
     }
     // MPI_Init returns only when every rank has called it.
-    const bool started = std::ranges::any_of(
-        job.processes, [](const Process& process) { return process.header.stage >= format::Stage::running; });
+    const bool started = std::ranges::any_of(job.processes, [](const Process& process) { return process.left_init(); });
     if (!job.silent_hosts.empty() || (started && !silent.empty())) {
         Finding& finding = findings.emplace_back(Finding{.kind = Kind::silent_ranks, .severity = Severity::warning});
         const std::string who = silent.empty() ? "some processes" : silent.words();
@@ -38,7 +37,7 @@ Findings missing_evidence(const Evidence& evidence) {
     }
     RankSet full;
     for (const Process& process : job.processes) {
-        if (process.has(Process::Flag::untracked)) full.add(process.rank);
+        if (process.untracked) full.add(process.rank);
     }
     if (!full.empty()) {
         findings.push_back(

@@ -6,19 +6,16 @@
 namespace rollcall::rules {
 namespace {
 
-using format::Incident;
-using format::IncidentKind;
-
 bool is_open(const Incident& incident) {
     return incident.call != Call::none && info(incident.call).shape == Shape::h5_file_open;
 }
 
 // A file that was opened inside an `except` block is not closed because of that exception.
 bool is_stale(const Process& process, const Incident& incident) {
-    const format::Scope* file = process.scope(incident.scope);
+    const ScopeView* file = process.scope(incident.scope);
     return file != nullptr && std::ranges::any_of(process.incidents, [&](const Incident& other) {
                return is_open(other) && other.serial == file->created_serial && other.kind == incident.kind &&
-                      other.origin == incident.origin && other.text.view() == incident.text.view();
+                      other.origin == incident.origin && other.text == incident.text;
            });
 }
 
@@ -29,7 +26,7 @@ void each_fateful(const Job& job, const Findings& symptoms, IncidentKind kind, V
     int examined = 0;
     each_incident(job, kind, [&](const Process& process, const Incident& incident) {
         if (!process.is_rank || is_open(incident) || is_stale(process, incident)) return;
-        if (job.ending == Ending::interrupted && incident.text.view() == "KeyboardInterrupt") return;
+        if (job.ending == Ending::interrupted && incident.text == "KeyboardInterrupt") return;
         if ((!walked_out(process) && symptom_of(symptoms, process.rank) == nullptr) || ++examined > most_examined)
             return;
         const bool uncaught = incident.call == Call::none;
@@ -44,21 +41,21 @@ Severity severity_of(const Job& job, const Findings& symptoms, const RankSet& ra
     return symptom != nullptr && !walked_out(*job.rank(ranks.front())) ? symptom->severity : Severity::error;
 }
 
-Group raising(const Job& job, const Process& process, const Incident& incident) {
-    const std::optional<Site>& raised = job.site(process, incident.origin);
-    const std::optional<Site>& closed = job.site(process, incident.site);
-    if (incident.text.view() == "GeneratorExit")
+Group raising(const Job& job, const Incident& incident) {
+    const std::optional<Site>& raised = job.site(incident.origin);
+    const std::optional<Site>& closed = job.site(incident.path);
+    if (incident.text == "GeneratorExit")
         return {.call = std::string(info(incident.call).name), .detail = "in an abandoned generator", .site = closed};
-    return {.call = "raised", .detail = std::string(incident.text.view()), .site = raised ? raised : closed};
+    return {.call = "raised", .detail = std::string(incident.text), .site = raised ? raised : closed};
 }
 
 void describe(const Job& job, const Process& process, const Incident& incident, const RankSet& ranks,
               Finding& finding) {
-    const std::string_view exception = incident.text.view();
-    const format::Scope* scope = process.scope(incident.scope);
+    const std::string_view exception = incident.text;
+    const ScopeView* scope = process.scope(incident.scope);
     const std::string call = incident.call == Call::none ? ""
                                                          : std::string(info(incident.call).name) +
-                                                               (scope ? " of " + scope_name(job, process, *scope) : "");
+                                                               (scope ? " of " + scope_name(job, *scope) : "");
     if (abort_of(process) != nullptr) {
         finding.summary = fmt::format("{} raised {}, and called MPI_Abort", ranks.words(), exception);
         finding.advice = "The launcher then ended the other ranks. Mend what raised.";
@@ -98,7 +95,7 @@ Findings exceptions(const Evidence& evidence, const Findings& symptoms) {
     });
     if (raised.empty()) return {};
     Groups groups;
-    for (const auto& [rank, incident] : raised) groups.add(rank, raising(job, *job.rank(rank), *incident));
+    for (const auto& [rank, incident] : raised) groups.add(rank, raising(job, *incident));
     const Process& first = *job.rank(raised.begin()->first);
     const Incident& incident = *raised.begin()->second;
     const RankSet ranks = groups.ranks();
@@ -117,13 +114,12 @@ Findings implicit_closes(const Evidence& evidence, const Findings& symptoms, Inc
     Groups triggers;
     std::string what;
     each_fateful(job, symptoms, kind, [&](const Process& process, const Incident& incident) {
-        const format::Scope* scope = process.scope(incident.scope);
+        const ScopeView* scope = process.scope(incident.scope);
         if (scope == nullptr) return;
-        what = scope_name(job, process, *scope);
+        what = scope_name(job, *scope);
         openings.add(process.rank, std::string(info(scope->created_by).name),
-                     fmt::format("{} was opened here, and closed by {}", what, starter),
-                     job.site(process, scope->created_at));
-        if (const std::optional<Site>& site = job.site(process, incident.site)) {
+                     fmt::format("{} was opened here, and closed by {}", what, starter), job.site(scope->created_at));
+        if (const std::optional<Site>& site = job.site(incident.path)) {
             triggers.add(process.rank, std::string(info(incident.call).name),
                          incident.value != 0 ? "the last reference to it was dropped here" : starter + " ran here",
                          site);

@@ -10,27 +10,25 @@ Findings retired_mismatches(const Evidence& evidence) {
     struct Totals {
         std::map<std::uint64_t, RankSet> ranks_by_total;
         const Process* witness = nullptr;
-        const format::Retired* retired = nullptr;
+        const Retired* retired = nullptr;
         bool comparable = true;
     };
     std::map<std::uint64_t, Totals> by_members;
     for (const Process& process : job.processes) {
-        for (const format::Retired& retired :
-             process.is_rank ? std::span(process.retired) : std::span<const format::Retired>()) {
+        for (const Retired& retired : process.is_rank ? std::span(process.retired) : std::span<const Retired>()) {
             Totals& totals = by_members[retired.members_key];
             totals.witness = &process;
             totals.retired = &retired;
-            totals.comparable = totals.comparable && retired.loose == 0 &&
-                                process.header.stage == format::Stage::finalized && !process.scopes_torn &&
-                                !process.has(Process::Flag::untracked) && !process.has(Process::Flag::retired_lost);
+            totals.comparable = totals.comparable && !retired.loose && process.stage == Stage::finalized &&
+                                !process.scopes_torn && !process.untracked && !process.retired_lost;
             // Ranks retire scopes at different times, so those still in the table count too.
             std::uint64_t total = retired.total;
-            for (const format::Scope& scope : process.scopes) {
+            for (const ScopeView& scope : process.scopes()) {
                 if (scope.members.key != retired.members_key) continue;
-                total += scope.fold();
+                total += scope.fold;
                 const Scope* shared = job.scope(scope.id);
                 const bool alike = shared == nullptr || shared->any().digest == scope.digest;
-                totals.comparable = totals.comparable && alike && (scope.flags & format::Scope::loose) == 0;
+                totals.comparable = totals.comparable && alike && !scope.loose;
             }
             totals.ranks_by_total[total].add(process.rank);
         }
@@ -52,7 +50,7 @@ Findings retired_mismatches(const Evidence& evidence) {
         for (const auto& [total, ranks] : totals.ranks_by_total) {
             const Group like{.call = std::string(info(totals.retired->created_by).name),
                              .detail = fmt::format("variant {}", ++variant),
-                             .site = job.site(*totals.witness, totals.retired->created_at)};
+                             .site = job.site(totals.retired->created_at)};
             for (const auto span : ranks.spans()) {
                 for (Rank rank = span.first; rank <= span.last; ++rank) groups.add(rank, like);
             }

@@ -8,11 +8,11 @@ namespace {
 
 constexpr std::size_t most_scopes = 16;
 
-const format::Record* call_on(const Member& member) {
+const Entry* call_on(const Member& member) {
     for (const Activity& activity : member.process->activities) {
         for (const Entry& call : activity.calls) {
-            const bool collective = call.record.position != 0 || member.has(format::Scope::closed);
-            if (call.record.scope == member.view->number && collective) return &call.record;
+            const bool collective = call.position != 0 || member.view->closed;
+            if (call.scope == member.view->number && collective) return &call;
         }
     }
     return nullptr;
@@ -29,12 +29,12 @@ ScopeRoll roll_of(const Job& job, const Scope& scope) {
             if (rank != unknown_rank) ranks_by_state[{0, "", known ? "absent" : "silent"}].push_back(rank);
             continue;
         }
-        const format::Record* inside = call_on(*member);
+        const Entry* inside = call_on(*member);
         const Call call = inside != nullptr ? inside->call : member->view->last_call;
-        const char* state = inside != nullptr                    ? "inside"
-                            : member->has(format::Scope::closed) ? "closed"
-                            : member->count() < most             ? "absent"
-                                                                 : "returned";
+        const char* state = inside != nullptr        ? "inside"
+                            : member->view->closed   ? "closed"
+                            : member->count() < most ? "absent"
+                                                     : "returned";
         ranks_by_state[{member->count(), call != Call::none ? info(call).name : "", state}].push_back(rank);
     }
     ScopeRoll roll{.scope = scope_name(job, scope), .id = scope.id(), .job = job.key()};
@@ -53,16 +53,15 @@ std::optional<int> precedence(const Scope& scope, const Report& report) {
     const bool named = std::ranges::any_of(
         report.findings, [&](const Finding& finding) { return finding.place && finding.place->scope == scope.id(); });
     if (named) return 0;
-    if (scope.kind() == format::ScopeKind::world) return 2;
-    if (scope.size() < 2 || scope.by_hdf5() || scope.kind() == format::ScopeKind::meeting ||
-        scope.kind() == format::ScopeKind::hdf5_reads)
+    if (scope.kind() == ScopeKind::world) return 2;
+    if (scope.size() < 2 || scope.by_hdf5() || scope.kind() == ScopeKind::meeting ||
+        scope.kind() == ScopeKind::hdf5_reads)
         return std::nullopt;
     const bool uneven = std::ranges::any_of(scope.members, [&](const Member& member) {
         return member.count() != scope.any().digest.count || call_on(member) != nullptr;
     });
     if (uneven) return 1;
-    return report.outcome == Outcome::finished && scope.any().digest.count > 0 &&
-                   scope.kind() != format::ScopeKind::hdf5_opens
+    return report.outcome == Outcome::finished && scope.any().digest.count > 0 && scope.kind() != ScopeKind::hdf5_opens
                ? std::optional(3)
                : std::nullopt;
 }

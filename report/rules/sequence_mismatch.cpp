@@ -11,8 +11,6 @@
 namespace rollcall::rules {
 namespace {
 
-using format::Record;
-using format::ScopeKind;
 using Type = Divergence::Type;
 
 // In a larger scope one rank's line stands for its party's, so that few histories are read.
@@ -32,7 +30,7 @@ class Mismatch {
         : job_(evidence.job),
           scope_(scope),
           divergence_(std::move(divergence)),
-          extra_(line_up(divergence_, *job_.sites)),
+          extra_(line_up(divergence_, *job_.paths)),
           position_(extra_ ? extra_->position : divergence_.position),
           where_(scope_name(job_, scope)) {
         call_witnesses();
@@ -107,12 +105,12 @@ class Mismatch {
     }
     [[nodiscard]] std::string call_on_subject(const Witness& witness) const {
         const std::string what = witness.step.exact ? subject(entry_of(witness)) : "";
-        return call_name(witness.step.entry->record) + (what.empty() ? "" : " on " + what);
+        return call_name(*witness.step.entry) + (what.empty() ? "" : " on " + what);
     }
     [[nodiscard]] std::string in_scope() const {
         if (scope_.kind() == ScopeKind::hdf5_opens) return "";
-        if (scope_.kind() == ScopeKind::hdf5_reads) return fmt::format(" in {}", base_name(scope_.any().name.view()));
-        return (scope_.kind() >= ScopeKind::hdf5_file ? " in " : " on ") + where_;
+        if (scope_.kind() == ScopeKind::hdf5_reads) return fmt::format(" in {}", base_name(scope_.any().name));
+        return (is_hdf5_scope(scope_.kind()) ? " in " : " on ") + where_;
     }
 
     // The smallest party that made a call here: its line is the likeliest to be wrong.
@@ -122,8 +120,8 @@ class Mismatch {
 
     void blame(const Witness& witness) {
         blamed_entry_ = witness.step.entry;
-        blamed_ = &blamed_entry_->record;
-        finding_.culprit = job_.site(*witness.member.process, blamed_->site);
+        blamed_ = blamed_entry_;
+        finding_.culprit = job_.site(blamed_->path);
         finding_.advice = advice_for_lone_call(*blamed_, finding_.culprit && finding_.culprit->is_python());
     }
 
@@ -135,11 +133,10 @@ class Mismatch {
         const Witness& caller = found != witnesses_.end() ? *found : odd_one();
         blame(caller);
         const RankSet callers = ranks_where([&](const Witness& witness) {
-            return made_call(witness) &&
-                   (!extra_ || (witness.step->call == blamed_->call &&
-                                job_.site(*witness.member.process, witness.step->site) == finding_.culprit &&
-                                (!witness.step.exact || !caller.step.exact ||
-                                 compatible(*witness.step.entry, *caller.step.entry))));
+            return made_call(witness) && (!extra_ || (witness.step->call == blamed_->call &&
+                                                      job_.site(witness.step->path) == finding_.culprit &&
+                                                      (!witness.step.exact || !caller.step.exact ||
+                                                       compatible(*witness.step.entry, *caller.step.entry))));
         });
         const RankSet others = ranks_where([&](const Witness& witness) {
             return !callers.contains(witness.ranks.front()) &&
@@ -172,17 +169,16 @@ class Mismatch {
 
     void describe_calls() {
         const auto opening = std::ranges::find_if(witnesses_, [](const Witness& witness) {
-            return made_call(witness) && witness.step->outer != Call::none &&
-                   opens_parallel_file(witness.step.entry->record);
+            return made_call(witness) && witness.step->outer != Call::none && opens_parallel_file(*witness.step.entry);
         });
         const bool lone_open = opening != witnesses_.end() && !scope_.by_hdf5();
         // A communicator, file or window is often made only by the ranks that will use it.
         const auto creating = std::ranges::find_if(witnesses_, [](const Witness& witness) {
-            return made_call(witness) && witness.step->outer == Call::none && creates_scope(witness.step->call);
+            return made_call(witness) && witness.step->outer == Call::none && creates_scope(witness.step->shape());
         });
-        const Witness& odd = lone_open                                                              ? *opening
-                             : creating != witnesses_.end() && !creates_scope(odd_one().step->call) ? *creating
-                                                                                                    : odd_one();
+        const Witness& odd = lone_open                                                                 ? *opening
+                             : creating != witnesses_.end() && !creates_scope(odd_one().step->shape()) ? *creating
+                                                                                                       : odd_one();
         blame(odd);
         const auto same = [&](const Witness& witness) {
             return made_call(witness) && matching_form(witness.step->call) == matching_form(blamed_->call);
@@ -268,9 +264,9 @@ class Mismatch {
         };
         if (one_call && std::ranges::any_of(witnesses_, made_call) && std::ranges::none_of(witnesses_, unknown)) {
             finding_.kind = Kind::argument_mismatch;
-            finding_.culprit = job_.site(*odd_one().member.process, odd_one().step->site);
+            finding_.culprit = job_.site(odd_one().step->path);
             finding_.summary = fmt::format("the ranks gave {} different arguments{}, {}",
-                                           call_name(odd_one().step.entry->record), in_scope(), place);
+                                           call_name(*odd_one().step.entry), in_scope(), place);
         } else if (!one_call) {
             for (Witness& witness : witnesses_) witness.step = {};
         }
@@ -287,39 +283,38 @@ class Mismatch {
 
     [[nodiscard]] Group group_of(const Witness& witness) const {
         const Process& process = *witness.member.process;
-        const format::Scope& view = *witness.member.view;
+        const ScopeView& view = *witness.member.view;
         const std::string variant = fmt::format("variant {}", witness.party + 1);
         if (witness.step) {
-            const Record& record = witness.step.entry->record;
+            const Entry& record = *witness.step.entry;
             std::vector<Argument> shown = arguments_of(witness);
             if (!differing_.empty())
                 std::erase_if(shown, [&](const Argument& argument) { return !differing_.contains(argument.name); });
             std::string detail =
                 record.outer != Call::none ? fmt::format("in {}", info(record.call).name) : words(shown);
-            if ((record.flags & Record::allocates) != 0) detail += ", allocating its storage";
+            if (record.allocates) detail += ", allocating its storage";
             if (finding_.kind == Kind::argument_mismatch && differing_.empty())
                 detail += (detail.empty() ? "" : ", ") + variant;
-            return {.call = call_name(record), .detail = detail, .site = job_.site(process, record.site)};
+            return {.call = call_name(record), .detail = detail, .site = job_.site(record.path)};
         }
         if (witness.member.count() >= position_) return {.detail = variant + " of the sequence"};
-        if (witness.member.has(format::Scope::closed)) {
+        if (witness.member.view->closed) {
             return {.call = std::string(info(view.closed_by).name),
                     .detail = "closed it instead",
-                    .site = job_.site(process, view.closed_at)};
+                    .site = job_.site(view.closed_at)};
         }
         Group group = whereabouts(job_, process);
         group.state.clear();
         group.stack.clear();
-        group.detail = !witness.member.ended()                   ? "has not come this far"
-                       : process.has(Process::Flag::at_shutdown) ? "its script ended instead"
-                                                                 : "finished instead";
+        group.detail = !witness.member.ended() ? "has not come this far"
+                       : process.at_shutdown   ? "its script ended instead"
+                                               : "finished instead";
         return group;
     }
 
     void specialize_for_hdf5(bool stuck) {
-        const auto allocating = std::ranges::find_if(witnesses_, [](const Witness& witness) {
-            return made_call(witness) && (witness.step->flags & Record::allocates) != 0;
-        });
+        const auto allocating = std::ranges::find_if(
+            witnesses_, [](const Witness& witness) { return made_call(witness) && witness.step->allocates; });
         if (allocating != witnesses_.end() && (divergence_.type != Type::missing || blamed_ != nullptr)) {
             blame(*allocating);
             finding_.kind = Kind::unallocated_open;
@@ -335,8 +330,7 @@ class Mismatch {
             if (blamed_ != nullptr) finding_.advice = advice_for_lone_call(*blamed_, false);
         }
         const bool only_reads = blamed_ != nullptr && info(blamed_->call).shape == Shape::h5_read;
-        if (scope_.kind() == ScopeKind::hdf5_file && scope_.members.front().has(format::Scope::writable) &&
-            !only_reads) {
+        if (scope_.kind() == ScopeKind::hdf5_file && scope_.members.front().view->writable && !only_reads) {
             finding_.advice +=
                 fmt::format(" Do not trust {} as it is on disk: the ranks had different pictures of it.", where_);
         }
@@ -351,7 +345,7 @@ class Mismatch {
     std::vector<Witness> witnesses_;
     std::set<std::string> differing_;
     const Entry* blamed_entry_ = nullptr;
-    const Record* blamed_ = nullptr;
+    const Entry* blamed_ = nullptr;
     Finding finding_;
 };
 

@@ -12,7 +12,7 @@ constexpr std::int32_t most_read = 256;
 bool unbalanced(const Scope& scope) {
     std::uint64_t total = 0;
     for (const Member& member : scope.members) {
-        if (member.view->digest != scope.any().digest || member.has(format::Scope::loose)) return false;
+        if (member.view->digest != scope.any().digest || member.view->loose) return false;
         total += member.view->balance;
     }
     return scope.complete() && total != 0;
@@ -30,8 +30,8 @@ std::optional<std::uint64_t> first_unbalanced(const std::vector<Sequence>& seque
             const bool known = std::ranges::all_of(sequences, [&](const Sequence& sequence) {
                 const Step step = sequence.at(position);
                 const Shape shape = step.exact ? info(step->call).shape : Shape::unknown;
-                const bool varies = shape >= Shape::gatherv && shape <= Shape::exchangev;
-                if (varies) total += step->extra;
+                const bool varies = has_varying_shares(shape);
+                if (varies) total += step->share;
                 return varies;
             });
             if (known && total != 0) return position;
@@ -49,8 +49,8 @@ Finding describe_unbalanced(const Job& job, const Scope& scope) {
     Groups groups;
     for (const Sequence& sequence : position ? std::span(sequences) : std::span<Sequence>()) {
         const Step step = sequence.at(*position);
-        call = call_name(step.entry->record);
-        finding.culprit = job.site(*sequence.member.process, step->site);
+        call = call_name(*step.entry);
+        finding.culprit = job.site(step->path);
         finding.place = Place{scope.id(), *position};
         groups.add(sequence.member.rank(), call, step->peer == sequence.member.view->members.self ? "the root" : "",
                    finding.culprit);
@@ -73,17 +73,16 @@ Findings size_mismatches(const Evidence& evidence) {
     Findings findings;
     Groups own;
     Finding finding{.kind = Kind::argument_mismatch};
-    each_incident(
-        job, format::IncidentKind::own_signature, [&](const Process& process, const format::Incident& incident) {
-            const std::optional<Site>& site = job.site(process, incident.site);
-            if (!own.empty() && site != finding.culprit) return;
-            finding.culprit = site;
-            finding.summary =
-                fmt::format("the send and receive arguments of {} do not match each other", info(incident.call).name);
-            if (const Scope* scope = job.scope(process, incident.scope))
-                finding.place = Place{scope->id(), incident.position};
-            own.add(process.rank, std::string(info(incident.call).name), std::string(incident.text.view()), site);
-        });
+    each_incident(job, IncidentKind::own_signature, [&](const Process& process, const Incident& incident) {
+        const std::optional<Site>& site = job.site(incident.path);
+        if (!own.empty() && site != finding.culprit) return;
+        finding.culprit = site;
+        finding.summary =
+            fmt::format("the send and receive arguments of {} do not match each other", info(incident.call).name);
+        if (const Scope* scope = job.scope(process, incident.scope))
+            finding.place = Place{scope->id(), incident.position};
+        own.add(process.rank, std::string(info(incident.call).name), std::string(incident.text), site);
+    });
     if (!own.empty()) {
         finding.advice =
             "Both counts are for one rank's share, not for the whole buffer, and both types must describe the same "

@@ -11,10 +11,10 @@ Findings slow_calls(const Evidence& evidence) {
     Groups cleared;
     std::uint64_t longest = 0;
     for (const Process& process : job.processes) {
-        const format::Observation& seen = process.header.observed;
+        const Observation& seen = process.observed;
         if (seen.cleared_ms == 0) continue;
         longest = std::max(longest, seen.cleared_ms);
-        cleared.add(process.rank, std::string(info(seen.cleared_call).name), "", job.site(process, seen.cleared_site));
+        cleared.add(process.rank, std::string(info(seen.cleared_call).name), "", job.site(seen.cleared_path));
     }
     if (!cleared.empty()) {
         findings.push_back({.kind = Kind::stall_cleared,
@@ -25,21 +25,20 @@ Findings slow_calls(const Evidence& evidence) {
     }
 
     constexpr std::size_t most_listed = 5;
-    std::vector<std::pair<const Process*, const format::Incident*>> slow;
-    each_incident(job, format::IncidentKind::slow, [&](const Process& process, const format::Incident& incident) {
-        slow.emplace_back(&process, &incident);
-    });
+    std::vector<std::pair<const Process*, const Incident*>> slow;
+    each_incident(job, IncidentKind::slow,
+                  [&](const Process& process, const Incident& incident) { slow.emplace_back(&process, &incident); });
     std::ranges::stable_sort(slow, std::greater(), [](const auto& entry) { return entry.second->value; });
     Finding finding{
         .kind = Kind::slow_reads, .severity = Severity::note, .summary = "the slowest HDF5 reads and opens"};
     for (const auto& [process, incident] : std::span(slow).first(std::min(slow.size(), most_listed))) {
-        const std::vector<std::string_view> parts = fields(incident->text.view());
+        const std::vector<std::string_view> parts = fields(incident->text);
         if (parts.size() < 2) continue;
         finding.groups.push_back({.ranks = RankSet(process->rank),
                                   .call = std::string(info(incident->call).name),
                                   .detail = fmt::format("{}: {}{}{}", duration(incident->value), parts[0],
                                                         parts[0].empty() ? "" : " in ", parts[1]),
-                                  .site = job.site(*process, incident->site)});
+                                  .site = job.site(incident->path)});
     }
     if (!finding.groups.empty()) findings.push_back(finding);
     return findings;

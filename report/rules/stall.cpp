@@ -28,26 +28,24 @@ std::vector<const Process*> stalled_processes(const Job& job) {
 
 std::string call_and_file(const Job& job, const Process& process) {
     const Entry& call = process.activities.front().calls.front();
-    const format::Scope* file = process.scope(call.record.scope);
-    const bool in_file =
-        is_hdf5(call.record.call) && file != nullptr && info(call.record.call).shape != Shape::h5_close;
+    const ScopeView* file = process.scope(call.scope);
+    const bool in_file = is_hdf5(call.call) && file != nullptr && info(call.call).shape != Shape::h5_close;
     const std::string what = subject(call);
-    const std::string name =
-        file != nullptr && file->kind == format::ScopeKind::file ? scope_name(job, process, *file) : "";
-    return call_name(call.record) + (what.empty() && name.empty() ? "" : " of " + what + name) +
-           (in_file ? " in " + scope_name(job, process, *file) : "");
+    const std::string name = file != nullptr && file->kind == ScopeKind::file ? scope_name(job, *file) : "";
+    return call_name(call) + (what.empty() && name.empty() ? "" : " of " + what + name) +
+           (in_file ? " in " + scope_name(job, *file) : "");
 }
 
 // Nobody else is awaited: the call itself is not coming back.
 void describe_lone_call(const Job& job, const Process& process, Finding& finding) {
     const Activity& activity = process.activities.front();
-    const bool in_kernel = activity.doing.starts_with("blocked");
+    const bool in_kernel = activity.blocked_in_kernel;
     const bool with_others = process.uses_mpi() && !is_hdf5(activity.innermost().call);
     finding.summary =
         fmt::format("{} has not returned for {}", call_and_file(job, process), duration(activity.stalled_ms));
     if (!with_others && !activity.doing.empty()) finding.summary += "; the thread is " + activity.doing;
-    finding.culprit = job.site(process, activity.outermost().site);
-    if (process.header.stage == format::Stage::starting) {
+    finding.culprit = job.site(activity.outermost().path);
+    if (process.stage == Stage::starting) {
         finding.advice =
             "MPI_Init waits for every rank. Check that each has started and reaches it, and that the hosts can reach "
             "each other.";
@@ -70,7 +68,7 @@ void describe_lone_call(const Job& job, const Process& process, Finding& finding
 bool waits_for_storage(const Activity& activity) {
     const Call call = activity.innermost().call;
     const bool on_file = is_hdf5(call) || info(call).name.starts_with("MPI_File_");
-    return on_file && activity.doing.starts_with("blocked");
+    return on_file && activity.blocked_in_kernel;
 }
 
 // It is inside a call, and waits for storage or for HDF5 rather than for another rank.
@@ -124,12 +122,12 @@ Group standing_of(const Evidence& evidence, const Process& process, bool with_hi
         // It has no stack to show: it is between two calls, or the kernel did not let us look.
         const std::vector<Entry>& ring = process.history().ring;
         const auto last =
-            std::ranges::find(ring.rbegin(), ring.rend(), 0, [](const Entry& entry) { return entry.record.depth; });
+            std::ranges::find(ring.rbegin(), ring.rend(), 0, [](const Entry& entry) { return entry.depth; });
         if (last == ring.rend()) return group;
-        group.detail += ", after " + call_name(last->record);
-        group.site = evidence.job.site(process, last->record.site);
+        group.detail += ", after " + call_name(*last);
+        group.site = evidence.job.site(last->path);
     }
-    if (!process.is_rank) group.detail += fmt::format(" (in child process {})", process.header.pid);
+    if (!process.is_rank) group.detail += fmt::format(" (in child process {})", process.pid);
     return group;
 }
 
@@ -139,7 +137,7 @@ std::string state_in_words(const Job& job, const Process* process) {
     if (!process->activities.empty()) return "inside " + call_and_file(job, *process);
     if (process->dead()) return "outside MPI";
     if (process->quiet_ms() < std::min(settled_ms, job.timeout_ms() / 2)) return "still making other calls";
-    return process->header.observed.activity.view().starts_with("blocked") ? "blocked outside MPI" : "busy outside MPI";
+    return process->observed.blocked_in_kernel ? "blocked outside MPI" : "busy outside MPI";
 }
 
 void describe_wait(const Job& job, const Process& longest, const RankSet& late, Finding& finding) {
@@ -153,7 +151,7 @@ void describe_wait(const Job& job, const Process& longest, const RankSet& late, 
         finding.advice =
             "The waiting ranks are not at fault. Look at what keeps that rank where it is; if it is only slow, raise "
             "--timeout.";
-    } else if (longest.header.stage == format::Stage::starting && job.silent_hosts.empty()) {
+    } else if (longest.stage == Stage::starting && job.silent_hosts.empty()) {
         finding.advice =
             "It has not reached MPI_Init, which waits for every rank. Look at what it does before that (imports, "
             "reading input), and check that rollcall is loaded on every rank.";

@@ -14,7 +14,7 @@ Findings unsafe_sends(const Evidence& evidence) {
     Groups groups;
     for (const HeldUp& held : cycle) {
         groups.add(held.process->rank, call_name(*held.call), fmt::format("would wait for rank {}", held.by),
-                   job.site(*held.process, held.call->site));
+                   job.site(held.call->path));
     }
     return {Finding{
         .kind = Kind::unsafe_send,
@@ -23,7 +23,7 @@ Findings unsafe_sends(const Evidence& evidence) {
         .advice = "MPI_Send may wait for its receive, and does once a message is large. Post the receive first, or use "
                   "MPI_Sendrecv or MPI_Isend.",
         .groups = groups.finish(),
-        .culprit = job.site(*send->process, send->call->site)}};
+        .culprit = job.site(send->call->path)}};
 }
 
 }  // namespace rollcall::rules

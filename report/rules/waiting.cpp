@@ -13,7 +13,7 @@ Groups awaited_requests(const Evidence& evidence, const RankSet& waiting) {
                 !waiting.contains(wait.process->rank))
                 continue;
             groups.add(wait.process->rank, std::string(info(need.call).name), "made the request",
-                       evidence.job.site(*wait.process, need.site));
+                       evidence.job.site(need.path));
         }
     }
     return groups;
@@ -26,17 +26,17 @@ Groups loose_ends(const Evidence& evidence, const RankSet& waiting) {
         const Rank receiver = unread.scope->rank_at(unread.receiver);
         const Member* member = unread.scope->at(unread.receiver);
         const bool is_message = unread.tag >= 0 || unread.tag == format::other_tags;
-        if (!is_message || !waiting.contains(receiver) || member == nullptr || member->has(format::Scope::uncounted) ||
+        if (!is_message || !waiting.contains(receiver) || member == nullptr || member->view->uncounted ||
             unread.sent_by == nullptr)
             continue;
         // A send that has not returned is already shown as a wait.
         const Process& sender = *unread.sender->process;
-        if (!sender.activities.empty() && sender.activities.front().innermost().site == unread.sent_by->last_send_site)
+        if (!sender.activities.empty() && sender.activities.front().innermost().path == unread.sent_by->last_send_path)
             continue;
         groups.add(sender.rank, std::string(info(unread.sent_by->last_send).name),
                    fmt::format("sent {} to rank {} with {} on {}, still unread", counted(unread.count, "message"),
                                receiver, tag_name(unread.tag), scope_name(job, *unread.scope)),
-                   job.site(sender, unread.sent_by->last_send_site));
+                   job.site(unread.sent_by->last_send_path));
     }
     std::set<Rank> holders;
     for (const Wait& wait : evidence.waits.all) {
@@ -48,13 +48,13 @@ Groups loose_ends(const Evidence& evidence, const RankSet& waiting) {
     }
     for (const Rank rank : holders) {
         const Process& holder = *job.rank(rank);
-        for (const format::Handle& lock : holder.handles) {
-            if (lock.kind != format::HandleKind::lock || (lock.flags & format::Handle::active) == 0) continue;
-            groups.add(
-                rank, std::string(info(lock.call).name),
-                fmt::format("holds the {} lock on {}", lock.send_tag == format::lock_exclusive ? "exclusive" : "shared",
-                            peer_name(job.scope(holder, lock.scope), lock.destination)),
-                job.site(holder, lock.site));
+        for (const Handle& lock : holder.handles) {
+            if (lock.kind != HandleKind::lock || !lock.active) continue;
+            groups.add(rank, std::string(info(lock.call).name),
+                       fmt::format("holds the {} lock on {}",
+                                   lock.lock_mode == format::lock_exclusive ? "exclusive" : "shared",
+                                   peer_name(job.scope(holder, lock.scope), lock.destination)),
+                       job.site(lock.path));
         }
     }
     return groups;
@@ -71,10 +71,10 @@ bool stuck_at(const Scope& scope, std::uint64_t position, bool derails) {
             return false;
         }
         // The connector alone does not see that a file's scopes all share one communicator.
-        const bool any_hdf5 = scope.kind() >= format::ScopeKind::hdf5_opens && !process.has(Process::Flag::sees_mpi);
+        const bool any_hdf5 = is_hdf5_scope(scope.kind()) && !process.sees_mpi;
         for (const Activity& activity : process.activities) {
             for (const Entry& entry : activity.calls) {
-                const format::Record& call = entry.record;
+                const Entry& call = entry;
                 const Shape shape = info(call.call).shape;
                 const bool here = call.scope == member.view->number;
                 const bool collective = call.position != 0 || shape == Shape::close || shape == Shape::h5_close;

@@ -9,8 +9,7 @@ Findings wrong_launcher(const Evidence& evidence) {
     Groups groups;
     for (const Process& process : job.processes) {
         if (process.is_rank && process.uses_mpi())
-            groups.add(process.rank, "MPI_Init", "rank 0 of 1, as MPI sees it",
-                       job.site(process, process.header.init_site));
+            groups.add(process.rank, "MPI_Init", "rank 0 of 1, as MPI sees it", job.site(process.init_path));
     }
     Finding finding{
         .kind = Kind::wrong_launcher,
@@ -23,7 +22,7 @@ Findings wrong_launcher(const Evidence& evidence) {
         .involved = RankSet::first(job.size()),
         .derails = true};
     // A sweep of independent tasks is started in just this way.
-    if (job.processes.front().has(Process::Flag::plain_task)) {
+    if (job.processes.front().plain_task) {
         finding.severity = Severity::warning;
         finding.advice =
             "srun started them without an MPI plugin, so they never met. If they are one job, add `--mpi=pmix` or "

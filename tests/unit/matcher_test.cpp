@@ -58,7 +58,7 @@ TEST_CASE("every call can be replayed from a much smaller archive") {
         const model::Sequence sequence(member);
         Script replayed;
         for (model::Step step; (step = sequence.at(replayed.size() + 1)).exact;) {
-            replayed.push_back({step->call, run.jobs.front().site(*member.process, step->site)->line, step->bytes});
+            replayed.push_back({step->call, run.jobs.front().site(step->path)->line, step->bytes});
         }
         CHECK((replayed == script));
         CHECK(member.process->history().archive.size() < 250);
@@ -103,7 +103,7 @@ TEST_CASE("an extra call is found by its line, even where it matches the next") 
         const model::Run run = run_of({script, longer, script}, true);
         const auto divergence = model::first_divergence(world_of(run));
         REQUIRE(divergence);
-        const auto extra = model::line_up(*divergence, *run.jobs.front().sites);
+        const auto extra = model::line_up(*divergence, *run.jobs.front().paths);
         REQUIRE(extra);
         CHECK(extra->position == place + 1);
         CHECK(divergence->parties[extra->party].members.front().rank() == 1);

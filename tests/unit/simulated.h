@@ -88,11 +88,11 @@ inline std::string host_file(const std::vector<std::string>& snapshots) {
 }
 
 inline model::Run read_run(std::string file) {
-    const auto sites = std::make_shared<model::Sites>([](const model::CodeAddress&) { return std::nullopt; });
-    load::HostLog log = load::read_host_log(load::Source::in_memory(std::move(file)), *sites);
+    const auto paths = std::make_shared<model::Paths>([](const model::CodeAddress&) { return std::nullopt; });
+    load::HostLog log = load::read_host_log(load::Source::in_memory(std::move(file)), *paths);
     model::Run run;
     if (!log.damage.empty()) run.damage.push_back(log.damage);
-    load::add_jobs(run, std::move(log.processes), sites);
+    load::add_jobs(run, std::move(log.processes), paths);
     return run;
 }
 

@@ -1,0 +1,390 @@
+// Reads each section, and undoes the log's economies: flag bits, short serials and each process's own site numbers.
+#include "load/process_reader.h"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cstring>
+
+namespace rollcall::load {
+namespace {
+
+using format::Header;
+using model::PathId;
+using model::Process;
+
+// `bytes` begin at `base` in the snapshot. A section outside them is empty.
+template <class T>
+std::vector<T> read_section(const format::Extent& extent, std::string_view bytes, std::size_t base = 0) {
+    const std::uint64_t size = extent.capacity * sizeof(T);
+    if (size == 0 || extent.offset < base || extent.offset - base + size > bytes.size()) return {};
+    std::vector<T> table(extent.capacity);
+    std::memcpy(static_cast<void*>(table.data()), bytes.data() + (extent.offset - base), size);
+    return table;
+}
+
+constexpr bool has_flag(std::uint32_t flags, std::uint32_t flag) { return (flags & flag) != 0; }
+
+// The watchdog's words for what the kernel shows start so when the thread waits in there.
+bool says_blocked(std::string_view doing) { return doing.starts_with("blocked"); }
+
+model::Result result_of(const format::Record& record) {
+    if (record.result == format::not_returned) return model::Result::not_returned;
+    const bool failed = is_hdf5(record.call) ? record.result < 0 : record.result != 0;
+    return failed ? model::Result::failed : model::Result::succeeded;
+}
+
+// Converts the rows of one process's tables.
+class RowReader {
+  public:
+    RowReader(std::vector<PathId> paths, model::Serial calls) : paths_(std::move(paths)), calls_(calls) {}
+
+    [[nodiscard]] PathId path(format::SiteIndex index) const {
+        const auto at = static_cast<std::size_t>(index);
+        return at < paths_.size() ? paths_[at] : PathId::unknown;
+    }
+
+    // The log keeps the low 32 bits, so this is the latest call that has them.
+    [[nodiscard]] model::Serial serial(std::uint32_t low) const {
+        // A process can go on making calls between the copy of its header and that of its tables.
+        constexpr model::Serial made_meanwhile = 1U << 24U;
+        const model::Serial latest = calls_ + made_meanwhile;
+        const std::uint32_t age = static_cast<std::uint32_t>(latest) - low;
+        return low != 0 && age <= latest ? latest - age : low;
+    }
+
+    model::Entry operator()(const format::Record& record) const {
+        model::Entry entry{.call = record.call,
+                           .outer = record.outer,
+                           .thread = record.thread,
+                           .depth = record.depth,
+                           .result = result_of(record),
+                           .by_hdf5 = has_flag(record.flags, format::Record::by_hdf5),
+                           .by_library = has_flag(record.flags, format::Record::by_library),
+                           .allocates = has_flag(record.flags, format::Record::allocates),
+                           .collective_mode = has_flag(record.flags, format::Record::collective),
+                           .coarse = has_flag(record.flags, format::Record::coarse),
+                           .period = record.period,
+                           .path = path(record.site),
+                           .scope = record.scope,
+                           .serial = serial(record.serial),
+                           .position = record.position,
+                           .peer = record.peer,
+                           .tag = record.tag,
+                           .bytes = record.bytes,
+                           .signature = record.signature,
+                           .agreement = format::agreement(record)};
+        if (is_hdf5(record.call) || model::takes_file_name(entry.shape())) {
+            entry.object = record.extra;
+        } else if (model::has_varying_shares(entry.shape())) {
+            entry.share = record.extra;
+        } else if (info(record.call).has('s')) {
+            entry.source = record.source();
+            entry.receive_tag = record.receive_tag();
+        }
+        return entry;
+    }
+
+    model::ScopeView operator()(const format::Scope& scope) const {
+        const format::Members& members = scope.members;
+        return {
+            .id = scope.id,
+            .number = scope.number,
+            .kind = scope.kind,
+            .name = std::string(scope.name.view()),
+            .members = {members.key, members.first_run, members.runs, members.size, members.self, members.second_group},
+            .closed = has_flag(scope.flags, format::Scope::closed),
+            .closed_by_library = has_flag(scope.flags, format::Scope::closed_by_library),
+            .by_hdf5 = has_flag(scope.flags, format::Scope::by_hdf5),
+            .loose = has_flag(scope.flags, format::Scope::loose),
+            .uncounted = has_flag(scope.flags, format::Scope::uncounted),
+            .writable = has_flag(scope.flags, format::Scope::writable),
+            .transferring = has_flag(scope.flags, format::Scope::transferring),
+            .digest = scope.digest,
+            .balance = scope.balance,
+            .fold = scope.fold(),
+            .archive_end = scope.archive_end,
+            .created_by = scope.created_by,
+            .last_call = scope.last_call,
+            .closed_by = scope.closed_by,
+            .created_at = path(scope.created_at),
+            .last_path = path(scope.last_site),
+            .closed_at = path(scope.closed_at),
+            .created_serial = serial(scope.created_serial),
+            .closed_serial = serial(scope.closed_serial)};
+    }
+
+    model::Retired operator()(const format::Retired& retired) const {
+        return {.members_key = retired.members_key,
+                .scopes = retired.scopes,
+                .total = retired.total,
+                .created_by = retired.created_by,
+                .created_at = path(retired.created_at),
+                .loose = retired.loose != 0};
+    }
+
+    model::Channel operator()(const format::Channel& channel) const {
+        return {.scope = channel.scope,
+                .peer = channel.peer,
+                .tag = channel.tag,
+                .last_send = channel.last_send,
+                .last_send_path = path(channel.last_send_site),
+                .sent = channel.sent,
+                .received = channel.received};
+    }
+
+    model::Handle operator()(const format::Handle& handle) const {
+        const bool is_lock = handle.kind == format::HandleKind::lock;
+        return {.kind = handle.kind,
+                .active = has_flag(handle.flags, format::Handle::active),
+                .persistent = has_flag(handle.flags, format::Handle::persistent),
+                .cancelled = has_flag(handle.flags, format::Handle::cancelled),
+                .seen_complete = has_flag(handle.flags, format::Handle::seen_complete),
+                .call = handle.call,
+                .path = path(handle.site),
+                .scope = handle.scope,
+                .destination = handle.destination,
+                .send_tag = is_lock ? 0 : handle.send_tag,
+                .source = handle.source,
+                .receive_tag = handle.receive_tag,
+                .lock_mode = is_lock ? handle.send_tag : format::lock_shared,
+                .position = handle.position,
+                .starts = handle.starts};
+    }
+
+    model::Incident operator()(const format::Incident& incident) const {
+        return {.kind = incident.kind,
+                .recovered = incident.recovered != 0,
+                .call = incident.call,
+                .path = path(incident.site),
+                .origin = path(incident.origin),
+                .scope = incident.scope,
+                .serial = serial(incident.serial),
+                .position = incident.position,
+                .value = incident.value,
+                .text = std::string(incident.text.view())};
+    }
+
+    model::MemberRun operator()(const format::MemberRun& run) const { return {run.first, run.stride, run.count}; }
+    model::Checkpoint operator()(const format::Checkpoint& point) const { return {point.scope, point.digest}; }
+
+    template <class Row>
+    [[nodiscard]] auto all(const std::vector<Row>& rows) const {
+        std::vector<decltype((*this)(Row{}))> converted;
+        converted.reserve(rows.size());
+        for (const Row& row : rows) converted.push_back((*this)(row));
+        return converted;
+    }
+
+    // A record's text fills the slots after it.
+    [[nodiscard]] std::vector<model::Entry> entries(const std::vector<format::Record>& slots) const {
+        std::vector<model::Entry> entries;
+        entries.reserve(std::ranges::count(slots, format::SlotKind::record, &format::Record::kind));
+        for (const format::Record& slot : slots) {
+            if (slot.kind == format::SlotKind::record) entries.push_back((*this)(slot));
+            if (slot.kind != format::SlotKind::text || entries.empty()) continue;
+            const auto text = std::bit_cast<format::TextSlot>(slot);
+            entries.back().text.append(text.text.data(), std::min<std::size_t>(text.length, text.text.size()));
+        }
+        return entries;
+    }
+
+  private:
+    std::vector<PathId> paths_;  // by site index
+    model::Serial calls_;
+};
+
+// The part of a snapshot that is read at once.
+struct Summary {
+    const Header& header;
+    std::string_view bytes;
+
+    template <class Row>
+    [[nodiscard]] std::vector<Row> rows(format::Section section) const {
+        return read_section<Row>(header.sections[section], bytes);
+    }
+
+    template <class Row, class Unused>
+    [[nodiscard]] std::vector<Row> rows_in_use(format::Section section, Unused unused) const {
+        std::vector<Row> table = rows<Row>(section);
+        std::erase_if(table, unused);
+        return table;
+    }
+};
+
+std::vector<PathId> read_paths(const Summary& summary, model::Paths& paths) {
+    const std::vector<char> strings = summary.rows<char>(format::strings);
+    const auto string = [&](std::uint32_t offset) {
+        if (offset >= strings.size()) return std::string_view("");
+        const std::size_t room = std::min<std::size_t>(strings.size() - offset, 4096);
+        return std::string_view(&strings[offset], strnlen(&strings[offset], room));
+    };
+    const std::vector<format::Site> sites = summary.rows<format::Site>(format::sites);
+    std::vector<PathId> by_index(sites.size(), PathId::unknown);
+    for (std::size_t index = 0; index < sites.size(); ++index) {
+        const format::Site& site = sites[index];
+        if (site.kind == format::Site::Kind::native)
+            by_index[index] = paths.native(string(site.file), site.stamp, site.place);
+        if (site.kind == format::Site::Kind::python)
+            by_index[index] = paths.python(string(site.file), string(site.function), static_cast<int>(site.place));
+    }
+    return by_index;
+}
+
+std::vector<PathId> read_stack(const Summary& summary, model::Paths& paths) {
+    std::vector<PathId> frames;
+    const std::vector<char> stack = summary.rows<char>(format::stack);
+    for (std::string_view rest(stack.data(), stack.size()); !rest.empty();) {
+        const std::string_view line = rest.substr(0, rest.find('\n'));
+        rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+        const std::size_t first_tab = line.find('\t');
+        if (first_tab == std::string_view::npos) continue;
+        std::uint64_t place = 0;
+        const char* after = std::from_chars(line.data() + first_tab + 1, line.end(), place).ptr;
+        const std::string_view file = line.substr(0, first_tab);
+        frames.push_back(after == line.end() ? paths.native(file, 0, place)
+                                             : paths.python(file, {after + 1, line.end()}, static_cast<int>(place)));
+    }
+    return frames;
+}
+
+std::vector<model::Activity> read_activities(const std::vector<format::Thread>& threads,
+                                             const std::vector<format::Handle>& handles, const RowReader& read) {
+    std::vector<model::Activity> activities;
+    for (std::size_t index = 0; index < threads.size(); ++index) {
+        const format::Thread& thread = threads[index];
+        const bool unmoved = thread.progress == thread.seen_progress;
+        model::Activity activity{.thread = static_cast<std::uint16_t>(index),
+                                 .stalled_ms = unmoved ? thread.stalled_ms : 0};
+        const std::size_t depth = std::min<std::size_t>(
+            std::max(thread.depth, activity.stalled_ms > 0 ? thread.polling : std::uint8_t{0}), thread.frames.size());
+        if (thread.tid == 0 || depth == 0) continue;
+        for (const format::Frame& frame : std::span(thread.frames).first(depth))
+            activity.calls.emplace_back(read(frame.record)).text = frame.subject.view();
+        for (const format::Handle& handle : handles) {
+            if (handle.waiter == index + 1 && handle.waited_at == static_cast<std::uint32_t>(thread.progress))
+                activity.awaited.push_back(read(handle));
+        }
+        if (model::awaits_requests(activity.innermost().shape())) activity.unknown_requests = activity.innermost().tag;
+        activity.polling = thread.polling != 0 || is_poll(activity.innermost().call);
+        if (activity.stalled_ms > 0) activity.doing = thread.activity.view();
+        activity.blocked_in_kernel = says_blocked(activity.doing);
+        activities.push_back(std::move(activity));
+    }
+    std::ranges::stable_sort(activities, std::greater(), &model::Activity::stalled_ms);
+    return activities;
+}
+
+// What the watchdog saw of a quiet process holds only while that process has not moved.
+model::Observation read_observation(const format::Observation& seen, std::uint64_t progress, const RowReader& read) {
+    const bool unmoved = progress == seen.progress;
+    return {.stopped = seen.state == format::Observation::State::stopped,
+            .dead = seen.state == format::Observation::State::dead,
+            .died_alone = seen.died_alone != 0,
+            .others_dormant = unmoved && seen.others_dormant != 0,
+            .blocked_in_kernel = says_blocked(seen.activity.view()),
+            .signal = seen.signal == format::Observation::no_signal ? model::Observation::no_signal : seen.signal,
+            .death_order = seen.death_order,
+            .quiet_ms = unmoved ? seen.quiet_ms : 0,
+            .timeout_ms = seen.timeout_ms,
+            .doing = std::string(seen.activity.view()),
+            .cleared_ms = seen.cleared_ms,
+            .cleared_call = seen.cleared_call,
+            .cleared_path = read.path(seen.cleared_site)};
+}
+
+void read_header(const Header& header, const RowReader& read, Process& process) {
+    process.job_key = header.job;
+    process.host = header.host.view();
+    process.program = header.program.view();
+    process.pid = header.pid;
+    process.launcher_rank = header.launcher_rank;
+    process.launcher_size = header.launcher_size;
+    process.mpi_rank = header.rank;
+    process.mpi_size = header.ranks;
+    process.forked = has_flag(header.flags, Header::forked);
+    process.plain_task = has_flag(header.flags, Header::plain_task);
+    process.sees_mpi = has_flag(header.flags, Header::sees_mpi);
+    process.uses_sessions = has_flag(header.flags, Header::sessions);
+    process.concurrent = has_flag(header.flags, Header::concurrent);
+    process.at_shutdown = has_flag(header.flags, Header::at_shutdown);
+    process.exited = has_flag(header.flags, Header::exiting);
+    process.untracked = has_flag(header.flags, Header::untracked);
+    process.retired_lost = has_flag(header.flags, Header::retired_lost);
+    process.archive_left = has_flag(header.flags, Header::archive_left);
+    process.stage = header.stage;
+    process.exit_status = header.exit_status;
+    process.init_path = read.path(header.init_site);
+    process.finalize_path = read.path(header.finalize_site);
+    process.exit_path = read.path(header.exit_site);
+    process.finalize_serial = read.serial(header.finalize_serial);
+    process.calls = header.calls;
+}
+
+void read_tables(const Summary& summary, const RowReader& read, Process& process) {
+    process.set_scopes(read.all(summary.rows_in_use<format::Scope>(format::scopes, [&](const format::Scope& scope) {
+        const bool torn = scope.check != scope.expected_check() || scope.digest.count >> 62U != 0;
+        process.scopes_torn = process.scopes_torn || torn;
+        return torn || scope.kind == format::ScopeKind::unused;
+    })));
+    process.retired = read.all(summary.rows<format::Retired>(format::retired));
+    process.member_runs = read.all(summary.rows<format::MemberRun>(format::member_runs));
+    process.channels = read.all(summary.rows_in_use<format::Channel>(
+        format::channels, [](const auto& channel) { return channel.scope == format::ScopeNumber::none; }));
+    process.incidents = read.all(summary.rows_in_use<format::Incident>(
+        format::incidents, [](const auto& incident) { return incident.kind == format::IncidentKind::unused; }));
+    std::ranges::stable_sort(process.incidents, {}, &model::Incident::serial);
+}
+
+// Keeps what it takes to read a process's history later.
+struct HistoryReader {
+    RowReader read;
+    format::Extent checkpoints;  // the history starts with these
+    format::Extent archive;
+    format::Extent ring;
+    std::uint64_t checksum;
+    std::function<std::string()> read_bytes;
+
+    model::History operator()() const {
+        const std::string bytes = read_bytes();
+        // The file may have been replaced by a newer snapshot since, and then the history is simply not there.
+        if (hash_text(bytes) != checksum) return {};
+        const std::size_t base = checkpoints.offset;
+        return {.ring = read.entries(read_section<format::Record>(ring, bytes, base)),
+                .archive = read.entries(read_section<format::Record>(archive, bytes, base)),
+                .checkpoints = read.all(read_section<format::Checkpoint>(checkpoints, bytes, base)),
+                .intact = true};
+    }
+};
+
+}  // namespace
+
+Process read_process(const Header& header, std::string_view summary_bytes, std::function<std::string()> read_rest,
+                     model::Paths& paths) {
+    const Summary summary{header, summary_bytes};
+    RowReader read(read_paths(summary, paths), header.calls);
+    Process process;
+    read_header(header, read, process);
+    read_tables(summary, read, process);
+
+    const auto handles = summary.rows_in_use<format::Handle>(
+        format::handles, [](const auto& handle) { return handle.kind == format::HandleKind::unused; });
+    const auto threads = summary.rows<format::Thread>(format::threads);
+    process.handles = read.all(handles);
+    process.activities = read_activities(threads, handles, read);
+
+    std::uint64_t progress = 0;
+    for (const format::Thread& thread : threads) progress += thread.progress;
+    process.observed = read_observation(header.observed, progress, read);
+    if (progress == header.observed.stack_progress) process.stack = read_stack(summary, paths);
+
+    process.read_history = HistoryReader{.read = std::move(read),
+                                         .checkpoints = header.sections[format::checkpoints],
+                                         .archive = header.sections[format::archive],
+                                         .ring = header.sections[format::ring],
+                                         .checksum = header.history_checksum,
+                                         .read_bytes = std::move(read_rest)};
+    return process;
+}
+
+}  // namespace rollcall::load
