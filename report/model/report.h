@@ -83,6 +83,13 @@ struct Place {
     std::uint64_t position = 0;
 };
 
+// What a fault does to the ranks that it involves.
+enum class Effect : std::uint8_t {
+    none,          // they go on as they would have
+    spoils_value,  // likewise, with a wrong value in a file
+    derails,       // what they did afterwards follows from it
+};
+
 struct Finding {
     Kind kind = Kind::stall;
     Severity severity = Severity::error;
@@ -95,10 +102,8 @@ struct Finding {
 
     // For putting the cause first.
     RankSet involved = {};
-    bool derails = false;   // what the involved ranks did afterwards follows from it
+    Effect effect = Effect::none;
     bool hopeless = false;  // the job can never finish
-    bool aside = false;     // it spoils only a value in a file, and explains nothing that the ranks did later
-    bool inner = false;     // among the MPI calls that HDF5 makes
 };
 
 struct RollGroup {

@@ -1,114 +1,17 @@
-// Puts the cause first, and leaves out what only follows from it.
+// Diagnoses each job of a run, and sums the run up.
 #include "rules/analyse.h"
 
 #include <fnmatch.h>
 
 #include <algorithm>
 
-#include "rules/causes.h"
+#include "model/words.h"
+#include "rules/rules.h"
 
 namespace rollcall::rules {
 namespace {
 
 void append(Findings& to, Findings more) { std::ranges::move(more, std::back_inserter(to)); }
-
-// Whether some rank that took part in both met `a` first.
-bool comes_before(const Job& job, const Finding& a, const Finding& b) {
-    if (a.inner != b.inner) return b.inner;
-    constexpr int most_asked = 4;
-    int asked = 0;
-    for (const Process& process : job.processes) {
-        if (!process.is_rank || !a.involved.contains(process.rank) || !b.involved.contains(process.rank)) continue;
-        const auto first = moment_of(job, process, a);
-        const auto second = moment_of(job, process, b);
-        if (first && first != second) return !second || *first < *second;
-        if (++asked == most_asked || second != first) break;
-    }
-    return false;
-}
-
-// The order is only partial, which std::sort does not allow.
-void sort_by_time(const Job& job, Findings& findings) {
-    for (auto next = findings.begin(); next != findings.end(); ++next) {
-        const auto place = std::find_if(findings.begin(), next,
-                                        [&](const Finding& earlier) { return comes_before(job, *next, earlier); });
-        std::rotate(place, next, next + 1);
-    }
-}
-
-Findings symptoms_of(const Evidence& evidence) {
-    Findings symptoms = sequence_mismatches(evidence);
-    append(symptoms, size_mismatches(evidence));
-    sort_by_time(evidence.job, symptoms);
-    append(symptoms, deadlocks(evidence));
-    std::ranges::stable_partition(symptoms, [](const Finding& symptom) { return !symptom.inner; });
-    // A metadata read that some ranks skipped is proved harmful once HDF5's own calls go wrong.
-    if (std::ranges::any_of(symptoms, [](const Finding& symptom) { return symptom.inner || symptom.hopeless; })) {
-        for (Finding& symptom : symptoms) {
-            if (symptom.kind != Kind::metadata_read) continue;
-            symptom.severity = Severity::error;
-            symptom.derails = true;
-        }
-    }
-    append(symptoms, stalls(evidence));
-    return symptoms;
-}
-
-// Takes findings in order of precedence.
-class Selection {
-  public:
-    void add_causes(Findings causes) {
-        for (Finding& cause : causes) {
-            if (keep(std::move(cause)) && kept.back().derails) cause_stands_ = true;
-        }
-    }
-
-    void add(Findings findings, bool symptoms = false) {
-        for (Finding& finding : findings) {
-            // The first thing that a cause led to is kept as context.
-            if (symptoms && !finding.aside && finding.involved.overlaps(explained_) &&
-                std::exchange(cause_stands_, false) && finding.place && !finding.inner) {
-                kept.push_back({finding.kind, Severity::note, "as a result, " + finding.summary});
-            }
-            keep(std::move(finding));
-        }
-    }
-
-    Findings kept;
-
-  private:
-    bool keep(Finding finding) {
-        const RankSet& accounted_for = finding.aside ? out_of_step_ : finding.inner ? blamed_ : explained_;
-        const bool follows = finding.involved.overlaps(accounted_for) && finding.severity != Severity::note;
-        // A fault in a loop recurs on each communicator or file that the loop makes.
-        const bool repeats = std::ranges::any_of(kept, [&](const Finding& other) {
-            return other.kind == finding.kind && other.aside == finding.aside &&
-                   (other.culprit ? other.culprit == finding.culprit : other.summary == finding.summary);
-        });
-        if (follows || repeats) return false;
-        if (finding.derails) explained_.add(finding.involved);
-        if (finding.derails && finding.place) out_of_step_.add(finding.involved);
-        if (finding.derails || finding.severity == Severity::error) blamed_.add(finding.involved);
-        kept.push_back(std::move(finding));
-        return true;
-    }
-
-    RankSet explained_;
-    RankSet blamed_;
-    RankSet out_of_step_;
-    bool cause_stands_ = false;
-};
-
-Findings damaged_histories(const Job& job) {
-    RankSet ranks;
-    for (const Process& process : job.processes) {
-        if (process.history_damaged()) ranks.add(process.rank);
-    }
-    if (ranks.empty()) return {};
-    return {{Kind::incomplete_log, Severity::note, fmt::format("the past calls of {} could not be read", ranks.words()),
-             "That part of the log is damaged, or was replaced while it was being read. The counts and digests of "
-             "the calls are intact."}};
-}
 
 Outcome outcome_of(const Job& job, bool hung, const Findings& departed) {
     if (job.ending == Ending::aborted) return Outcome::hung;
@@ -124,41 +27,19 @@ Outcome outcome_of(const Job& job, bool hung, const Findings& departed) {
 
 void analyse_job(const Job& job, Report& report) {
     const Evidence evidence(job);
-    const Findings symptoms = symptoms_of(evidence);
-    const Findings departed = departures(evidence, symptoms);
-    Findings leaked = leaks(evidence);
-    const bool ran_out = !leaked.empty() && leaked.front().derails;
-
-    Selection selection;
-    selection.add(wrong_launcher(evidence));
-    if (ran_out) selection.add(std::exchange(leaked, {}));
-    for (const auto rule : {file_locks, hdf5_refusals, python_exits, failed_calls})
-        selection.add_causes(rule(evidence, symptoms));
-    selection.add_causes(departed);
-    // A rank that finalized inside an epoch no longer answers the others' one-sided calls.
-    Findings left = leftovers(evidence);
-    const bool only_stalled = symptoms.size() == 1 && symptoms.front().kind == Kind::stall;
-    if (only_stalled && !left.empty() && left.front().kind == Kind::lock_not_released) {
-        selection.add(std::exchange(left, {}));
+    Diagnosis diagnosis = diagnose(evidence);
+    Findings departed;
+    bool hopeless = false;
+    bool timed_out = false;
+    for (const Finding& finding : diagnosis.all) {
+        if (is_one_of(finding.kind, {Kind::rank_died, Kind::missing_finalize, Kind::ended_from_outside})) {
+            departed.push_back(finding);
+        } else {
+            hopeless = hopeless || finding.hopeless;
+        }
+        timed_out = timed_out || finding.kind == Kind::stall;
     }
-    selection.add(symptoms, true);
-    selection.add(retired_mismatches(evidence));
-    selection.add(hdf5_shutdown(evidence));
-    selection.add(std::move(left));
-    for (const auto rule : {forked_handles, missing_evidence, slow_calls}) selection.add(rule(evidence));
-    selection.add(std::move(leaked));
-
-    // After the rest, since a history is read only when a rule asks for it.
-    selection.add(damaged_histories(job));
-    // This one reads every history, and can do without those that a finishing host has just replaced.
-    if (symptoms.empty()) selection.add(unsafe_sends(evidence));
-
-    std::ranges::stable_partition(selection.kept, [](const Finding& finding) { return !finding.aside; });
-
-    const bool hopeless = std::ranges::any_of(symptoms, &Finding::hopeless);
-    const bool timed_out =
-        std::ranges::any_of(symptoms, [](const Finding& symptom) { return symptom.kind == Kind::stall; });
-    Report own{.outcome = outcome_of(job, hopeless || timed_out, departed), .findings = std::move(selection.kept)};
+    Report own{.outcome = outcome_of(job, hopeless || timed_out, departed), .findings = std::move(diagnosis.findings)};
     add_roll_call(evidence, own);
     for (Finding& finding : own.findings) finding.job = job.key();
 

@@ -141,9 +141,7 @@ std::string advice_for(const Knot& knot, bool unread) {
            "rank, or start one side with a nonblocking call.";
 }
 
-}  // namespace
-
-Findings deadlocks(const Evidence& evidence) {
+Findings find_deadlock(const Evidence& evidence, Caller caller) {
     const Job& job = evidence.job;
     RankSet stuck;
     std::vector<Rank> ranks;
@@ -156,10 +154,14 @@ Findings deadlocks(const Evidence& evidence) {
     }
     if (stuck.empty()) return {};
     const Knot knot = find_knot(evidence, stuck.front());
+    const bool inside_hdf5 = !knot.links.empty() && std::ranges::all_of(knot.links, [](const auto& link) {
+        return link.second->scope->by_hdf5();
+    });
+    if (inside_hdf5 != (caller == Caller::hdf5)) return {};
     Finding finding{.kind = Kind::deadlock,
                     .summary = "deadlock: " + in_words(job, knot),
                     .involved = stuck,
-                    .derails = true,
+                    .effect = Effect::derails,
                     .hopeless = true};
     each_awaited(evidence, ranks, [&](Rank rank) {
         if (stuck.contains(rank) || !evidence.waits.never_acts(rank)) return;
@@ -174,7 +176,6 @@ Findings deadlocks(const Evidence& evidence) {
     if (knot.links.empty()) return {finding};
 
     finding.culprit = job.site(knot.links.front().second->path);
-    finding.inner = std::ranges::all_of(knot.links, [](const auto& link) { return link.second->scope->by_hdf5(); });
     if (const auto crossed = crossed_scopes(evidence, knot)) {
         finding.kind = Kind::communicator_mismatch;
         finding.summary = fmt::format("calls that were meant to match are on different communicators: {} and {}",
@@ -202,6 +203,13 @@ Findings deadlocks(const Evidence& evidence) {
     }
     for (const auto& [rank, need] : knot.links) note_library_collective(job, *job.rank(rank), *need, finding);
     return {finding};
+}
+
+}  // namespace
+
+Findings deadlocks(const Evidence& evidence, const Symptoms&) { return find_deadlock(evidence, Caller::program); }
+Findings deadlocks_inside_hdf5(const Evidence& evidence, const Symptoms&) {
+    return find_deadlock(evidence, Caller::hdf5);
 }
 
 }  // namespace rollcall::rules

@@ -220,7 +220,7 @@ void describe(const Job& job, Way way, const Process& first, const RankSet& rank
 
 }  // namespace
 
-Findings departures(const Evidence& evidence, const Findings& symptoms) {
+Findings departures(const Evidence& evidence, const Symptoms& symptoms) {
     const Job& job = evidence.job;
     const auto [way, leavers] = find_leavers(evidence);
     if (way <= Way::swept_along) {
@@ -241,20 +241,17 @@ Findings departures(const Evidence& evidence, const Findings& symptoms) {
         add_leaver(job, *process, leavers.size() <= most_histories || process == &first, groups, history);
     Finding finding{.kind = Kind::rank_died};
     describe(job, way, first, groups.ranks(), finding);
-    Findings everyone{Finding{.involved = RankSet::first(job.size())}};
-    add_consequences(evidence, everyone, groups, finding);
+    add_consequences(evidence, symptoms, groups, finding, true);
     std::vector<Group> before = history.finish();
     std::ranges::stable_sort(before, {}, &Group::detail);
     finding.groups.insert(finding.groups.begin() + std::ssize(groups.finish()), before.begin(), before.end());
     finding.hopeless = true;
     const Incident* abort = abort_of(first);
     const auto last_serial = abort != nullptr ? abort->serial : first.calls + 1;
-    const bool inner_fault = std::ranges::any_of(symptoms, [&](const Finding& symptom) {
-        return symptom.inner && symptom.place && moment_of(job, first, symptom);
-    });
-    if (evidence.waits.deadlocked(first.rank) || follows_divergence(job, first, last_serial, symptoms) || inner_fault) {
+    if (evidence.waits.deadlocked(first.rank) || symptoms.began_before(first, last_serial) ||
+        symptoms.reached_hdf5_of(first)) {
         finding.severity = Severity::note;
-        finding.derails = false;
+        finding.effect = Effect::none;
         finding.groups = groups.finish();
         finding.advice = "This came after the fault above.";
     }

@@ -35,12 +35,11 @@ std::string_view message_of(const Incident& incident) {
     return text.substr(0, std::min({text.find('\n'), text.find(", error stack:"), text.find(", flags = ")}));
 }
 
-bool led_to_trouble(const Job& job, const Failure& failure, const Findings& symptoms) {
+bool led_to_trouble(const Job& job, const Failure& failure, const Symptoms& symptoms) {
     const Process& process = *failure.process;
     const Incident& incident = *failure.incident;
     const bool departed = walked_out(process);
-    if ((symptom_of(symptoms, process.rank) == nullptr && !departed) ||
-        follows_divergence(job, process, incident.serial, symptoms))
+    if ((symptoms.involving(process.rank) == nullptr && !departed) || symptoms.began_before(process, incident.serial))
         return false;
     if (shared_scope(job, process, incident) != nullptr) return true;
     // Libraries try opens and look-ups on purpose, to see whether something exists.
@@ -66,7 +65,7 @@ Elsewhere outcome_elsewhere(const Scope& scope, std::uint64_t position, const Ra
 
 }  // namespace
 
-Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
+Findings failed_calls(const Evidence& evidence, const Symptoms& symptoms) {
     const Job& job = evidence.job;
     std::map<Key, std::vector<Failure>> failures;
     each_incident(job, IncidentKind::failed, [&](const Process& process, const Incident& incident) {
@@ -93,8 +92,7 @@ Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
         bool harmful = false;
         for (const Failure& failure : std::span(all).first(std::min<std::size_t>(all.size(), 256))) {
             const bool led = led_to_trouble(job, failure, symptoms);
-            if (!led && (!split || follows_divergence(job, *failure.process, failure.incident->serial, symptoms)))
-                continue;
+            if (!led && (!split || symptoms.began_before(*failure.process, failure.incident->serial))) continue;
             harmful = harmful || led;
             if (first == nullptr) first = &failure;
             groups.add(failure.process->rank, std::string(info(call).name),
@@ -106,7 +104,7 @@ Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
             (scope != nullptr && !std::ranges::all_of(scope->members, arrived)))
             continue;
         earliest = first->incident->serial;
-        const Finding* symptom = symptom_of(symptoms, groups.ranks().front());
+        const Finding* symptom = symptoms.involving(groups.ranks().front());
         const bool proved = scope != nullptr || symptom == nullptr || walked_out(*first->process) ||
                             symptom->severity == Severity::error;
         Finding finding{.kind = Kind::call_failed, .severity = harmful && proved ? Severity::error : Severity::warning};
@@ -119,7 +117,7 @@ Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
                              : "The other ranks do not know of the error. Mend it, and let the ranks agree on such an "
                                "outcome (MPI_Allreduce) before one leaves the common path, or call MPI_Abort.";
         add_consequences(evidence, symptoms, groups, finding);
-        finding.derails = harmful;
+        finding.effect = harmful ? Effect::derails : Effect::none;
         findings = {finding};
     }
     return findings;

@@ -29,7 +29,7 @@ const Process* find_holder(const Job& job, const Process& refused, const Inciden
 
 }  // namespace
 
-Findings file_locks(const Evidence& evidence, const Findings& symptoms) {
+Findings file_locks(const Evidence& evidence, const Symptoms& symptoms) {
     const Job& job = evidence.job;
     Groups groups;
     std::string file;
@@ -44,7 +44,7 @@ Findings file_locks(const Evidence& evidence, const Findings& symptoms) {
         const Process& rank = job.rank(process.rank) != nullptr ? *job.rank(process.rank) : process;
         const bool gave_up = walked_out(rank) || rank.exit_status != 0 || (rank.dead() && !rank.exited);
         // A rank that only holds the others up may be waiting for the lock, to try again.
-        const Finding* symptom = symptom_of(symptoms, rank.rank);
+        const Finding* symptom = symptoms.involving(rank.rank);
         if ((gave_up || symptom != nullptr) && calls_since(process, incident.serial) <= 1)
             severity = std::max(severity, gave_up ? Severity::error : symptom->severity);
         if (owner == nullptr && (groups.empty() || incident.value != 0)) {
@@ -63,7 +63,7 @@ Findings file_locks(const Evidence& evidence, const Findings& symptoms) {
         "A file that is open for writing cannot be opened by another process, nor the other way round. Close it before "
         "the others open it; between ranks, put a barrier after the close.";
     add_consequences(evidence, symptoms, groups, finding);
-    finding.derails = severity != Severity::note;
+    finding.effect = severity != Severity::note ? Effect::derails : Effect::none;
     if (owner == nullptr) return {finding};
     Group holding{.ranks = RankSet(owner->rank), .detail = "held the lock"};
     if (const ScopeView* opening = opening_of(*owner, file)) {

@@ -3,7 +3,7 @@
 
 namespace rollcall::rules {
 
-Findings forked_handles(const Evidence& evidence) {
+Findings forked_handles(const Evidence& evidence, const Symptoms&) {
     const Job& job = evidence.job;
     Groups groups;
     std::string file;

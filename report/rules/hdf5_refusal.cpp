@@ -3,13 +3,13 @@
 
 namespace rollcall::rules {
 
-Findings hdf5_refusals(const Evidence& evidence, const Findings& symptoms) {
+Findings hdf5_refusals(const Evidence& evidence, const Symptoms& symptoms) {
     const Job& job = evidence.job;
     Findings findings;
     Groups writers;
     std::string dataset;
     each_incident(job, IncidentKind::filtered_write, [&](const Process& process, const Incident& incident) {
-        if (follows_divergence(job, process, incident.serial, symptoms)) return;
+        if (symptoms.began_before(process, incident.serial)) return;
         if (dataset.empty()) dataset = fmt::format("{} in {}", incident.text, scope_name(job, process, incident.scope));
         writers.add(process.rank, "H5Dwrite", fmt::format("independent, to {}", incident.text),
                     job.site(incident.path));
@@ -35,7 +35,7 @@ Findings hdf5_refusals(const Evidence& evidence, const Findings& symptoms) {
         const ScopeView* scope = process.scope(incident.scope);
         // A later close went through.
         const bool retried = scope != nullptr && scope->closed && !scope->closed_by_library;
-        if (retried || follows_divergence(job, process, incident.serial, symptoms)) return;
+        if (retried || symptoms.began_before(process, incident.serial)) return;
         file = scope_name(job, process, incident.scope);
         count = std::max(count, incident.value);
         closers.add(process.rank, "H5Fclose", "failed", job.site(incident.path));

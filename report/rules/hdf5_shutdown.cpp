@@ -25,7 +25,7 @@ bool used_after_finalize(const Process& process, std::string_view file) {
 
 }  // namespace
 
-Findings hdf5_shutdown(const Evidence& evidence) {
+Findings hdf5_shutdown(const Evidence& evidence, const Symptoms&) {
     const Job& job = evidence.job;
     Finding finding{.severity = Severity::warning};
     Groups groups;

@@ -12,9 +12,7 @@ constexpr std::uint64_t many_communicators = 100;
 // MPICH has room for 2048.
 constexpr std::uint64_t exhausting = 2000;
 
-}  // namespace
-
-Findings leaks(const Evidence& evidence) {
+Findings find_leaks(const Evidence& evidence, bool ran_out) {
     const Job& job = evidence.job;
     Groups groups;
     std::uint64_t most = 0;
@@ -43,12 +41,12 @@ Findings leaks(const Evidence& evidence) {
             exhausted = exhausted || (count >= exhausting && (failed || call_failed));
         }
     }
-    if (groups.empty()) return {};
+    if (groups.empty() || exhausted != ran_out) return {};
     Finding finding{.kind = Kind::communicator_leak,
                     .severity = Severity::warning,
                     .groups = groups.finish(),
                     .involved = groups.ranks(),
-                    .derails = exhausted};
+                    .effect = exhausted ? Effect::derails : Effect::none};
     finding.summary = lists ? fmt::format("{} file access lists were never closed, and each holds a communicator", most)
                             : fmt::format("{} communicators from one line were never freed", most);
     if (exhausted) finding.summary += "; MPI appears to have run out";
@@ -59,5 +57,10 @@ Findings leaks(const Evidence& evidence) {
     finding.culprit = finding.groups.front().site;
     return {finding};
 }
+
+}  // namespace
+
+Findings exhausted_communicators(const Evidence& evidence, const Symptoms&) { return find_leaks(evidence, true); }
+Findings leaks(const Evidence& evidence, const Symptoms&) { return find_leaks(evidence, false); }
 
 }  // namespace rollcall::rules

@@ -51,7 +51,7 @@ struct Leftovers {
 
 }  // namespace
 
-Findings leftovers(const Evidence& evidence) {
+Findings leftovers(const Evidence& evidence, const Symptoms&) {
     const Job& job = evidence.job;
     Leftovers left;
     RankSet finalized;
@@ -87,6 +87,13 @@ Findings leftovers(const Evidence& evidence) {
              "send it.");
     }
     return findings;
+}
+
+// A rank that finalized inside an epoch no longer answers the others' one-sided calls.
+Findings leftovers_behind_stall(const Evidence& evidence, const Symptoms& symptoms) {
+    if (symptoms.all.size() != 1 || symptoms.all.front().finding.kind != Kind::stall) return {};
+    Findings left = leftovers(evidence, symptoms);
+    return !left.empty() && left.front().kind == Kind::lock_not_released ? left : Findings();
 }
 
 }  // namespace rollcall::rules

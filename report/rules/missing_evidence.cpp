@@ -5,7 +5,7 @@
 
 namespace rollcall::rules {
 
-Findings missing_evidence(const Evidence& evidence) {
+Findings missing_evidence(const Evidence& evidence, const Symptoms&) {
     const Job& job = evidence.job;
     Findings findings;
     RankSet silent;
@@ -49,6 +49,17 @@ Findings missing_evidence(const Evidence& evidence) {
              .advice = "A larger ROLLCALL_MEMORY makes room for more."});
     }
     return findings;
+}
+
+Findings damaged_histories(const Evidence& evidence, const Symptoms&) {
+    RankSet ranks;
+    for (const Process& process : evidence.job.processes) {
+        if (process.history_damaged()) ranks.add(process.rank);
+    }
+    if (ranks.empty()) return {};
+    return {{Kind::incomplete_log, Severity::note, fmt::format("the past calls of {} could not be read", ranks.words()),
+             "That part of the log is damaged, or was replaced while it was being read. The counts and digests of "
+             "the calls are intact."}};
 }
 
 }  // namespace rollcall::rules

@@ -21,23 +21,22 @@ bool is_stale(const Process& process, const Incident& incident) {
 
 // Only what led straight into the trouble counts: programs handle exceptions all the time.
 template <class Visit>
-void each_fateful(const Job& job, const Findings& symptoms, IncidentKind kind, Visit visit) {
+void each_fateful(const Job& job, const Symptoms& symptoms, IncidentKind kind, Visit visit) {
     constexpr int most_examined = 256;
     int examined = 0;
     each_incident(job, kind, [&](const Process& process, const Incident& incident) {
         if (!process.is_rank || is_open(incident) || is_stale(process, incident)) return;
         if (job.ending == Ending::interrupted && incident.text == "KeyboardInterrupt") return;
-        if ((!walked_out(process) && symptom_of(symptoms, process.rank) == nullptr) || ++examined > most_examined)
-            return;
+        if ((!walked_out(process) && symptoms.involving(process.rank) == nullptr) || ++examined > most_examined) return;
         const bool uncaught = incident.call == Call::none;
-        if (follows_divergence(job, process, incident.serial + (uncaught ? 1 : 0), symptoms)) return;
+        if (symptoms.began_before(process, incident.serial + (uncaught ? 1 : 0))) return;
         if (calls_since(process, incident.serial) == 0) visit(process, incident);
     });
 }
 
 // Waiting in a close for a rank that is only slow is no fault.
-Severity severity_of(const Job& job, const Findings& symptoms, const RankSet& ranks) {
-    const Finding* symptom = symptom_of(symptoms, ranks.front());
+Severity severity_of(const Job& job, const Symptoms& symptoms, const RankSet& ranks) {
+    const Finding* symptom = symptoms.involving(ranks.front());
     return symptom != nullptr && !walked_out(*job.rank(ranks.front())) ? symptom->severity : Severity::error;
 }
 
@@ -85,7 +84,7 @@ void describe(const Job& job, const Process& process, const Incident& incident, 
     }
 }
 
-Findings exceptions(const Evidence& evidence, const Findings& symptoms) {
+Findings exceptions(const Evidence& evidence, const Symptoms& symptoms) {
     const Job& job = evidence.job;
     // A rank's first exception is the cause of any later one.
     std::map<Rank, const Incident*> raised;
@@ -106,7 +105,7 @@ Findings exceptions(const Evidence& evidence, const Findings& symptoms) {
     return {finding};
 }
 
-Findings implicit_closes(const Evidence& evidence, const Findings& symptoms, IncidentKind kind) {
+Findings implicit_closes(const Evidence& evidence, const Symptoms& symptoms, IncidentKind kind) {
     const Job& job = evidence.job;
     const bool at_shutdown = kind == IncidentKind::shutdown_close;
     const std::string starter = at_shutdown ? "Python's shutdown" : "the garbage collector";
@@ -142,7 +141,7 @@ Findings implicit_closes(const Evidence& evidence, const Findings& symptoms, Inc
 
 }  // namespace
 
-Findings python_exits(const Evidence& evidence, const Findings& symptoms) {
+Findings python_exits(const Evidence& evidence, const Symptoms& symptoms) {
     Findings findings = exceptions(evidence, symptoms);
     if (findings.empty()) findings = implicit_closes(evidence, symptoms, IncidentKind::collector_close);
     if (findings.empty()) findings = implicit_closes(evidence, symptoms, IncidentKind::shutdown_close);

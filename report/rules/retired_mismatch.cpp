@@ -5,7 +5,7 @@
 
 namespace rollcall::rules {
 
-Findings retired_mismatches(const Evidence& evidence) {
+Findings retired_mismatches(const Evidence& evidence, const Symptoms&) {
     const Job& job = evidence.job;
     struct Totals {
         std::map<std::uint64_t, RankSet> ranks_by_total;

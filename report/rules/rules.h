@@ -1,49 +1,38 @@
-// Every rule: a function from what is known of a job to findings.
+// Every rule: a function from what is known of a job to findings. Their order is in order.cpp.
 #pragma once
 
-#include <vector>
-
-#include "model/report.h"
-#include "model/waits.h"
+#include "rules/order.h"
 
 namespace rollcall::rules {
 
-using namespace model;
-using Findings = std::vector<Finding>;
+Rule wrong_launcher;
+Rule exhausted_communicators;
+Rule file_locks;
+Rule hdf5_refusals;
+Rule python_exits;
+Rule failed_calls;
+Rule departures;
+Rule leftovers_behind_stall;
+Rule mismatches;
+Rule deadlocks;
+Rule mismatches_inside_hdf5;
+Rule deadlocks_inside_hdf5;
+Rule stalls;
+Rule retired_mismatches;
+Rule hdf5_shutdown;
+Rule leftovers;
+Rule forked_handles;
+Rule missing_evidence;
+Rule slow_calls;
+Rule leaks;
+Rule damaged_histories;
+Rule unsafe_sends;
 
-struct Evidence {
-    explicit Evidence(const Job& of) : job(of), messages(of), waits(of, messages) {}
+// Whose MPI calls: the program's, or those that HDF5 makes for it.
+enum class Caller : std::uint8_t { program, hdf5 };
+inline Caller caller_on(const Scope& scope) { return scope.by_hdf5() ? Caller::hdf5 : Caller::program; }
 
-    const Job& job;
-    Messages messages;
-    Waits waits;
-};
-
-// What is wrong with the job as a whole. Nothing else can be judged if this is.
-Findings wrong_launcher(const Evidence& evidence);
-
-// Symptoms: the ranks parted ways, or wait.
-Findings sequence_mismatches(const Evidence& evidence);
-Findings size_mismatches(const Evidence& evidence);
-Findings retired_mismatches(const Evidence& evidence);
-Findings deadlocks(const Evidence& evidence);
-Findings stalls(const Evidence& evidence);
-
-// Causes: why a rank left the others. Each is given the symptoms, to see what came first.
-Findings file_locks(const Evidence& evidence, const Findings& symptoms);
-Findings hdf5_refusals(const Evidence& evidence, const Findings& symptoms);
-Findings python_exits(const Evidence& evidence, const Findings& symptoms);
-Findings failed_calls(const Evidence& evidence, const Findings& symptoms);
-Findings departures(const Evidence& evidence, const Findings& symptoms);
-
-// Hazards and context.
-Findings leaks(const Evidence& evidence);
-Findings hdf5_shutdown(const Evidence& evidence);
-Findings leftovers(const Evidence& evidence);
-Findings unsafe_sends(const Evidence& evidence);
-Findings forked_handles(const Evidence& evidence);
-Findings missing_evidence(const Evidence& evidence);
-Findings slow_calls(const Evidence& evidence);
+Findings size_mismatches(const Job& job, Caller caller);
 
 void add_roll_call(const Evidence& evidence, Report& report);
 

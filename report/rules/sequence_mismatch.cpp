@@ -51,11 +51,11 @@ class Mismatch {
         add_groups();
         finding_.place = Place{scope_.id(), divergence_.position};
         finding_.involved = scope_.rank_set();
-        finding_.inner = scope_.by_hdf5();
-        const bool stuck = stuck_at(scope_, divergence_.position, finding_.derails);
-        finding_.derails = finding_.derails || stuck;
+        const bool stuck = stuck_at(scope_, divergence_.position, finding_.effect == Effect::derails);
+        if (stuck) finding_.effect = Effect::derails;
         finding_.hopeless = stuck;
-        finding_.aside = !finding_.derails && differing_ == std::set<std::string>{"value"};
+        if (finding_.effect == Effect::none && differing_ == std::set<std::string>{"value"})
+            finding_.effect = Effect::spoils_value;
         if (blamed_entry_ != nullptr) note_independent_transfers(job_, scope_, position_, *blamed_entry_, finding_);
         if (scope_.by_hdf5()) note_skipped_call(job_, scope_, position_, finding_);
         specialize_for_hdf5(stuck);
@@ -143,7 +143,7 @@ class Mismatch {
                    (made_call(witness) || (witness.member.ended() && witness.member.count() < position_));
         });
         finding_.kind = Kind::missing_collective;
-        finding_.derails = true;
+        finding_.effect = Effect::derails;
         finding_.summary = opens_parallel_file(*blamed_)
                                ? fmt::format("{} {} opening a parallel file ({}) without {}", callers.words(),
                                              callers.verb("is", "are"), call_on_subject(caller), others.words())
@@ -159,7 +159,7 @@ class Mismatch {
     void describe_order() {
         blame(odd_one());
         finding_.kind = Kind::collective_mismatch;
-        finding_.derails = true;
+        finding_.effect = Effect::derails;
         finding_.summary =
             fmt::format("the ranks made the same {} calls{} in different orders", extra_->count, in_scope());
         finding_.advice =
@@ -187,7 +187,7 @@ class Mismatch {
         const auto other = std::ranges::find_if(witnesses_, differs);
         const RankSet callers = ranks_where(same);
         finding_.kind = Kind::collective_mismatch;
-        finding_.derails = true;
+        finding_.effect = Effect::derails;
         finding_.summary = fmt::format("{} {} {} where {} called {}{}", callers.words(),
                                        lone_open ? "began opening a parallel file with" : "called",
                                        call_on_subject(odd), ranks_where(differs).words(),
@@ -224,9 +224,10 @@ class Mismatch {
                                  : names            ? (opens ? "file name" : "name")
                                                     : fmt::format("{}", fmt::join(differing_, " and "));
         finding_.kind = Kind::argument_mismatch;
-        finding_.derails = std::ranges::any_of(differing_, [](const std::string& name) {
+        const bool derails = std::ranges::any_of(differing_, [](const std::string& name) {
             return name != "operation" && name != "data" && name != "value";
         });
+        if (derails) finding_.effect = Effect::derails;
         if (opens && !names) {
             finding_.summary = fmt::format("the ranks opened {} in different modes", subject(*odd.step.entry));
             finding_.advice = "Opening a parallel file is collective. Give every rank the same mode.";
@@ -326,7 +327,7 @@ class Mismatch {
             finding_.kind = Kind::metadata_read;
             finding_.summary += ", although metadata reads are collective there";
             finding_.severity = stuck ? Severity::error : Severity::warning;
-            finding_.derails = stuck;
+            finding_.effect = stuck ? Effect::derails : Effect::none;
             if (blamed_ != nullptr) finding_.advice = advice_for_lone_call(*blamed_, false);
         }
         const bool only_reads = blamed_ != nullptr && info(blamed_->call).shape == Shape::h5_read;
@@ -349,24 +350,31 @@ class Mismatch {
     Finding finding_;
 };
 
-}  // namespace
-
-Findings sequence_mismatches(const Evidence& evidence) {
+Findings find_mismatches(const Evidence& evidence, Caller caller) {
     // Scopes come in order of creation, and one fault upsets every later scope of a loop alike.
     constexpr std::size_t most_findings = 32;
     Findings findings;
     for (const Scope& scope : evidence.job.scopes) {
         if (findings.size() >= most_findings) break;
+        if (caller_on(scope) != caller) continue;
         // Such a scope only numbers the intercommunicators between two groups, whose two sides make different calls.
         if (scope.kind() == ScopeKind::meeting && info(scope.any().created_by).shape == Shape::bridge) continue;
         for (const Values values : {Values::compared, Values::ignored}) {
             std::optional<Divergence> divergence = first_divergence(scope, values);
             if (!divergence) break;
             findings.push_back(Mismatch(evidence, scope, std::move(*divergence)).finding());
-            if (!findings.back().aside) break;
+            if (findings.back().effect != Effect::spoils_value) break;
         }
     }
+    std::ranges::move(size_mismatches(evidence.job, caller), std::back_inserter(findings));
     return findings;
+}
+
+}  // namespace
+
+Findings mismatches(const Evidence& evidence, const Symptoms&) { return find_mismatches(evidence, Caller::program); }
+Findings mismatches_inside_hdf5(const Evidence& evidence, const Symptoms&) {
+    return find_mismatches(evidence, Caller::hdf5);
 }
 
 }  // namespace rollcall::rules

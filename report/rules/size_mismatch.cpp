@@ -44,7 +44,7 @@ Finding describe_unbalanced(const Job& job, const Scope& scope) {
     std::vector<Sequence> sequences;
     if (scope.size() <= most_read) sequences = {scope.members.begin(), scope.members.end()};
     const std::optional<std::uint64_t> position = first_unbalanced(sequences);
-    Finding finding{.kind = Kind::argument_mismatch, .involved = scope.rank_set(), .inner = scope.by_hdf5()};
+    Finding finding{.kind = Kind::argument_mismatch, .involved = scope.rank_set()};
     std::string call = "a collective with a count for each rank";
     Groups groups;
     for (const Sequence& sequence : position ? std::span(sequences) : std::span<Sequence>()) {
@@ -68,8 +68,7 @@ Finding describe_unbalanced(const Job& job, const Scope& scope) {
 
 }  // namespace
 
-Findings size_mismatches(const Evidence& evidence) {
-    const Job& job = evidence.job;
+Findings size_mismatches(const Job& job, Caller caller) {
     Findings findings;
     Groups own;
     Finding finding{.kind = Kind::argument_mismatch};
@@ -83,7 +82,7 @@ Findings size_mismatches(const Evidence& evidence) {
             finding.place = Place{scope->id(), incident.position};
         own.add(process.rank, std::string(info(incident.call).name), std::string(incident.text), site);
     });
-    if (!own.empty()) {
+    if (!own.empty() && caller == Caller::program) {
         finding.advice =
             "Both counts are for one rank's share, not for the whole buffer, and both types must describe the same "
             "elements.";
@@ -92,7 +91,8 @@ Findings size_mismatches(const Evidence& evidence) {
         findings.push_back(finding);
     }
     for (const Scope& scope : job.scopes) {
-        if (unbalanced(scope) && findings.size() < 4) findings.push_back(describe_unbalanced(job, scope));
+        if (caller_on(scope) == caller && unbalanced(scope) && findings.size() < 4)
+            findings.push_back(describe_unbalanced(job, scope));
     }
     return findings;
 }

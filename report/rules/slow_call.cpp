@@ -5,7 +5,7 @@
 
 namespace rollcall::rules {
 
-Findings slow_calls(const Evidence& evidence) {
+Findings slow_calls(const Evidence& evidence, const Symptoms&) {
     const Job& job = evidence.job;
     Findings findings;
     Groups cleared;

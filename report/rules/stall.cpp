@@ -180,7 +180,7 @@ const Process& longest_of(const std::vector<const Process*>& stalled) {
 
 }  // namespace
 
-Findings stalls(const Evidence& evidence) {
+Findings stalls(const Evidence& evidence, const Symptoms&) {
     const Job& job = evidence.job;
     std::vector<const Process*> stalled = stalled_processes(job);
     if (stalled.empty()) return {};

@@ -6,7 +6,8 @@
 
 namespace rollcall::rules {
 
-Findings unsafe_sends(const Evidence& evidence) {
+Findings unsafe_sends(const Evidence& evidence, const Symptoms& symptoms) {
+    if (!symptoms.all.empty()) return {};
     const Job& job = evidence.job;
     const std::vector<HeldUp> cycle = deadlock_without_buffering(job, evidence.messages);
     const auto send = std::ranges::find_if(cycle, [](const HeldUp& held) { return held.call->call == Call::Send; });

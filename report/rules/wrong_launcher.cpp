@@ -3,7 +3,7 @@
 
 namespace rollcall::rules {
 
-Findings wrong_launcher(const Evidence& evidence) {
+Findings wrong_launcher(const Evidence& evidence, const Symptoms&) {
     const Job& job = evidence.job;
     if (!job.all_singletons()) return {};
     Groups groups;
@@ -20,7 +20,7 @@ Findings wrong_launcher(const Evidence& evidence) {
             "`srun --mpi=`. `rollcall doctor` shows both. Do not trust files that they all wrote.",
         .groups = groups.finish(),
         .involved = RankSet::first(job.size()),
-        .derails = true};
+        .effect = Effect::derails};
     // A sweep of independent tasks is started in just this way.
     if (job.processes.front().plain_task) {
         finding.severity = Severity::warning;

@@ -1,0 +1,213 @@
+// The order of causes, and all that follows from it. Events are ordered by each process's own count of calls, since
+// the hosts' clocks need not agree.
+#include "rules/order.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "model/sequence.h"
+#include "rules/rules.h"
+
+namespace rollcall::rules {
+namespace {
+
+struct Row {
+    Rule* rule;
+    Role role;
+};
+
+// Findings are reported in this order, and one that derails its ranks explains those below it that involve them.
+// Time overrules the table in one way: an event that came after a symptom began is not its cause.
+// clang-format off
+constexpr Row order_of_causes[] = {
+    {wrong_launcher,          Role::standalone},
+    {exhausted_communicators, Role::standalone},
+    {file_locks,              Role::cause},
+    {hdf5_refusals,           Role::cause},
+    {python_exits,            Role::cause},
+    {failed_calls,            Role::cause},
+    {departures,              Role::cause},
+    {leftovers_behind_stall,  Role::standalone},
+    {mismatches,              Role::symptom},
+    {deadlocks,               Role::symptom},
+    {mismatches_inside_hdf5,  Role::hdf5_symptom},
+    {deadlocks_inside_hdf5,   Role::hdf5_symptom},
+    {stalls,                  Role::symptom},
+    {retired_mismatches,      Role::standalone},
+    {hdf5_shutdown,           Role::standalone},
+    {leftovers,               Role::standalone},
+    {forked_handles,          Role::standalone},
+    {missing_evidence,        Role::standalone},
+    {slow_calls,              Role::standalone},
+    {leaks,                   Role::standalone},
+    {damaged_histories,       Role::standalone},  // this late, since a history is read only when a rule asks for it
+    {unsafe_sends,            Role::standalone},  // reads them all, and can do without one that was just replaced
+};
+// clang-format on
+
+bool is_symptom(Role role) { return role == Role::symptom || role == Role::hdf5_symptom; }
+
+// The serial of the call with which this process took part in a finding, if it has.
+std::optional<Serial> moment_of(const Job& job, const Process& process, const Finding& finding) {
+    const Scope* scope = finding.place ? job.scope(finding.place->scope) : nullptr;
+    if (scope == nullptr) return std::nullopt;
+    const auto member = std::ranges::find(scope->members, &process, &Member::process);
+    if (member == scope->members.end()) return std::nullopt;
+    if (member->count() >= finding.place->position) {
+        const Step step = Sequence(*member).at(finding.place->position);
+        return step ? step->serial : member->view->created_serial;
+    }
+    if (member->view->closed) return member->view->closed_serial;
+    return process.entered_finalize() ? std::optional(process.finalize_serial) : std::nullopt;
+}
+
+// Whether some rank that took part in both met `a` first.
+bool comes_before(const Job& job, const Finding& a, const Finding& b) {
+    constexpr int most_asked = 4;
+    int asked = 0;
+    for (const Process& process : job.processes) {
+        if (!process.is_rank || !a.involved.contains(process.rank) || !b.involved.contains(process.rank)) continue;
+        const auto first = moment_of(job, process, a);
+        const auto second = moment_of(job, process, b);
+        if (first && first != second) return !second || *first < *second;
+        if (++asked == most_asked || second != first) break;
+    }
+    return false;
+}
+
+// The order is only partial, which std::sort does not allow.
+void sort_by_time(const Job& job, Findings& findings) {
+    for (auto next = findings.begin(); next != findings.end(); ++next) {
+        const auto place = std::find_if(findings.begin(), next,
+                                        [&](const Finding& earlier) { return comes_before(job, *next, earlier); });
+        std::rotate(place, next, next + 1);
+    }
+}
+
+// A metadata read that some ranks skipped is proved harmful once the job is stuck, or HDF5's own calls go wrong.
+void confirm_metadata_reads(Symptoms& symptoms) {
+    const auto is_harm = [](const Symptom& each) { return each.role == Role::hdf5_symptom || each.finding.hopeless; };
+    if (std::ranges::none_of(symptoms.all, is_harm)) return;
+    for (Symptom& symptom : symptoms.all) {
+        if (symptom.finding.kind != Kind::metadata_read) continue;
+        symptom.finding.severity = Severity::error;
+        symptom.finding.effect = Effect::derails;
+    }
+}
+
+// From the bottom up, so that each rule is shown the symptoms that it may explain.
+Symptoms find_symptoms(const Evidence& evidence) {
+    Symptoms symptoms(evidence.job);
+    for (const Row& row : order_of_causes | std::views::reverse) {
+        if (!is_symptom(row.role)) continue;
+        Findings found = row.rule(evidence, symptoms);
+        sort_by_time(evidence.job, found);
+        for (Finding& finding : found | std::views::reverse)
+            symptoms.all.insert(symptoms.all.begin(), {std::move(finding), row.role, row.rule});
+    }
+    confirm_metadata_reads(symptoms);
+    return symptoms;
+}
+
+// Takes findings in the order of causes, and keeps those that no earlier one explains.
+class Selection {
+  public:
+    void add(const Finding& finding, Role role) {
+        if (is_first_result_of_cause(finding, role) && finding.place && role == Role::symptom)
+            kept.push_back({finding.kind, Severity::note, "as a result, " + finding.summary});
+        if (is_explained(finding, role) || is_repeat(finding)) return;
+        kept.push_back(finding);
+        if (finding.effect == Effect::derails && role == Role::cause) awaits_result_ = true;
+    }
+
+    Findings kept;
+
+  private:
+    static bool explains(const Finding& earlier, const Finding& later, Role role) {
+        if (!earlier.involved.overlaps(later.involved)) return false;
+        const bool derails = earlier.effect == Effect::derails;
+        // Values differ of themselves unless the calls were paired wrongly.
+        if (later.effect == Effect::spoils_value) return derails && earlier.place;
+        return derails || (role == Role::hdf5_symptom && earlier.severity == Severity::error);
+    }
+
+    [[nodiscard]] bool is_explained(const Finding& finding, Role role) const {
+        return finding.severity != Severity::note &&
+               std::ranges::any_of(kept, [&](const Finding& earlier) { return explains(earlier, finding, role); });
+    }
+
+    // A fault in a loop recurs on each communicator or file that the loop makes.
+    [[nodiscard]] bool is_repeat(const Finding& finding) const {
+        return std::ranges::any_of(kept, [&](const Finding& other) {
+            return other.kind == finding.kind &&
+                   (other.effect == Effect::spoils_value) == (finding.effect == Effect::spoils_value) &&
+                   (other.culprit ? other.culprit == finding.culprit : other.summary == finding.summary);
+        });
+    }
+
+    bool is_first_result_of_cause(const Finding& finding, Role role) {
+        return is_symptom(role) && finding.effect != Effect::spoils_value && is_explained(finding, role) &&
+               std::exchange(awaits_result_, false);
+    }
+
+    bool awaits_result_ = false;
+};
+
+}  // namespace
+
+const Finding* Symptoms::involving(Rank rank) const {
+    const auto found = std::ranges::find_if(all, [&](const Symptom& symptom) {
+        return symptom.finding.effect != Effect::spoils_value && symptom.finding.involved.contains(rank);
+    });
+    return found != all.end() ? &found->finding : nullptr;
+}
+
+bool Symptoms::began_before(const Process& process, Serial serial) const {
+    return std::ranges::any_of(all, [&](const Symptom& symptom) {
+        const Finding& finding = symptom.finding;
+        if (symptom.role != Role::symptom || finding.severity != Severity::error ||
+            finding.effect == Effect::spoils_value)
+            return false;
+        const std::optional<Serial> moment = moment_of(job_, process, finding);
+        // Arguments that differ can make the call itself fail.
+        return moment && (*moment < serial || (*moment == serial && finding.kind == Kind::argument_mismatch));
+    });
+}
+
+bool Symptoms::reached_hdf5_of(const Process& process) const {
+    return std::ranges::any_of(all, [&](const Symptom& symptom) {
+        return symptom.role == Role::hdf5_symptom && moment_of(job_, process, symptom.finding);
+    });
+}
+
+RankSet Symptoms::around(const RankSet& ranks) const {
+    RankSet around = ranks;
+    for (const Symptom& symptom : all) {
+        if (symptom.finding.effect != Effect::spoils_value && symptom.finding.involved.overlaps(ranks))
+            around.add(symptom.finding.involved);
+    }
+    return around;
+}
+
+Diagnosis diagnose(const Evidence& evidence) {
+    const Symptoms symptoms = find_symptoms(evidence);
+    Selection selection;
+    Findings all;
+    for (const Row& row : order_of_causes) {
+        Findings found = is_symptom(row.role) ? Findings() : row.rule(evidence, symptoms);
+        for (const Symptom& symptom : symptoms.all) {
+            if (symptom.rule == row.rule) found.push_back(symptom.finding);
+        }
+        for (Finding& finding : found) {
+            selection.add(finding, row.role);
+            all.push_back(std::move(finding));
+        }
+    }
+    // A spoiled value explains nothing, so it gives way to what does.
+    std::ranges::stable_partition(selection.kept,
+                                  [](const Finding& finding) { return finding.effect != Effect::spoils_value; });
+    return {std::move(selection.kept), std::move(all)};
+}
+
+}  // namespace rollcall::rules
