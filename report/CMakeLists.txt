@@ -8,7 +8,7 @@ find_library(LIBELF_LIBRARY elf REQUIRED)
 find_package(Threads REQUIRED)
 
 # From logs to a report.
-file(GLOB analysis_sources CONFIGURE_DEPENDS load/*.cpp model/*.cpp rules/*.cpp render/*.cpp)
+file(GLOB analysis_sources CONFIGURE_DEPENDS load/*.cpp model/*.cpp wording/*.cpp rules/*.cpp render/*.cpp)
 add_library(rollcall_report STATIC ${analysis_sources})
 target_include_directories(rollcall_report PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(rollcall_report SYSTEM PUBLIC ${LIBDW_INCLUDE_DIR})

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/call_kinds.h"
 #include "model/sites.h"
-#include "model/vocabulary.h"
 
 namespace rollcall::model {
 
@@ -55,6 +55,9 @@ struct Entry {
     // How many requests a wait or a test was given.
     [[nodiscard]] std::int64_t requests() const { return bytes; }
 };
+
+// Whether the call is the start of opening a file on a communicator.
+inline bool opens_parallel_file(const Entry& entry) { return starts_parallel_open(info(entry.programs_call()).shape); }
 
 // A scope's digest as it once stood.
 struct Checkpoint {

@@ -29,6 +29,9 @@ struct Divergence {
     std::uint64_t position = 0;
     std::uint64_t last_position = 0;  // `lost`: it lies between the two
     std::deque<Party> parties;        // the largest first; where there are very many, not all
+
+    // Not even its position is known.
+    [[nodiscard]] bool is_in_stretch() const { return type == Type::lost && position != last_position; }
 };
 
 std::optional<Divergence> first_divergence(const Scope& scope, Values values = Values::compared);

@@ -38,4 +38,11 @@ bool Process::blocked() const {
     return !concurrent || observed.others_dormant;
 }
 
+bool Activity::waits_for_storage() const {
+    const Call call = innermost().call;
+    return blocked_in_kernel && (is_hdf5(call) || info(call).name.starts_with("MPI_File_"));
+}
+
+bool Activity::works_on_file() const { return is_hdf5(innermost().call) || waits_for_storage(); }
+
 }  // namespace rollcall::model

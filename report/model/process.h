@@ -30,6 +30,10 @@ struct Activity {
 
     [[nodiscard]] const Entry& innermost() const { return calls.back(); }
     [[nodiscard]] const Entry& outermost() const { return calls.front(); }
+    // MPI also blocks now and then while it waits for other ranks, so only a call on a file can be waiting for storage.
+    [[nodiscard]] bool waits_for_storage() const;
+    // It is in HDF5's own code, or waits for storage.
+    [[nodiscard]] bool works_on_file() const;
 };
 
 // What the watchdog has seen of the process from outside.
@@ -123,6 +127,9 @@ struct Process {
     [[nodiscard]] bool committed_to_finalize() const { return stage == Stage::committed || finalized(); }
     [[nodiscard]] bool finalized() const { return stage == Stage::finalized; }
 
+    [[nodiscard]] bool in_finalize() const {
+        return !activities.empty() && activities.front().innermost().call == Call::Finalize;
+    }
     [[nodiscard]] bool dead() const { return observed.dead; }
     [[nodiscard]] bool stopped() const { return observed.stopped; }
     // It will make no more MPI calls, and not because it was killed.

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/facts.h"
 #include "model/rank_set.h"
 #include "model/sites.h"
 
@@ -14,6 +15,10 @@ namespace rollcall::model {
 // An error is proved from the logs. A warning is a real hazard or an unproved stall. A note is context.
 enum class Severity : std::uint8_t { note, warning, error };
 inline constexpr std::array<std::string_view, 3> severity_names{"note", "warning", "error"};
+
+constexpr bool is_at_least(Severity severity, Severity least) {
+    return severity == least || severity == Severity::error || least == Severity::note;
+}
 
 // The names are part of the interface: scripts and `--ignore` use them.
 // clang-format off
@@ -67,6 +72,16 @@ constexpr std::string_view name(Severity severity) { return severity_names[stati
 constexpr std::string_view name(Kind kind) { return kind_names[static_cast<std::size_t>(kind)]; }
 constexpr std::string_view name(Outcome outcome) { return outcome_names[static_cast<std::size_t>(outcome)]; }
 
+// Where a rank stands in the roll call: in the job, or on one scope.
+// clang-format off
+enum class Standing : std::uint8_t {
+    none, inside, polling, running, outside, finished, exited, killed, silent, returned, absent, closed};
+inline constexpr std::array<std::string_view, 12> standing_names{
+    "", "inside", "polling", "running", "outside", "finished", "exited", "killed", "silent", "returned", "absent",
+    "closed"};
+// clang-format on
+constexpr std::string_view name(Standing standing) { return standing_names[static_cast<std::size_t>(standing)]; }
+
 // Ranks that did the same thing.
 struct Group {
     RankSet ranks;
@@ -74,7 +89,7 @@ struct Group {
     std::string detail;
     std::optional<Site> site;
     std::vector<Site> stack = {};  // of ranks outside any call, innermost first
-    std::string state = {};        // in the roll call
+    Standing state = Standing::none;
 };
 
 // A place in a scope's sequence.
@@ -93,8 +108,7 @@ enum class Effect : std::uint8_t {
 struct Finding {
     Kind kind = Kind::stall;
     Severity severity = Severity::error;
-    std::string summary;
-    std::string advice;
+    facts::Any facts = {};
     std::vector<Group> groups = {};
     std::optional<Site> culprit = {};  // the line to show
     std::optional<Place> place = {};   // where the ranks diverged
@@ -104,13 +118,17 @@ struct Finding {
     RankSet involved = {};
     Effect effect = Effect::none;
     bool hopeless = false;  // the job can never finish
+
+    // Made from the facts by report/wording.
+    std::string summary = {};
+    std::string advice = {};
 };
 
 struct RollGroup {
     RankSet ranks;
     std::uint64_t entered = 0;  // how many of the scope's collectives
     std::string call;           // the last of them
-    std::string state;          // inside, returned, absent, closed or silent
+    Standing state = Standing::none;
 };
 
 struct ScopeRoll {
@@ -144,7 +162,7 @@ struct Report {
 
     [[nodiscard]] bool reaches(Severity severity) const {
         for (const Finding& finding : findings) {
-            if (finding.severity >= severity) return true;
+            if (is_at_least(finding.severity, severity)) return true;
         }
         return false;
     }

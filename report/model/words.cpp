@@ -121,7 +121,9 @@ std::string subject(const Entry& entry) {
     return is_hdf5(entry.call) ? entry.text.substr(0, entry.text.find(format::field_separator)) : "";
 }
 
-std::string call_name(const Entry& entry) { return std::string(info(entry.programs_call()).name); }
+std::string call_name(const Entry& entry) { return call_name(entry.programs_call()); }
+
+std::string call_name(Call call) { return std::string(info(call).name); }
 
 std::string call_chain(const Activity& activity) {
     std::string text;

@@ -26,6 +26,7 @@ std::string words(const std::vector<Argument>& arguments);
 std::string subject(const Entry& entry);
 // The call as the program made it: an MPI call inside HDF5 goes by the HDF5 call's name.
 std::string call_name(const Entry& entry);
+std::string call_name(Call call);
 // "H5Fopen frames.h5 > MPI_Bcast"
 std::string call_chain(const Activity& activity);
 

@@ -61,7 +61,7 @@ std::string groups_table(const std::vector<Group>& groups, bool with_state) {
         for (const Site& frame : first(group.stack, most_listed))
             stack += "<li>" + (frame.line != 0 ? markup(frame.function) + " " : "") + site_html(frame) + "</li>";
         out += fmt::format("<tr><th>{}<td>{}<td class=wide>{}{}<td>{}\n", markup(group.ranks.words()),
-                           with_state ? markup(group.state) : "<code>" + markup(group.call) + "</code>",
+                           with_state ? markup(name(group.state)) : "<code>" + markup(group.call) + "</code>",
                            markup(group.detail),
                            stack.empty() ? "" : "<details><summary>stack</summary><ol>" + stack + "</ol></details>",
                            site_html(group.site));

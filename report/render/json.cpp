@@ -22,7 +22,7 @@ Json groups_json(const std::vector<model::Group>& groups) {
         Json& json = all.emplace_back(Json{{"ranks", group.ranks.text()}});
         if (!group.call.empty()) json["call"] = group.call;
         json["detail"] = group.detail;
-        if (!group.state.empty()) json["state"] = group.state;
+        if (group.state != model::Standing::none) json["state"] = name(group.state);
         if (group.site) json["site"] = site_json(*group.site);
         for (const model::Site& frame : group.stack) json["stack"].push_back(site_json(frame));
     }
@@ -53,7 +53,7 @@ std::string json(const model::Report& report) {
         for (const model::RollGroup& group : scope.groups) {
             Json& one = entry["groups"].emplace_back(Json{{"ranks", group.ranks.text()}, {"entered", group.entered}});
             if (!group.call.empty()) one["call"] = group.call;
-            one["state"] = group.state;
+            one["state"] = name(group.state);
         }
     }
     // Pure ASCII, so that no name can carry a control sequence to a terminal.

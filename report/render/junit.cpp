@@ -32,7 +32,7 @@ std::string junit(const model::Report& report, std::optional<model::Severity> fa
             R"(    <testcase classname="rollcall" name="{}{}"{}>)", name(finding.kind),
             site ? " at " + markup(site->words()) : "",
             site && site->line != 0 ? fmt::format(R"( file="{}" line="{}")", markup(site->file), site->line) : "");
-        if (fail_on && finding.severity >= *fail_on) {
+        if (fail_on && is_at_least(finding.severity, *fail_on)) {
             ++failures;
             cases += fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", name(finding.kind),
                                  markup(finding.summary), body);

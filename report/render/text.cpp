@@ -131,8 +131,9 @@ void add_roll_call(Page& page, const Report& report) {
                                    : roll_heading(report)));
     std::vector<Row> rows;
     for (const Group& group : report.whereabouts) {
-        if (!finished || group.state == "silent")
-            rows.push_back({ranks_cell(report, group.ranks), group.state, group.detail, site_cell(group.site)});
+        if (!finished || group.state == Standing::silent)
+            rows.push_back(
+                {ranks_cell(report, group.ranks), std::string(name(group.state)), group.detail, site_cell(group.site)});
     }
     page.table(rows, 6);
     const bool had_rows = !std::exchange(rows, {}).empty();
@@ -150,12 +151,12 @@ void add_roll_call(Page& page, const Report& report) {
 
 std::string roll_in_words(const RollGroup& group) {
     const std::string calls = group.entered == 0 ? "no collective" : counted(group.entered, "collective");
-    if (group.state == "silent") return "silent";
-    if (group.state == "inside") return fmt::format("entered {}; now inside {}", calls, group.call);
+    if (group.state == Standing::silent) return "silent";
+    if (group.state == Standing::inside) return fmt::format("entered {}; now inside {}", calls, group.call);
     return "entered " + calls + (group.call.empty() ? "" : ", last " + group.call) +
-           (group.state == "closed"                        ? "; closed it"
-            : group.state == "absent" && group.entered > 0 ? "; absent from the next"
-                                                           : "");
+           (group.state == Standing::closed                        ? "; closed it"
+            : group.state == Standing::absent && group.entered > 0 ? "; absent from the next"
+                                                                   : "");
 }
 
 std::string totals(const Report& report) {

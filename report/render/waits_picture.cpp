@@ -41,8 +41,9 @@ std::string box(Point centre, const Cohort& cohort, const Report& report) {
                                             [&](const Group& one) { return one.ranks.contains(cohort.ranks.front()); });
     const Group where = group != report.whereabouts.end() ? *group : Group{};
     const std::string site = where.site ? printable(where.site->words()) : "";
+    const std::string state(name(where.state));
     const std::string doing =
-        where.call.empty() ? where.state + (where.state == "outside" ? " any recorded call" : "") : where.call;
+        where.call.empty() ? state + (where.state == Standing::outside ? " any recorded call" : "") : where.call;
     const auto fitted = [](const std::string& text) {
         return squeezed(text, 2 * half_width - 10) + ">" + markup(text);
     };

@@ -5,13 +5,17 @@
 
 #include <algorithm>
 
-#include "model/words.h"
 #include "rules/rules.h"
+#include "wording/findings.h"
 
 namespace rollcall::rules {
 namespace {
 
-void append(Findings& to, Findings more) { std::ranges::move(more, std::back_inserter(to)); }
+// Higher is worse.
+int trouble_of(Outcome outcome) {
+    constexpr std::array worst_last{Outcome::finished, Outcome::running, Outcome::died, Outcome::hung};
+    return static_cast<int>(std::ranges::find(worst_last, outcome) - worst_last.begin());
+}
 
 Outcome outcome_of(const Job& job, bool hung, const Findings& departed) {
     if (job.ending == Ending::aborted) return Outcome::hung;
@@ -45,15 +49,15 @@ void analyse_job(const Job& job, Report& report) {
 
     // Among several jobs, the roll call is that of the one in most trouble.
     const auto trouble = [](const Report& of) {
-        return std::tuple(of.outcome, of.reaches(Severity::warning), of.roll.size());
+        return std::tuple(trouble_of(of.outcome), of.reaches(Severity::warning), of.roll.size());
     };
     if (report.jobs++ == 0 || trouble(own) > trouble(report)) {
         report.whereabouts = std::move(own.whereabouts);
         report.roll = std::move(own.roll);
         report.waits = std::move(own.waits);
     }
-    append(report.findings, std::move(own.findings));
-    report.outcome = std::max(report.outcome, own.outcome);
+    std::ranges::move(own.findings, std::back_inserter(report.findings));
+    report.outcome = std::ranges::max(report.outcome, own.outcome, {}, trouble_of);
     report.ranks = std::max(report.ranks, job.size());
     report.timed_out = report.timed_out || timed_out;
     report.hopeless = report.hopeless || hopeless || std::ranges::any_of(departed, &Finding::hopeless);
@@ -82,21 +86,15 @@ Report analyse(const Run& run, const std::vector<Ignored>& ignored) {
     Report report{.folder = run.folder};
     for (const Job& job : run.jobs) analyse_job(job, report);
     if (!run.damage.empty()) {
-        const std::string more = run.damage.size() > 1 ? fmt::format(" (and {} more)", run.damage.size() - 1) : "";
-        report.findings.push_back({Kind::incomplete_log, Severity::warning,
-                                   "part of the logs could not be read: " + run.damage.front() + more,
-                                   "This report covers the rest."});
+        report.findings.push_back(wording::unreadable_logs(run.damage));
     } else if (run.jobs.empty()) {
-        report.findings.push_back(
-            {Kind::nothing_recorded, Severity::warning, "no MPI or HDF5 call was recorded, so nothing was checked",
-             "Either the command made none, or LD_PRELOAD did not reach them: MPI or HDF5 is linked statically (relink "
-             "with the shared libraries; for h5pcc, -shlib), or a script or container cleared the environment. "
-             "`rollcall doctor -- COMMAND` shows which. If a message above says `not recording`, that is the reason."});
+        report.findings.push_back(wording::nothing_recorded());
     }
     std::erase_if(report.findings, [&](const Finding& finding) {
         return std::ranges::any_of(ignored, [&](const Ignored& rule) { return is_ignored(finding, rule); });
     });
-    std::ranges::stable_sort(report.findings, std::greater(), &Finding::severity);
+    const auto is_graver = [](Severity a, Severity b) { return !is_at_least(b, a); };
+    std::ranges::stable_sort(report.findings, is_graver, &Finding::severity);
     return report;
 }
 

@@ -21,12 +21,9 @@ std::size_t calls_since(const Process& process, Serial serial) {
     std::size_t count = 0;
     for (const Entry& entry : process.history().ring | std::views::reverse) {
         if (entry.serial <= serial) return count;
-        const Shape shape = info(entry.call).shape;
-        const bool winds_down = shape == Shape::close || shape == Shape::release || shape == Shape::h5_close ||
-                                shape == Shape::finalize || shape == Shape::abort || shape == Shape::h5_library_close;
         // What a rank does while it waits for MPI_Abort to take effect is not the program's doing.
-        if (shape == Shape::abort) count = 0;
-        if (entry.depth == 0 && !entry.by_hdf5 && !winds_down) ++count;
+        if (entry.shape() == Shape::abort) count = 0;
+        if (entry.depth == 0 && !entry.by_hdf5 && !winds_down(entry.shape())) ++count;
     }
     return SIZE_MAX;
 }
@@ -44,9 +41,7 @@ void add_consequences(const Evidence& evidence, const Symptoms& symptoms, const 
     Groups others;
     for (const Process& process : evidence.job.processes) {
         if (!process.is_rank || guilty.contains(process.rank) || !cause.involved.contains(process.rank)) continue;
-        Group group = waiting_for(evidence, process);
-        if (process.dead() && group.call.empty()) group.detail = "was outside any recorded call";
-        others.add(process.rank, group);
+        others.add(process.rank, row::left_behind(evidence.job, evidence.waits, process));
     }
     append(cause.groups, others);
 }

@@ -1,7 +1,7 @@
 // What the rules about causes share: whether an event led straight to the trouble.
 #pragma once
 
-#include "rules/groups.h"
+#include "rules/rules.h"
 
 namespace rollcall::rules {
 
@@ -14,7 +14,8 @@ bool walked_out(const Process& process);
 // How many calls the program made after that one, besides closing things. Large if the ring no longer shows.
 std::size_t calls_since(const Process& process, Serial serial);
 
-// Completes a cause: its own groups first, then where the ranks that it left behind are.
+// Completes a cause: its own groups first, then where the ranks that it left behind are. `ends_all` if it takes
+// the whole job with it.
 void add_consequences(const Evidence& evidence, const Symptoms& symptoms, const Groups& own, Finding& cause,
                       bool ends_all = false);
 

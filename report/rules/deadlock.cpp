@@ -1,12 +1,12 @@
 // No rank waits, directly or through others, for itself or for a rank that is done.
 #include <algorithm>
 
-#include "rules/advice.h"
-#include "rules/hdf5_context.h"
 #include "rules/waiting.h"
 
 namespace rollcall::rules {
 namespace {
+
+using facts::Deadlock;
 
 const Need* blocking_need(const Evidence& evidence, Rank rank, Rank& provider) {
     for (const Wait& wait : evidence.waits.of(rank)) {
@@ -62,22 +62,6 @@ Knot find_knot(const Evidence& evidence, Rank start) {
     return knot;
 }
 
-std::string in_words(const Job& job, const Knot& knot) {
-    constexpr std::size_t most_links = 3;
-    std::string text;
-    for (std::size_t at = 0; at < std::min(knot.links.size(), most_links); ++at) {
-        const Rank rank = knot.links[at].first;
-        text += fmt::format(
-            at == 0 ? fmt::runtime("rank {} waits in {} for ") : fmt::runtime("rank {}, which waits in {} for "), rank,
-            whereabouts(job, *job.rank(rank)).call);
-    }
-    if (knot.links.size() > most_links)
-        return text + fmt::format("the next, and so on round {} ranks", knot.links.size());
-    if (knot.cycle) return text + (knot.links.size() == 1 ? "itself" : fmt::format("rank {}", knot.end));
-    return text + fmt::format("rank {}, which has {}", knot.end,
-                              job.rank(knot.end)->committed_to_finalize() ? "called MPI_Finalize" : "exited");
-}
-
 // Two links that would match if they were on the same scope.
 std::optional<std::pair<const Scope*, const Scope*>> crossed_scopes(const Evidence& evidence, const Knot& knot) {
     for (std::size_t at = 0; at < knot.links.size(); ++at) {
@@ -100,7 +84,7 @@ std::optional<std::pair<const Scope*, const Scope*>> crossed_scopes(const Eviden
 }
 
 // A rank waits in a collective whose line the awaited rank has been through before, and has now left behind.
-void note_uneven_loop(const Job& job, const Knot& knot, Finding& finding) {
+void note_uneven_loop(const Job& job, const Knot& knot, Deadlock& deadlock, std::optional<Site>& culprit) {
     for (std::size_t at = 0; knot.cycle && at < knot.links.size(); ++at) {
         const auto [rank, need] = knot.links[at];
         const Rank next = knot.links[(at + 1) % knot.links.size()].first;
@@ -110,35 +94,72 @@ void note_uneven_loop(const Job& job, const Knot& knot, Finding& finding) {
             !site || job.site(awaited->view->last_path) != site) {
             continue;
         }
-        finding.culprit = site;
-        finding.advice = fmt::format(
-            "Rank {} has come back to this line, and rank {} has gone on. Every rank must pass through it equally "
-            "often: base the loop's condition on a value that the ranks share, such as the result of a reduction.",
-            rank, next);
+        culprit = site;
+        deadlock.loop = {rank, next};
         return;
     }
 }
 
-std::string advice_for(const Knot& knot, bool unread) {
+// A rank waits in an HDF5 call, or opens a parallel file, while the others are elsewhere.
+void note_lone_call(const Job& job, const Knot& knot, Deadlock& deadlock, std::optional<Site>& culprit) {
+    for (const auto& [rank, need] : knot.links) {
+        const Entry& call = job.rank(rank)->activities.front().innermost();
+        if (need->what != Need::What::collective) continue;
+        if (!opens_parallel_file(call) && !is_hdf5(call.programs_call())) continue;
+        culprit = job.site(call.path);
+        deadlock.lone_call = call;
+        if (!opens_parallel_file(call)) continue;
+        deadlock.lone_open = {{rank, call.programs_call()}, need->from->set};
+        return;
+    }
+}
+
+// A rank waits on a communicator that a library made as it opened a parallel file. netCDF-4 has the ranks agree there
+// before it calls HDF5.
+void note_library_collective(const Job& job, const Knot& knot, Deadlock& deadlock, std::optional<Site>& culprit) {
+    for (const auto& [rank, need] : knot.links) {
+        if (need->what != Need::What::collective || need->scope == nullptr || need->scope->by_hdf5()) continue;
+        const Process& process = *job.rank(rank);
+        const ScopeView* own = process.scope(process.activities.front().innermost().scope);
+        if (own == nullptr || own->kind != ScopeKind::communicator || own->created_at == PathId::unknown) continue;
+        const auto file = std::ranges::find_if(process.scopes(), [&](const ScopeView& scope) {
+            return scope.kind == ScopeKind::hdf5_file && !scope.closed &&
+                   job.paths->same_line(scope.created_at, own->created_at);
+        });
+        if (file == process.scopes().end()) continue;
+        culprit = job.site(need->path);
+        deadlock.library_file = *file;
+    }
+}
+
+Deadlock::Over stuck_over(const Knot& knot, bool unread) {
     const auto any = [&](Need::What what) {
         return std::ranges::any_of(knot.links, [&](const auto& link) { return link.second->what == what; });
     };
-    if (any(Need::What::lock))
-        return "Release a lock before waiting for another rank, and take several locks in one order on every rank.";
-    if (any(Need::What::message) && unread)
-        return "A message lies unread while this rank waits for another. Check the source, the tag and the "
-               "communicator on both sides.";
+    if (any(Need::What::lock)) return Deadlock::Over::lock;
+    if (any(Need::What::message) && unread) return Deadlock::Over::unread_message;
+    if (!knot.cycle) return Deadlock::Over::finished_rank;
+    if (any(Need::What::receive)) return Deadlock::Over::send;
+    return any(Need::What::collective) ? Deadlock::Over::collective : Deadlock::Over::order;
+}
+
+void explain_knot(const Evidence& evidence, const Knot& knot, bool unread, Finding& finding) {
+    const Job& job = evidence.job;
+    if (!knot.links.empty()) finding.culprit = job.site(knot.links.front().second->path);
+    if (const auto crossed = crossed_scopes(evidence, knot)) {
+        finding.kind = Kind::communicator_mismatch;
+        finding.facts = facts::CrossedScopes{crossed->first->any(), crossed->second->any()};
+        return;
+    }
+    Deadlock deadlock{.last = knot.end, .over = stuck_over(knot, unread)};
+    for (const auto& [rank, need] : knot.links)
+        deadlock.links.push_back({rank, job.rank(rank)->activities.front().outermost().programs_call()});
     if (!knot.cycle)
-        return "That rank will make no more calls. Find the condition that let it leave while this one still needs it, "
-               "or have it say that it is done.";
-    if (any(Need::What::receive))
-        return "A send may wait until its receive is posted, and a large one always does. Post the receives first with "
-               "MPI_Irecv, or use MPI_Sendrecv.";
-    if (any(Need::What::collective))
-        return "Every rank must make a collective, and make it before it waits for anything else. Look for one that "
-               "stands under a test of the rank, or for calls that are in another order on some ranks.";
-    return "Each of these ranks waits for something that the next does only later. Put the calls in one order on every "
-           "rank, or start one side with a nonblocking call.";
+        deadlock.end = job.rank(knot.end)->committed_to_finalize() ? Deadlock::End::finalized : Deadlock::End::exited;
+    note_uneven_loop(job, knot, deadlock, finding.culprit);
+    note_lone_call(job, knot, deadlock, finding.culprit);
+    note_library_collective(job, knot, deadlock, finding.culprit);
+    finding.facts = deadlock;
 }
 
 Findings find_deadlock(const Evidence& evidence, Caller caller) {
@@ -150,7 +171,7 @@ Findings find_deadlock(const Evidence& evidence, Caller caller) {
         if (!evidence.waits.deadlocked(rank)) continue;
         stuck.add(rank);
         ranks.push_back(rank);
-        groups.add(rank, waiting_for(evidence, *job.rank(rank)));
+        groups.add(rank, row::waiting(job, evidence.waits, *job.rank(rank)));
     }
     if (stuck.empty()) return {};
     const Knot knot = find_knot(evidence, stuck.front());
@@ -158,50 +179,17 @@ Findings find_deadlock(const Evidence& evidence, Caller caller) {
         return link.second->scope->by_hdf5();
     });
     if (inside_hdf5 != (caller == Caller::hdf5)) return {};
-    Finding finding{.kind = Kind::deadlock,
-                    .summary = "deadlock: " + in_words(job, knot),
-                    .involved = stuck,
-                    .effect = Effect::derails,
-                    .hopeless = true};
+    Finding finding{.kind = Kind::deadlock, .involved = stuck, .effect = Effect::derails, .hopeless = true};
     each_awaited(evidence, ranks, [&](Rank rank) {
         if (stuck.contains(rank) || !evidence.waits.never_acts(rank)) return;
-        groups.add(rank, waiting_for(evidence, *job.rank(rank)));
+        groups.add(rank, row::waiting(job, evidence.waits, *job.rank(rank)));
         finding.involved.add(rank);
     });
     const Groups ends = loose_ends(evidence, stuck);
     finding.groups = groups.finish();
     append(finding.groups, awaited_requests(evidence, stuck));
     append(finding.groups, ends);
-    finding.advice = advice_for(knot, !ends.empty());
-    if (knot.links.empty()) return {finding};
-
-    finding.culprit = job.site(knot.links.front().second->path);
-    if (const auto crossed = crossed_scopes(evidence, knot)) {
-        finding.kind = Kind::communicator_mismatch;
-        finding.summary = fmt::format("calls that were meant to match are on different communicators: {} and {}",
-                                      scope_name(job, *crossed->first), scope_name(job, *crossed->second));
-        finding.advice =
-            "Calls match only within one communicator, even if two have the same ranks. Use the same one on both "
-            "sides, or if both are meant, use them in the same order.";
-        return {finding};
-    }
-    note_uneven_loop(job, knot, finding);
-    for (const auto& [rank, need] : knot.links) {
-        const Process& process = *job.rank(rank);
-        const Entry& call = process.activities.front().innermost();
-        if (need->what != Need::What::collective ||
-            !(opens_parallel_file(call) || call.outer != Call::none || is_hdf5(call.call)))
-            continue;
-        finding.culprit = job.site(call.path);
-        finding.advice = advice_for_lone_call(call, finding.culprit && finding.culprit->is_python());
-        if (!opens_parallel_file(call)) continue;
-        const RankSet& absent = need->from->set;
-        finding.summary =
-            fmt::format("rank {} is opening a parallel file ({}), but {} {} elsewhere and will never join it", rank,
-                        call_name(call), absent.words(), absent.verb("is", "are"));
-        break;
-    }
-    for (const auto& [rank, need] : knot.links) note_library_collective(job, *job.rank(rank), *need, finding);
+    explain_knot(evidence, knot, !ends.empty(), finding);
     return {finding};
 }
 

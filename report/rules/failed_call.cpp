@@ -21,18 +21,11 @@ const Scope* shared_scope(const Job& job, const Process& process, const Incident
     return scope != nullptr && (scope->size() > 1 || scope->by_hdf5()) ? scope : nullptr;
 }
 
-// " of out.h5", if the ring still has the call.
-std::string of_subject(const Failure& failure) {
+// Empty if the ring no longer has the call.
+std::string subject_of(const Failure& failure) {
     const std::vector<Entry>& ring = failure.process->history().ring;
     const auto entry = std::ranges::find(ring, failure.incident->serial, [](const Entry& each) { return each.serial; });
-    const std::string what = entry != ring.end() ? subject(*entry) : "";
-    return what.empty() ? "" : " of " + what;
-}
-
-// The library's message, without MPICH's stack or the flags that HDF5 gave to open().
-std::string_view message_of(const Incident& incident) {
-    const std::string_view text = incident.text;
-    return text.substr(0, std::min({text.find('\n'), text.find(", error stack:"), text.find(", flags = ")}));
+    return entry != ring.end() ? subject(*entry) : "";
 }
 
 bool led_to_trouble(const Job& job, const Failure& failure, const Symptoms& symptoms) {
@@ -95,8 +88,7 @@ Findings failed_calls(const Evidence& evidence, const Symptoms& symptoms) {
             if (!led && (!split || symptoms.began_before(*failure.process, failure.incident->serial))) continue;
             harmful = harmful || led;
             if (first == nullptr) first = &failure;
-            groups.add(failure.process->rank, std::string(info(call).name),
-                       "failed: " + std::string(message_of(*failure.incident)), job.site(failure.incident->path));
+            groups.add(failure.process->rank, row::failed(job, *failure.incident));
         }
         // A rank that has yet to arrive may fail too.
         const auto arrived = [&, at = position](const Member& member) { return member.count() >= at; };
@@ -108,14 +100,7 @@ Findings failed_calls(const Evidence& evidence, const Symptoms& symptoms) {
         const bool proved = scope != nullptr || symptom == nullptr || walked_out(*first->process) ||
                             symptom->severity == Severity::error;
         Finding finding{.kind = Kind::call_failed, .severity = harmful && proved ? Severity::error : Severity::warning};
-        finding.summary =
-            fmt::format("{}{} failed on {} only", info(call).name, of_subject(*first), groups.ranks().words());
-        finding.advice = scope != nullptr
-                             ? "A collective that fails on one rank does not tell the others, and may leave them "
-                               "inside it. Mend the error. Where it can recur, use "
-                               "the independent call and agree on the outcome with MPI_Allreduce, or call MPI_Abort."
-                             : "The other ranks do not know of the error. Mend it, and let the ranks agree on such an "
-                               "outcome (MPI_Allreduce) before one leaves the common path, or call MPI_Abort.";
+        finding.facts = facts::FailedCall{{call, subject_of(*first)}, groups.ranks(), scope != nullptr};
         add_consequences(evidence, symptoms, groups, finding);
         finding.effect = harmful ? Effect::derails : Effect::none;
         findings = {finding};

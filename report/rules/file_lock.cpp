@@ -32,8 +32,8 @@ const Process* find_holder(const Job& job, const Process& refused, const Inciden
 Findings file_locks(const Evidence& evidence, const Symptoms& symptoms) {
     const Job& job = evidence.job;
     Groups groups;
-    std::string file;
-    std::string holder = "another process";
+    facts::LockedFile lock;
+    std::string& file = lock.file;
     const Process* owner = nullptr;
     Severity severity = Severity::note;
     each_incident(job, IncidentKind::lock_refused, [&](const Process& process, const Incident& incident) {
@@ -45,31 +45,26 @@ Findings file_locks(const Evidence& evidence, const Symptoms& symptoms) {
         const bool gave_up = walked_out(rank) || rank.exit_status != 0 || (rank.dead() && !rank.exited);
         // A rank that only holds the others up may be waiting for the lock, to try again.
         const Finding* symptom = symptoms.involving(rank.rank);
-        if ((gave_up || symptom != nullptr) && calls_since(process, incident.serial) <= 1)
-            severity = std::max(severity, gave_up ? Severity::error : symptom->severity);
+        if ((gave_up || symptom != nullptr) && calls_since(process, incident.serial) <= 1) {
+            const Severity harm = gave_up ? Severity::error : symptom->severity;
+            if (is_at_least(harm, severity)) severity = harm;
+        }
         if (owner == nullptr && (groups.empty() || incident.value != 0)) {
             owner = find_holder(job, process, incident, file);
-            if (incident.value != 0) holder = fmt::format("process {} ({})", incident.value, parts[0]);
+            lock.holder_pid = incident.value;
+            lock.holder_program = parts[0];
         }
-        groups.add(process.rank, std::string(info(incident.call).name), "refused: " + file + " is locked",
-                   job.site(incident.path));
+        groups.add(process.rank, row::refused(job, incident, file));
     });
     if (groups.empty()) return {};
-    if (owner != nullptr && owner->is_rank && job.size() > 1) holder = fmt::format("rank {}", owner->rank);
-    Finding finding{.kind = Kind::file_locked, .severity = severity};
-    finding.summary = fmt::format("{} could not open {}, because {} held its lock",
-                                  job.size() > 1 ? groups.ranks().words() : "the program", file, holder);
-    finding.advice =
-        "A file that is open for writing cannot be opened by another process, nor the other way round. Close it before "
-        "the others open it; between ranks, put a barrier after the close.";
+    lock.refused = groups.ranks();
+    if (owner != nullptr && owner->is_rank) lock.holder = owner->rank;
+    Finding finding{.kind = Kind::file_locked, .severity = severity, .facts = lock};
     add_consequences(evidence, symptoms, groups, finding);
     finding.effect = severity != Severity::note ? Effect::derails : Effect::none;
     if (owner == nullptr) return {finding};
-    Group holding{.ranks = RankSet(owner->rank), .detail = "held the lock"};
-    if (const ScopeView* opening = opening_of(*owner, file)) {
-        holding.call = info(opening->created_by).name;
-        holding.site = job.site(opening->created_at);
-    }
+    Group holding = row::held_file_lock(job, opening_of(*owner, file));
+    holding.ranks = RankSet(owner->rank);
     finding.groups.insert(finding.groups.begin(), holding);
     return {finding};
 }

@@ -1,7 +1,7 @@
 // Communicators are few, so a line that keeps making them must free them. So must one that makes access lists.
 #include <algorithm>
 
-#include "rules/groups.h"
+#include "rules/rules.h"
 
 namespace rollcall::rules {
 namespace {
@@ -15,9 +15,7 @@ constexpr std::uint64_t exhausting = 2000;
 Findings find_leaks(const Evidence& evidence, bool ran_out) {
     const Job& job = evidence.job;
     Groups groups;
-    std::uint64_t most = 0;
-    bool lists = false;
-    bool exhausted = false;
+    facts::Leak worst;
     for (const Process& process : job.processes) {
         std::map<std::pair<Call, PathId>, std::uint64_t> alive;
         for (const Handle& handle : process.handles) {
@@ -32,28 +30,20 @@ Findings find_leaks(const Evidence& evidence, bool ran_out) {
         for (const auto& [origin, count] : alive) {
             const bool is_list = is_hdf5(origin.first);
             if (count < (!finished ? exhausting : is_list ? many_lists : many_communicators)) continue;
-            groups.add(process.rank, std::string(info(origin.first).name),
-                       fmt::format("{} never {}", count, is_list ? "closed" : "freed"), job.site(origin.second));
-            lists = count > most ? is_list : lists;
-            most = std::max(most, count);
+            groups.add(process.rank, row::leaked(job, origin.first, origin.second, count));
+            if (count > worst.count) worst = {count, is_list, worst.ran_out};
             const bool call_failed = std::ranges::any_of(
                 process.incidents, [](const Incident& incident) { return incident.kind == IncidentKind::failed; });
-            exhausted = exhausted || (count >= exhausting && (failed || call_failed));
+            worst.ran_out = worst.ran_out || (count >= exhausting && (failed || call_failed));
         }
     }
-    if (groups.empty() || exhausted != ran_out) return {};
+    if (groups.empty() || worst.ran_out != ran_out) return {};
     Finding finding{.kind = Kind::communicator_leak,
                     .severity = Severity::warning,
+                    .facts = worst,
                     .groups = groups.finish(),
                     .involved = groups.ranks(),
-                    .effect = exhausted ? Effect::derails : Effect::none};
-    finding.summary = lists ? fmt::format("{} file access lists were never closed, and each holds a communicator", most)
-                            : fmt::format("{} communicators from one line were never freed", most);
-    if (exhausted) finding.summary += "; MPI appears to have run out";
-    finding.advice =
-        fmt::format("MPI has room for only so many communicators (MPICH for about 2000), so a longer run fails. {}",
-                    lists ? "Close each list with H5Pclose once the file is open, or make one and reuse it."
-                          : "Free each with MPI_Comm_free, or make one and reuse it.");
+                    .effect = ran_out ? Effect::derails : Effect::none};
     finding.culprit = finding.groups.front().site;
     return {finding};
 }

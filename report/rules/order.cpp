@@ -8,11 +8,12 @@
 
 #include "model/sequence.h"
 #include "rules/rules.h"
+#include "wording/findings.h"
 
 namespace rollcall::rules {
 namespace {
 
-struct Row {
+struct Ranked {
     Rule* rule;
     Role role;
 };
@@ -20,11 +21,12 @@ struct Row {
 // Findings are reported in this order, and one that derails its ranks explains those below it that involve them.
 // Time overrules the table in one way: an event that came after a symptom began is not its cause.
 // clang-format off
-constexpr Row order_of_causes[] = {
+constexpr Ranked order_of_causes[] = {
     {wrong_launcher,          Role::standalone},
     {exhausted_communicators, Role::standalone},
     {file_locks,              Role::cause},
-    {hdf5_refusals,           Role::cause},
+    {filtered_writes,         Role::cause},
+    {objects_left_open,       Role::cause},
     {python_exits,            Role::cause},
     {failed_calls,            Role::cause},
     {departures,              Role::cause},
@@ -99,12 +101,12 @@ void confirm_metadata_reads(Symptoms& symptoms) {
 // From the bottom up, so that each rule is shown the symptoms that it may explain.
 Symptoms find_symptoms(const Evidence& evidence) {
     Symptoms symptoms(evidence.job);
-    for (const Row& row : order_of_causes | std::views::reverse) {
-        if (!is_symptom(row.role)) continue;
-        Findings found = row.rule(evidence, symptoms);
+    for (const Ranked& each : order_of_causes | std::views::reverse) {
+        if (!is_symptom(each.role)) continue;
+        Findings found = each.rule(evidence, symptoms);
         sort_by_time(evidence.job, found);
         for (Finding& finding : found | std::views::reverse)
-            symptoms.all.insert(symptoms.all.begin(), {std::move(finding), row.role, row.rule});
+            symptoms.all.insert(symptoms.all.begin(), {std::move(finding), each.role, each.rule});
     }
     confirm_metadata_reads(symptoms);
     return symptoms;
@@ -115,7 +117,7 @@ class Selection {
   public:
     void add(const Finding& finding, Role role) {
         if (is_first_result_of_cause(finding, role) && finding.place && role == Role::symptom)
-            kept.push_back({finding.kind, Severity::note, "as a result, " + finding.summary});
+            kept.push_back(wording::as_consequence(finding));
         if (is_explained(finding, role) || is_repeat(finding)) return;
         kept.push_back(finding);
         if (finding.effect == Effect::derails && role == Role::cause) awaits_result_ = true;
@@ -194,13 +196,14 @@ Diagnosis diagnose(const Evidence& evidence) {
     const Symptoms symptoms = find_symptoms(evidence);
     Selection selection;
     Findings all;
-    for (const Row& row : order_of_causes) {
-        Findings found = is_symptom(row.role) ? Findings() : row.rule(evidence, symptoms);
+    for (const Ranked& each : order_of_causes) {
+        Findings found = is_symptom(each.role) ? Findings() : each.rule(evidence, symptoms);
         for (const Symptom& symptom : symptoms.all) {
-            if (symptom.rule == row.rule) found.push_back(symptom.finding);
+            if (symptom.rule == each.rule) found.push_back(symptom.finding);
         }
         for (Finding& finding : found) {
-            selection.add(finding, row.role);
+            wording::put_in_words(evidence.job, finding);
+            selection.add(finding, each.role);
             all.push_back(std::move(finding));
         }
     }

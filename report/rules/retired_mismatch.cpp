@@ -1,7 +1,7 @@
 // Scopes that were closed long ago survive only as a total for each set of ranks. The totals must be equal.
 #include <algorithm>
 
-#include "rules/groups.h"
+#include "rules/rules.h"
 
 namespace rollcall::rules {
 
@@ -39,18 +39,11 @@ Findings retired_mismatches(const Evidence& evidence, const Symptoms&) {
         // Records can differ harmlessly, and none is left to look at.
         Finding& finding =
             findings.emplace_back(Finding{.kind = Kind::collective_mismatch, .severity = Severity::warning});
-        finding.summary =
-            fmt::format("the ranks' calls differ on one of {} communicators or files that were closed long ago",
-                        totals.retired->scopes);
-        finding.advice =
-            "Only a digest of them is left, and the line is where the latest was made. A larger ROLLCALL_MEMORY keeps "
-            "more.";
+        finding.facts = facts::RetiredMismatch{totals.retired->scopes};
         Groups groups;
         std::size_t variant = 0;
         for (const auto& [total, ranks] : totals.ranks_by_total) {
-            const Group like{.call = std::string(info(totals.retired->created_by).name),
-                             .detail = fmt::format("variant {}", ++variant),
-                             .site = job.site(totals.retired->created_at)};
+            const Group like = row::retired(job, *totals.retired, ++variant);
             for (const auto span : ranks.spans()) {
                 for (Rank rank = span.first; rank <= span.last; ++rank) groups.add(rank, like);
             }

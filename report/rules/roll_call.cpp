@@ -1,7 +1,7 @@
 // The roll call: where each rank stands, and on each scope that matters, who has entered what.
 #include <algorithm>
 
-#include "rules/groups.h"
+#include "rules/rules.h"
 
 namespace rollcall::rules {
 namespace {
@@ -20,27 +20,29 @@ const Entry* call_on(const Member& member) {
 
 ScopeRoll roll_of(const Job& job, const Scope& scope) {
     const std::uint64_t most = std::ranges::max(scope.members, {}, &Member::count).count();
-    std::map<std::tuple<std::uint64_t, std::string_view, std::string_view>, std::vector<Rank>> ranks_by_state;
+    std::map<std::tuple<std::uint64_t, Call, Standing>, std::vector<Rank>> ranks_by_state;
     for (std::int32_t position = 0; position < std::ssize(*scope.ranks); ++position) {
         const Member* member = scope.at(position);
         const Rank rank = scope.rank_at(position);
         if (member == nullptr) {
             const bool known = job.rank(rank) != nullptr && !job.rank(rank)->lost_scopes();
-            if (rank != unknown_rank) ranks_by_state[{0, "", known ? "absent" : "silent"}].push_back(rank);
+            if (rank != unknown_rank)
+                ranks_by_state[{0, Call::none, known ? Standing::absent : Standing::silent}].push_back(rank);
             continue;
         }
         const Entry* inside = call_on(*member);
         const Call call = inside != nullptr ? inside->call : member->view->last_call;
-        const char* state = inside != nullptr        ? "inside"
-                            : member->view->closed   ? "closed"
-                            : member->count() < most ? "absent"
-                                                     : "returned";
-        ranks_by_state[{member->count(), call != Call::none ? info(call).name : "", state}].push_back(rank);
+        const Standing state = inside != nullptr        ? Standing::inside
+                               : member->view->closed   ? Standing::closed
+                               : member->count() < most ? Standing::absent
+                                                        : Standing::returned;
+        ranks_by_state[{member->count(), call, state}].push_back(rank);
     }
     ScopeRoll roll{.scope = scope_name(job, scope), .id = scope.id(), .job = job.key()};
     for (auto& [key, ranks] : ranks_by_state) {
-        RollGroup& group = roll.groups.emplace_back(
-            RollGroup{{}, std::get<0>(key), std::string(std::get<1>(key)), std::string(std::get<2>(key))});
+        const auto [entered, call, state] = key;
+        RollGroup& group =
+            roll.groups.emplace_back(RollGroup{{}, entered, call != Call::none ? call_name(call) : "", state});
         std::ranges::sort(ranks);
         for (const Rank rank : ranks) group.ranks.add(rank);
     }
@@ -88,10 +90,11 @@ void add_roll_call(const Evidence& evidence, Report& report) {
     const Job& job = evidence.job;
     Groups groups;
     for (const Process& process : job.processes) {
-        if (process.is_rank || process.stalled_ms() >= settled_ms) groups.add(process.rank, whereabouts(job, process));
+        if (process.is_rank || process.stalled_ms() >= settled_ms)
+            groups.add(process.rank, row::whereabouts(job, process));
     }
     for (Rank rank = 0; rank < job.size(); ++rank) {
-        if (job.rank(rank) == nullptr) groups.add(rank, {.detail = "no log", .state = "silent"});
+        if (job.rank(rank) == nullptr) groups.add(rank, row::no_log());
     }
     append(report.whereabouts, groups);
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "model/sequence.h"
-#include "rules/groups.h"
+#include "rules/rules.h"
 
 namespace rollcall::rules {
 namespace {
@@ -45,24 +45,18 @@ Finding describe_unbalanced(const Job& job, const Scope& scope) {
     if (scope.size() <= most_read) sequences = {scope.members.begin(), scope.members.end()};
     const std::optional<std::uint64_t> position = first_unbalanced(sequences);
     Finding finding{.kind = Kind::argument_mismatch, .involved = scope.rank_set()};
-    std::string call = "a collective with a count for each rank";
+    facts::UnbalancedCounts counts{scope.any()};
     Groups groups;
     for (const Sequence& sequence : position ? std::span(sequences) : std::span<Sequence>()) {
         const Step step = sequence.at(*position);
-        call = call_name(*step.entry);
+        counts.call = step->programs_call();
         finding.culprit = job.site(step->path);
         finding.place = Place{scope.id(), *position};
-        groups.add(sequence.member.rank(), call, step->peer == sequence.member.view->members.self ? "the root" : "",
-                   finding.culprit);
+        groups.add(sequence.member.rank(),
+                   row::share(job, *step.entry, step->peer == sequence.member.view->members.self));
     }
-    finding.groups = position
-                         ? groups.finish()
-                         : std::vector{Group{.ranks = finding.involved, .detail = "the call is no longer in the log"}};
-    finding.summary = fmt::format("in {} on {}, some rank sends another size than its receiver expects", call,
-                                  scope_name(job, scope));
-    finding.advice =
-        "The counts must match exactly, pair by pair; a larger receive count is not allowed. Exchange the counts "
-        "first, with MPI_Gather, MPI_Allgather or MPI_Alltoall.";
+    finding.groups = position ? groups.finish() : std::vector{row::no_longer_logged(finding.involved)};
+    finding.facts = counts;
     return finding;
 }
 
@@ -76,16 +70,12 @@ Findings size_mismatches(const Job& job, Caller caller) {
         const std::optional<Site>& site = job.site(incident.path);
         if (!own.empty() && site != finding.culprit) return;
         finding.culprit = site;
-        finding.summary =
-            fmt::format("the send and receive arguments of {} do not match each other", info(incident.call).name);
+        finding.facts = facts::SendUnlikeReceive{incident.call};
         if (const Scope* scope = job.scope(process, incident.scope))
             finding.place = Place{scope->id(), incident.position};
-        own.add(process.rank, std::string(info(incident.call).name), std::string(incident.text), site);
+        own.add(process.rank, row::own_signature(job, incident));
     });
     if (!own.empty() && caller == Caller::program) {
-        finding.advice =
-            "Both counts are for one rank's share, not for the whole buffer, and both types must describe the same "
-            "elements.";
         finding.groups = own.finish();
         finding.involved = own.ranks();
         findings.push_back(finding);

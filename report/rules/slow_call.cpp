@@ -1,7 +1,7 @@
 // Context on what took long: stalls that cleared, and the slowest reads of serial files.
 #include <algorithm>
 
-#include "rules/groups.h"
+#include "rules/rules.h"
 
 namespace rollcall::rules {
 
@@ -14,13 +14,12 @@ Findings slow_calls(const Evidence& evidence, const Symptoms&) {
         const Observation& seen = process.observed;
         if (seen.cleared_ms == 0) continue;
         longest = std::max(longest, seen.cleared_ms);
-        cleared.add(process.rank, std::string(info(seen.cleared_call).name), "", job.site(seen.cleared_path));
+        cleared.add(process.rank, row::plain(job, seen.cleared_call, seen.cleared_path));
     }
     if (!cleared.empty()) {
         findings.push_back({.kind = Kind::stall_cleared,
                             .severity = Severity::note,
-                            .summary = fmt::format("a stall cleared by itself after {}", duration(longest)),
-                            .advice = "If waits this long are normal for the job, raise --timeout.",
+                            .facts = facts::ClearedStall{longest},
                             .groups = cleared.finish()});
     }
 
@@ -29,16 +28,12 @@ Findings slow_calls(const Evidence& evidence, const Symptoms&) {
     each_incident(job, IncidentKind::slow,
                   [&](const Process& process, const Incident& incident) { slow.emplace_back(&process, &incident); });
     std::ranges::stable_sort(slow, std::greater(), [](const auto& entry) { return entry.second->value; });
-    Finding finding{
-        .kind = Kind::slow_reads, .severity = Severity::note, .summary = "the slowest HDF5 reads and opens"};
+    Finding finding{.kind = Kind::slow_reads, .severity = Severity::note, .facts = facts::SlowReads{}};
     for (const auto& [process, incident] : std::span(slow).first(std::min(slow.size(), most_listed))) {
         const std::vector<std::string_view> parts = fields(incident->text);
         if (parts.size() < 2) continue;
-        finding.groups.push_back({.ranks = RankSet(process->rank),
-                                  .call = std::string(info(incident->call).name),
-                                  .detail = fmt::format("{}: {}{}{}", duration(incident->value), parts[0],
-                                                        parts[0].empty() ? "" : " in ", parts[1]),
-                                  .site = job.site(incident->path)});
+        finding.groups.push_back(row::slow_read(job, *incident, parts[0], parts[1]));
+        finding.groups.back().ranks = RankSet(process->rank);
     }
     if (!finding.groups.empty()) findings.push_back(finding);
     return findings;

@@ -6,9 +6,7 @@
 namespace rollcall::rules {
 namespace {
 
-bool in_finalize(const Process& process) {
-    return !process.activities.empty() && process.activities.front().innermost().call == Call::Finalize;
-}
+using Late = facts::WaitForRanks::Late;
 
 std::vector<const Process*> stalled_processes(const Job& job) {
     // A job that was ended before the timeout was still waiting for something.
@@ -16,59 +14,14 @@ std::vector<const Process*> stalled_processes(const Job& job) {
     const std::uint64_t limit = ended ? std::min(settled_ms, job.timeout_ms()) : job.timeout_ms();
     const bool others_work = std::ranges::any_of(job.processes, [&](const Process& process) {
         return process.is_rank && !process.done_with_mpi() && !process.dead() && process.quiet_ms() < limit / 2 &&
-               !in_finalize(process);
+               !process.in_finalize();
     });
     std::vector<const Process*> stalled;
     for (const Process& process : job.processes) {
-        if (limit > 0 && process.stalled_ms() >= limit && !(others_work && in_finalize(process)))
+        if (limit > 0 && process.stalled_ms() >= limit && !(others_work && process.in_finalize()))
             stalled.push_back(&process);
     }
     return stalled;
-}
-
-std::string call_and_file(const Job& job, const Process& process) {
-    const Entry& call = process.activities.front().calls.front();
-    const ScopeView* file = process.scope(call.scope);
-    const bool in_file = is_hdf5(call.call) && file != nullptr && info(call.call).shape != Shape::h5_close;
-    const std::string what = subject(call);
-    const std::string name = file != nullptr && file->kind == ScopeKind::file ? scope_name(job, *file) : "";
-    return call_name(call) + (what.empty() && name.empty() ? "" : " of " + what + name) +
-           (in_file ? " in " + scope_name(job, *file) : "");
-}
-
-// Nobody else is awaited: the call itself is not coming back.
-void describe_lone_call(const Job& job, const Process& process, Finding& finding) {
-    const Activity& activity = process.activities.front();
-    const bool in_kernel = activity.blocked_in_kernel;
-    const bool with_others = process.uses_mpi() && !is_hdf5(activity.innermost().call);
-    finding.summary =
-        fmt::format("{} has not returned for {}", call_and_file(job, process), duration(activity.stalled_ms));
-    if (!with_others && !activity.doing.empty()) finding.summary += "; the thread is " + activity.doing;
-    finding.culprit = job.site(activity.outermost().path);
-    if (process.stage == Stage::starting) {
-        finding.advice =
-            "MPI_Init waits for every rank. Check that each has started and reaches it, and that the hosts can reach "
-            "each other.";
-    } else if (with_others) {
-        finding.advice =
-            "The logs prove no fault. The call may only be slow, or wait for the network, the storage or a thread. If "
-            "that is expected, raise --timeout.";
-    } else if (in_kernel) {
-        finding.advice =
-            "It is waiting for storage, a lock or another process, not working. Check that this file and its file "
-            "system answer from this host.";
-    } else {
-        finding.advice =
-            "HDF5 is at work, not waiting for storage: very large or very many compressed chunks, or a damaged file "
-            "that makes it loop. If it is only slow, raise --timeout.";
-    }
-}
-
-// MPI also blocks now and then while it waits for other ranks, so only a call on a file can be waiting for storage.
-bool waits_for_storage(const Activity& activity) {
-    const Call call = activity.innermost().call;
-    const bool on_file = is_hdf5(call) || info(call).name.starts_with("MPI_File_");
-    return on_file && activity.blocked_in_kernel;
 }
 
 // It is inside a call, and waits for storage or for HDF5 rather than for another rank.
@@ -76,9 +29,8 @@ bool at_work(const Evidence& evidence, const Process& process) {
     const auto needs_nobody = [](const Wait& wait) {
         return std::ranges::all_of(wait.needs, [](const Need& need) { return need.strength == Need::Strength::met; });
     };
-    if (process.activities.empty() || !std::ranges::all_of(evidence.waits.of(process.rank), needs_nobody)) return false;
-    const Activity& activity = process.activities.front();
-    return is_hdf5(activity.innermost().call) || waits_for_storage(activity);
+    return !process.activities.empty() && process.activities.front().works_on_file() &&
+           std::ranges::all_of(evidence.waits.of(process.rank), needs_nobody);
 }
 
 // Those at the end of the chain of waits, which hold the rest up.
@@ -96,7 +48,7 @@ RankSet find_late(const Evidence& evidence, const std::vector<const Process*>& s
         if (is_away(job.rank(rank)) || at_work(evidence, *job.rank(rank))) ends.push_back(rank);
     });
     // A wait that the logs cannot follow may be for any rank that is outside every call.
-    if (ends.empty() && longest.uses_mpi() && !waits_for_storage(longest.activities.front())) {
+    if (ends.empty() && longest.uses_mpi() && !longest.activities.front().waits_for_storage()) {
         const bool followed = std::ranges::all_of(ranks, [&](Rank rank) {
             return !evidence.waits.of(rank).empty() && !evidence.waits.of(rank).front().open;
         });
@@ -111,71 +63,80 @@ RankSet find_late(const Evidence& evidence, const std::vector<const Process*>& s
     return late;
 }
 
-Group standing_of(const Evidence& evidence, const Process& process, bool with_history) {
-    Group group = waiting_for(evidence, process);
-    if (!process.activities.empty()) {
-        const Activity& activity = process.activities.front();
-        if (in_finalize(process)) group.detail = "waits for every rank to finish";
-        if (!activity.doing.empty() && (is_hdf5(activity.innermost().call) || waits_for_storage(activity)))
-            group.detail += (group.detail.empty() ? "" : ", ") + activity.doing;
-    } else if (!group.site && with_history) {
-        // It has no stack to show: it is between two calls, or the kernel did not let us look.
-        const std::vector<Entry>& ring = process.history().ring;
-        const auto last =
-            std::ranges::find(ring.rbegin(), ring.rend(), 0, [](const Entry& entry) { return entry.depth; });
-        if (last == ring.rend()) return group;
-        group.detail += ", after " + call_name(*last);
-        group.site = evidence.job.site(last->path);
+// For a process outside every call that has no stack to show: it is between two calls, or the kernel did not let us
+// look.
+const Entry* last_call_of(const Job& job, const Process& process) {
+    if (!process.activities.empty() || row::whereabouts(job, process).site) return nullptr;
+    const std::vector<Entry>& ring = process.history().ring;
+    const auto last = std::ranges::find(ring.rbegin(), ring.rend(), 0, &Entry::depth);
+    return last != ring.rend() ? &*last : nullptr;
+}
+
+Groups late_groups(const Evidence& evidence, const RankSet& late) {
+    constexpr Rank most_histories = 64;
+    const Job& job = evidence.job;
+    Groups groups;
+    for (Rank rank = 0; rank < job.size(); ++rank) {
+        if (!late.contains(rank)) continue;
+        const Process* process = job.rank(rank);
+        if (process == nullptr) {
+            groups.add(rank, row::awaited_without_log());
+            continue;
+        }
+        const Entry* last = late.size() <= most_histories ? last_call_of(job, *process) : nullptr;
+        groups.add(rank, row::stalled(job, evidence.waits, *process, last));
     }
-    if (!process.is_rank) group.detail += fmt::format(" (in child process {})", process.pid);
-    return group;
+    return groups;
 }
 
-std::string state_in_words(const Job& job, const Process* process) {
-    if (process == nullptr) return "silent";
-    if (process->stopped()) return "stopped";
-    if (!process->activities.empty()) return "inside " + call_and_file(job, *process);
-    if (process->dead()) return "outside MPI";
-    if (process->quiet_ms() < std::min(settled_ms, job.timeout_ms() / 2)) return "still making other calls";
-    return process->observed.blocked_in_kernel ? "blocked outside MPI" : "busy outside MPI";
+facts::OpenCall open_call(const Process& process) {
+    const Entry& call = process.activities.front().outermost();
+    return {call, copy_of(process.scope(call.scope))};
 }
 
-void describe_wait(const Job& job, const Process& longest, const RankSet& late, Finding& finding) {
+Late why_late(const Job& job, const Process* late, const Process& waiter) {
+    if (late == nullptr)
+        return waiter.stage == Stage::starting && job.silent_hosts.empty() ? Late::before_init : Late::silent;
+    if (late->stopped()) return Late::stopped;
+    if (!late->activities.empty()) return Late::in_call;
+    if (late->dead()) return Late::dead;
+    if (late->quiet_ms() < std::min(settled_ms, job.timeout_ms() / 2)) return Late::making_calls;
+    return late->observed.blocked_in_kernel ? Late::blocked : Late::busy;
+}
+
+facts::WaitForRanks wait_for(const Job& job, const Process& longest, const RankSet& waiting, const RankSet& late) {
     const Process* first = job.rank(late.front());
-    finding.summary = fmt::format("{} {} waited {} in {} for {}, which {} {}", finding.involved.words(),
-                                  finding.involved.verb("has", "have"), duration(longest.stalled_ms()),
-                                  call_name(longest.activities.front().outermost()), late.words(),
-                                  late.verb("is", "are"), state_in_words(job, first));
-    finding.culprit = finding.groups.front().site;
-    if (first != nullptr) {
-        finding.advice =
-            "The waiting ranks are not at fault. Look at what keeps that rank where it is; if it is only slow, raise "
-            "--timeout.";
-    } else if (longest.stage == Stage::starting && job.silent_hosts.empty()) {
-        finding.advice =
-            "It has not reached MPI_Init, which waits for every rank. Look at what it does before that (imports, "
-            "reading input), and check that rollcall is loaded on every rank.";
-    } else {
-        finding.advice = "Check that its host is up, and that rollcall is loaded on every rank.";
-    }
+    const Late why = why_late(job, first, longest);
+    return {.waiting = waiting,
+            .call = longest.activities.front().outermost().programs_call(),
+            .stalled_ms = longest.stalled_ms(),
+            .late = late,
+            .why = why,
+            .late_call = why == Late::in_call ? open_call(*first) : facts::OpenCall()};
 }
 
-void describe_poll(const Job& job, const Process& longest, Finding& finding) {
+// Nobody else is awaited: the call itself is not coming back.
+facts::StuckCall stuck_call(const Process& process) {
+    using On = facts::StuckCall::On;
+    const Activity& activity = process.activities.front();
+    const bool with_others = process.uses_mpi() && !is_hdf5(activity.innermost().call);
+    On on = activity.blocked_in_kernel ? On::storage : On::hdf5;
+    if (with_others) on = On::mpi;
+    if (process.stage == Stage::starting) on = On::init;
+    return {open_call(process), activity.stalled_ms, on, with_others ? "" : activity.doing};
+}
+
+facts::EndlessPoll endless_poll(const Job& job, const Activity& longest) {
     RankSet polling;
     for (const Process& process : job.processes) {
         if (!process.activities.empty() && process.activities.front().polling) polling.add(process.rank);
     }
-    finding.summary = fmt::format("{} {} been polling with {} for {}, and nothing has come", polling.words(),
-                                  polling.verb("has", "have"), call_name(longest.activities.front().outermost()),
-                                  duration(longest.stalled_ms()));
-    finding.advice =
-        "A loop that polls can give up by itself, so this is no proof. Check that the rank it waits for makes the "
-        "matching call, with the same tag and communicator.";
+    return {polling, longest.outermost().programs_call(), longest.stalled_ms};
 }
 
 const Process& longest_of(const std::vector<const Process*>& stalled) {
     return **std::ranges::max_element(
-        stalled, {}, [](const Process* process) { return std::pair(!in_finalize(*process), process->stalled_ms()); });
+        stalled, {}, [](const Process* process) { return std::pair(!process->in_finalize(), process->stalled_ms()); });
 }
 
 }  // namespace
@@ -193,23 +154,18 @@ Findings stalls(const Evidence& evidence, const Symptoms&) {
     Finding finding{.kind = Kind::stall, .severity = Severity::warning};
     Groups waiting;
     for (const Process* process : stalled) {
-        waiting.add(process->rank, standing_of(evidence, *process, false));
+        waiting.add(process->rank, row::stalled(job, evidence.waits, *process, nullptr));
         finding.involved.add(process->rank);
     }
-    constexpr Rank most_histories = 64;
-    Groups awaited;
-    for (Rank rank = 0; rank < job.size(); ++rank) {
-        if (!late.contains(rank)) continue;
-        const Process* process = job.rank(rank);
-        awaited.add(rank, process != nullptr ? standing_of(evidence, *process, late.size() <= most_histories)
-                                             : Group{.detail = "silent: there is no log of it"});
-    }
-    finding.groups = awaited.finish();
+    finding.groups = late_groups(evidence, late).finish();
+    const Activity& activity = longest.activities.front();
+    finding.culprit = late.empty() ? job.site(activity.outermost().path) : finding.groups.front().site;
     if (!late.empty()) {
-        describe_wait(job, longest, late, finding);
+        finding.facts = wait_for(job, longest, finding.involved, late);
+    } else if (activity.polling) {
+        finding.facts = endless_poll(job, activity);
     } else {
-        describe_lone_call(job, longest, finding);
-        if (longest.activities.front().polling) describe_poll(job, longest, finding);
+        finding.facts = stuck_call(longest);
     }
     append(finding.groups, waiting);
     append(finding.groups, awaited_requests(evidence, finding.involved));

@@ -12,8 +12,7 @@ Groups awaited_requests(const Evidence& evidence, const RankSet& waiting) {
             if (need.strength == Need::Strength::met || !makes_request(need.call) ||
                 !waiting.contains(wait.process->rank))
                 continue;
-            groups.add(wait.process->rank, std::string(info(need.call).name), "made the request",
-                       evidence.job.site(need.path));
+            groups.add(wait.process->rank, row::made_request(evidence.job, need));
         }
     }
     return groups;
@@ -33,10 +32,7 @@ Groups loose_ends(const Evidence& evidence, const RankSet& waiting) {
         const Process& sender = *unread.sender->process;
         if (!sender.activities.empty() && sender.activities.front().innermost().path == unread.sent_by->last_send_path)
             continue;
-        groups.add(sender.rank, std::string(info(unread.sent_by->last_send).name),
-                   fmt::format("sent {} to rank {} with {} on {}, still unread", counted(unread.count, "message"),
-                               receiver, tag_name(unread.tag), scope_name(job, *unread.scope)),
-                   job.site(unread.sent_by->last_send_path));
+        groups.add(sender.rank, row::sent_unread(job, unread));
     }
     std::set<Rank> holders;
     for (const Wait& wait : evidence.waits.all) {
@@ -50,11 +46,7 @@ Groups loose_ends(const Evidence& evidence, const RankSet& waiting) {
         const Process& holder = *job.rank(rank);
         for (const Handle& lock : holder.handles) {
             if (lock.kind != HandleKind::lock || !lock.active) continue;
-            groups.add(rank, std::string(info(lock.call).name),
-                       fmt::format("holds the {} lock on {}",
-                                   lock.lock_mode == format::lock_exclusive ? "exclusive" : "shared",
-                                   peer_name(job.scope(holder, lock.scope), lock.destination)),
-                       job.site(lock.path));
+            groups.add(rank, row::holds_lock(job, holder, lock));
         }
     }
     return groups;
@@ -73,11 +65,9 @@ bool stuck_at(const Scope& scope, std::uint64_t position, bool derails) {
         // The connector alone does not see that a file's scopes all share one communicator.
         const bool any_hdf5 = is_hdf5_scope(scope.kind()) && !process.sees_mpi;
         for (const Activity& activity : process.activities) {
-            for (const Entry& entry : activity.calls) {
-                const Entry& call = entry;
-                const Shape shape = info(call.call).shape;
+            for (const Entry& call : activity.calls) {
                 const bool here = call.scope == member.view->number;
-                const bool collective = call.position != 0 || shape == Shape::close || shape == Shape::h5_close;
+                const bool collective = call.position != 0 || closes_together(call.shape());
                 at_it = at_it || (here && call.position == position);
                 if (collective && (here || any_hdf5)) later.insert(matching_form(call.call));
             }

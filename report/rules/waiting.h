@@ -1,7 +1,7 @@
 // What the deadlock and stall rules both say about ranks that wait.
 #pragma once
 
-#include "rules/groups.h"
+#include "rules/rules.h"
 
 namespace rollcall::rules {
 

@@ -1,13 +1,15 @@
-// Groups ranks, and describes where each stands.
-#include "rules/groups.h"
+// Describes where a rank stands, and what it waits for.
+#include "wording/whereabouts.h"
 
 #include <algorithm>
-#include <cstring>
-#include <ranges>
 
 #include "format/libraries.h"
+#include "model/words.h"
 
-namespace rollcall::rules {
+namespace rollcall::wording::row {
+
+using namespace model;
+
 namespace {
 
 bool is_users(const Site& site) {
@@ -51,51 +53,13 @@ std::string need_in_words(const Job& job, const Need& need) {
     }
 }
 
+// The call that the program is in, or MPI_Finalize once that has returned.
+Call call_of(const Process& process) {
+    if (!process.activities.empty()) return process.activities.front().outermost().programs_call();
+    return process.finalized() ? Call::Finalize : Call::none;
+}
+
 }  // namespace
-
-void Groups::add(Rank rank, const Group& like) {
-    const std::string site = like.site ? like.site->file + like.site->words() : "";
-    const auto [group, added] = groups_.try_emplace({like.call, like.state, site, like.detail}, like);
-    if (added) group->second.ranks = {};
-    group->second.ranks.add(rank);
-}
-
-RankSet Groups::ranks() const {
-    RankSet all;
-    for (const Group& group : finish()) all.add(group.ranks);
-    return all;
-}
-
-std::vector<Group> Groups::finish() const {
-    constexpr std::size_t many = 6;
-    constexpr std::size_t kept_apart = 3;
-    std::vector<Group> result;
-    const auto by_rank = [](const Group& group) { return group.ranks.front(); };
-    const auto kin = [](const auto& entry) {
-        return std::tie(std::get<0>(entry.first), std::get<1>(entry.first), std::get<2>(entry.first));
-    };
-    for (auto first = groups_.begin(); first != groups_.end();) {
-        std::vector<Group> family;
-        auto next = first;
-        for (; next != groups_.end() && kin(*next) == kin(*first); ++next) family.push_back(next->second);
-        first = next;
-        if (groups_.size() > many && family.size() > kept_apart + 1) {
-            std::ranges::sort(family, {},
-                              [&](const Group& group) { return std::pair(-group.ranks.size(), by_rank(group)); });
-            Group& rest = family[kept_apart];
-            for (const Group& group : std::span(family).subspan(kept_apart + 1)) rest.ranks.add(group.ranks);
-            rest.detail += fmt::format(", and {} more like it", family.size() - kept_apart - 1);
-            family.resize(kept_apart + 1);
-        }
-        std::ranges::move(family, std::back_inserter(result));
-    }
-    std::ranges::stable_sort(result, {}, by_rank);
-    return result;
-}
-
-void append(std::vector<Group>& groups, const Groups& more) {
-    std::ranges::move(more.finish(), std::back_inserter(groups));
-}
 
 Group whereabouts(const Job& job, const Process& process) {
     Group group;
@@ -104,49 +68,49 @@ Group whereabouts(const Job& job, const Process& process) {
         group.call = call_name(activity.outermost());
         group.detail = call_chain(activity);
         group.site = job.site(activity.outermost().path);
-        group.state = activity.polling ? "polling" : "inside";
+        group.state = activity.polling ? Standing::polling : Standing::inside;
     } else if (process.stage == Stage::finalized) {
         group = {.call = "MPI_Finalize",
                  .detail = "after MPI_Finalize",
                  .site = job.site(process.finalize_path),
-                 .state = "finished"};
+                 .state = Standing::finished};
     } else if (process.exited) {
         group = {.detail = fmt::format("with status {}", process.exit_status),
                  .site = job.site(process.exit_path),
-                 .state = "exited"};
+                 .state = Standing::exited};
     } else {
         add_stack(job, process, group);
         const bool quiet = process.quiet_ms() > std::min(settled_ms - 1, job.timeout_ms() / 2);
-        group.state = quiet || process.dead() ? "outside" : "running";
+        group.state = quiet || process.dead() ? Standing::outside : Standing::running;
         group.detail = quiet || process.dead() ? "any recorded call" : "and making calls";
         if (quiet && !process.observed.doing.empty()) group.detail.append(", ").append(process.observed.doing);
     }
-    if (group.call == "MPI_Finalize" && process.at_shutdown) group.detail += ", as Python shuts down";
+    if (call_of(process) == Call::Finalize && process.at_shutdown) group.detail += ", as Python shuts down";
     if (process.stopped()) group.detail += ", stopped by a signal";
     const int signal = process.observed.signal;
     if (process.dead() && !process.exited && process.stage != Stage::finalized) {
-        group.detail = group.state + " " + group.detail;
-        group.state = signal == Observation::no_signal ? "exited" : "killed";
+        group.detail = fmt::format("{} {}", name(group.state), group.detail);
+        group.state = signal == Observation::no_signal ? Standing::exited : Standing::killed;
     }
     return group;
 }
 
-Group waiting_for(const Evidence& evidence, const Process& process) {
-    Group group = whereabouts(evidence.job, process);
+Group waiting(const Job& job, const Waits& waits, const Process& process) {
+    Group group = whereabouts(job, process);
     std::vector<std::string> needs;
-    for (const Wait& wait : process.is_rank ? evidence.waits.of(process.rank) : std::span<const Wait>()) {
+    for (const Wait& wait : process.is_rank ? waits.of(process.rank) : std::span<const Wait>()) {
         for (const Need& need : wait.needs) {
             if (need.strength == Need::Strength::met || needs.size() > 2) continue;
-            std::string text = need_in_words(evidence.job, need);
+            std::string text = need_in_words(job, need);
             if (std::ranges::find(needs, text) == needs.end()) needs.push_back(text);
         }
     }
     if (!needs.empty()) {
-        group.detail = (group.state == "polling" ? "polls " : "waits ") + needs[0] +
+        group.detail = (group.state == Standing::polling ? "polls " : "waits ") + needs[0] +
                        (needs.size() > 1 ? ", and " + needs[1] : "") + (needs.size() > 2 ? ", and more" : "");
-    } else if (group.call.empty()) {
-        group.detail = group.state + " " + group.detail;
-    } else if (group.call == "MPI_Finalize") {
+    } else if (call_of(process) == Call::none) {
+        group.detail = fmt::format("{} {}", name(group.state), group.detail);
+    } else if (call_of(process) == Call::Finalize) {
         group.detail = process.at_shutdown ? "its script has ended, by its last line, sys.exit or an uncaught exception"
                                            : "will make no more calls";
     } else if (group.detail == group.call) {
@@ -155,4 +119,4 @@ Group waiting_for(const Evidence& evidence, const Process& process) {
     return group;
 }
 
-}  // namespace rollcall::rules
+}  // namespace rollcall::wording::row

@@ -1,14 +1,9 @@
 // Advice by kind of call.
-#include "rules/advice.h"
+#include "wording/advice.h"
 
 #include "model/words.h"
 
-namespace rollcall::rules {
-
-bool opens_parallel_file(const model::Entry& record) {
-    const Shape shape = info(record.programs_call()).shape;
-    return shape == Shape::h5_set_communicator || shape == Shape::h5_file_open || shape == Shape::file_open;
-}
+namespace rollcall::wording {
 
 std::string advice_for_lone_call(const model::Entry& record, bool from_python) {
     const Shape shape = info(record.programs_call()).shape;
@@ -22,8 +17,7 @@ std::string advice_for_lone_call(const model::Entry& record, bool from_python) {
     if (record.allocates) {
         return "A dataset that was created without data has no storage yet. Opening it in a writable parallel file "
                "allocates the storage, and that is collective. Open these datasets on every rank, in the same order, "
-               "or "
-               "create them with their storage (write to them, or set the allocation time to early).";
+               "or create them with their storage (write to them, or set the allocation time to early).";
     }
     switch (shape) {
         case Shape::h5_read:
@@ -69,4 +63,4 @@ std::string advice_for_lone_call(const model::Entry& record, bool from_python) {
         call);
 }
 
-}  // namespace rollcall::rules
+}  // namespace rollcall::wording

@@ -1,0 +1,233 @@
+// What each rule has found out, as plain values. report/wording makes a finding's summary and advice from them.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <variant>
+
+#include "model/entry.h"
+#include "model/rank_set.h"
+#include "model/tables.h"
+
+namespace rollcall::model::facts {
+
+// Mismatches in a scope's sequence of collectives.
+
+struct CallOn {
+    Call call = Call::none;
+    std::string subject;  // the file, dataset or attribute, if that is known
+};
+struct SkippedCall {
+    CallOn call;
+    RankSet callers;
+    RankSet others;
+    bool stopped_later = false;  // the calls after it were paired wrongly, and got by for a while
+};
+// The same, found from the MPI calls that HDF5 made for it.
+struct SkippedHdf5Call {
+    CallOn call;
+    ScopeView file;
+    RankSet callers;
+    RankSet others;
+};
+struct Reordered {
+    std::uint64_t count = 0;
+};
+struct OtherCalls {
+    CallOn call;
+    RankSet callers;
+    std::optional<CallOn> instead;
+    RankSet others;
+    bool opens_file = false;
+};
+struct OtherArguments {
+    CallOn call;
+    std::set<std::string> arguments;  // that differ, by `Argument::name`
+    bool in_name = false;             // one of them names the file or object
+};
+struct OtherTransferMode {
+    RankSet independent;
+};
+struct AllocatingOpen {};
+// Only the digests are left to show it.
+struct LostDifference {
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;
+    Call call = Call::none;  // if every rank is known to have made that one
+};
+struct Mismatch {
+    using How = std::variant<LostDifference, SkippedCall, SkippedHdf5Call, Reordered, OtherCalls, OtherArguments,
+                             OtherTransferMode, AllocatingOpen>;
+    How how;
+    ScopeView scope;
+    std::optional<Entry> blamed;
+    bool damages_file = false;
+};
+
+// Other mismatches.
+
+struct SendUnlikeReceive {
+    Call call = Call::none;
+};
+struct UnbalancedCounts {
+    ScopeView scope;
+    Call call = Call::none;  // if the log still has it
+};
+struct RetiredMismatch {
+    std::uint64_t scopes = 0;
+};
+
+// Waits.
+
+struct Deadlock {
+    struct Link {
+        Rank rank;
+        Call call;
+    };
+    enum class End : std::uint8_t { cycle, finalized, exited };
+    enum class Over : std::uint8_t { order, lock, unread_message, finished_rank, send, collective };
+    // A rank has come back to a line that another has left behind.
+    struct UnevenLoop {
+        Rank again;
+        Rank onward;
+    };
+    struct LoneOpen {
+        Link opener;
+        RankSet absent;
+    };
+
+    std::vector<Link> links;  // each waits for the next, and the last for `last`
+    Rank last = 0;
+    End end = End::cycle;
+    Over over = Over::order;
+
+    // Closer explanations. A later one overrules an earlier.
+    std::optional<UnevenLoop> loop;
+    std::optional<Entry> lone_call;
+    std::optional<LoneOpen> lone_open;
+    std::optional<ScopeView> library_file;  // the wait is on a communicator that a library made for this file
+};
+struct CrossedScopes {
+    ScopeView one;
+    ScopeView other;
+};
+struct OpenCall {
+    Entry entry;
+    std::optional<ScopeView> scope;
+};
+struct WaitForRanks {
+    enum class Late : std::uint8_t { before_init, silent, stopped, in_call, dead, making_calls, blocked, busy };
+    RankSet waiting;
+    Call call = Call::none;
+    std::uint64_t stalled_ms = 0;
+    RankSet late;
+    Late why = Late::silent;
+    OpenCall late_call;  // for `in_call`
+};
+struct StuckCall {
+    enum class On : std::uint8_t { init, mpi, storage, hdf5 };
+    OpenCall call;
+    std::uint64_t stalled_ms = 0;
+    On on = On::mpi;
+    std::string doing;
+};
+struct EndlessPoll {
+    RankSet ranks;
+    Call call = Call::none;
+    std::uint64_t stalled_ms = 0;
+};
+struct ClearedStall {
+    std::uint64_t stalled_ms = 0;
+};
+struct SlowReads {};
+struct UnsafeSend {};
+
+// Causes.
+
+struct WrongLauncher {
+    bool plain_tasks = false;
+};
+struct LockedFile {
+    RankSet refused;
+    std::string file;
+    std::optional<Rank> holder;
+    std::int64_t holder_pid = 0;
+    std::string holder_program;
+};
+struct FilteredWrite {
+    std::string dataset;
+    std::optional<ScopeView> file;
+};
+struct ObjectsOpen {
+    RankSet ranks;
+    std::optional<ScopeView> file;
+    std::int64_t count = 0;
+};
+struct Exception {
+    enum class Then : std::uint8_t { aborted, uncaught, left_generator, exited_into_call, went_into_call };
+    RankSet ranks;
+    std::string exception;
+    Then then = Then::uncaught;
+    Call call = Call::none;
+    std::optional<ScopeView> scope;
+};
+struct ImplicitClose {
+    RankSet ranks;
+    ScopeView file;
+    bool at_shutdown = false;  // or else by the garbage collector
+};
+struct FailedCall {
+    CallOn call;
+    RankSet ranks;
+    bool collective = false;
+};
+struct Departure {
+    enum class Way : std::uint8_t { crashed, aborted, exited, ended_in_call, killed };
+    Way way = Way::killed;
+    RankSet ranks;
+    bool uses_mpi = false;
+    Call inside = Call::none;
+    int signal = 0;
+    std::int64_t abort_code = 0;
+    bool after_fault = false;
+};
+struct EndedFromOutside {};
+
+// Hazards.
+
+struct OpenAtFinalize {
+    std::string file;
+    std::optional<std::string> used_by;  // the name of a call made on it afterwards
+    bool hdf5_started_first = false;
+};
+enum class Leftover : std::uint8_t { epoch, transfer, window, file, request, message };
+struct UseAfterFork {
+    std::string file;
+    bool parallel = false;
+};
+struct Leak {
+    std::uint64_t count = 0;
+    bool access_lists = false;  // or else communicators
+    bool ran_out = false;
+};
+
+// What the logs do not show.
+
+struct SilentRanks {
+    RankSet ranks;
+    std::vector<std::string> hosts;
+};
+struct Untracked {
+    RankSet ranks;
+};
+struct DamagedHistories {
+    RankSet ranks;
+};
+
+using Any = std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
+                         CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
+                         WrongLauncher, LockedFile, FilteredWrite, ObjectsOpen, Exception, ImplicitClose, FailedCall,
+                         Departure, EndedFromOutside, OpenAtFinalize, Leftover, UseAfterFork, Leak, SilentRanks,
+                         Untracked, DamagedHistories>;
+
+}  // namespace rollcall::model::facts
