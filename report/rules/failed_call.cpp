@@ -7,8 +7,6 @@
 namespace rollcall::rules {
 namespace {
 
-using format::Incident;
-
 struct Failure {
     const Process* process;
     const Incident* incident;
@@ -23,33 +21,24 @@ const Scope* shared_scope(const Job& job, const Process& process, const Incident
     return scope != nullptr && (scope->size() > 1 || scope->by_hdf5()) ? scope : nullptr;
 }
 
-// " of out.h5", if the ring still has the call.
-std::string of_subject(const Failure& failure) {
+// Empty if the ring no longer has the call.
+std::string subject_of(const Failure& failure) {
     const std::vector<Entry>& ring = failure.process->history().ring;
-    const auto entry =
-        std::ranges::find(ring, failure.incident->serial, [](const Entry& each) { return each.record.serial; });
-    const std::string what = entry != ring.end() ? subject(*entry) : "";
-    return what.empty() ? "" : " of " + what;
+    const auto entry = std::ranges::find(ring, failure.incident->serial, [](const Entry& each) { return each.serial; });
+    return entry != ring.end() ? subject(*entry) : "";
 }
 
-// The library's message, without MPICH's stack or the flags that HDF5 gave to open().
-std::string_view message_of(const Incident& incident) {
-    const std::string_view text = incident.text.view();
-    return text.substr(0, std::min({text.find('\n'), text.find(", error stack:"), text.find(", flags = ")}));
-}
-
-bool led_to_trouble(const Job& job, const Failure& failure, const Findings& symptoms) {
+bool led_to_trouble(const Job& job, const Failure& failure, const Symptoms& symptoms) {
     const Process& process = *failure.process;
     const Incident& incident = *failure.incident;
     const bool departed = walked_out(process);
-    if ((symptom_of(symptoms, process.rank) == nullptr && !departed) ||
-        follows_divergence(job, process, incident.serial, symptoms))
+    if ((symptoms.involving(process.rank) == nullptr && !departed) || symptoms.began_before(process, incident.serial))
         return false;
     if (shared_scope(job, process, incident) != nullptr) return true;
     // Libraries try opens and look-ups on purpose, to see whether something exists.
     const Shape shape = info(incident.call).shape;
     const bool probing = shape == Shape::h5_open || shape == Shape::h5_inquire;
-    return incident.recovered == 0 && calls_since(process, incident.serial) <= (probing || departed ? 0 : 1);
+    return !incident.recovered && calls_since(process, incident.serial) <= (probing || departed ? 0 : 1);
 }
 
 // How the collective went on a rank that has no failure of it in its log, which keeps only the latest few.
@@ -59,33 +48,29 @@ Elsewhere outcome_elsewhere(const Scope& scope, std::uint64_t position, const Ra
     const auto other =
         std::ranges::find_if(scope.members, [&](const Member& member) { return !failed.contains(member.rank()); });
     if (other == scope.members.end()) return Elsewhere::unknown;
-    for (const Activity& activity : other->process->activities) {
-        for (const Entry& call : activity.calls) {
-            if (call.record.scope == other->view->number && call.record.position == position) return Elsewhere::inside;
-        }
-    }
-    if (std::ranges::count(other->process->incidents, format::IncidentKind::failed, &Incident::kind) == 0)
+    if (other->is_inside(position)) return Elsewhere::inside;
+    if (std::ranges::count(other->process->incidents, IncidentKind::failed, &Incident::kind) == 0)
         return other->count() >= position ? Elsewhere::succeeded : Elsewhere::unknown;
     const Step step = Sequence(*other).at(position);
-    return step.exact && step->position == position && step->result == 0 ? Elsewhere::succeeded : Elsewhere::unknown;
+    return step.exact && step->position == position && step->result == Result::succeeded ? Elsewhere::succeeded
+                                                                                         : Elsewhere::unknown;
 }
 
 }  // namespace
 
-Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
+Findings failed_calls(const Evidence& evidence, const Symptoms& symptoms) {
     const Job& job = evidence.job;
     std::map<Key, std::vector<Failure>> failures;
-    each_incident(job, format::IncidentKind::failed, [&](const Process& process, const Incident& incident) {
+    each_incident(job, IncidentKind::failed, [&](const Process& process, const Incident& incident) {
         const Scope* scope = shared_scope(job, process, incident);
         if (!process.is_rank || incident.call == Call::Abort || (scope != nullptr && scope->by_hdf5())) return;
-        if (scope == nullptr && incident.recovered != 0) return;
-        const Key key = scope != nullptr
-                            ? Key(incident.call, scope->id(), incident.position)
-                            : Key(incident.call, 0, static_cast<std::uint64_t>(process.site(incident.site)));
+        if (scope == nullptr && incident.recovered) return;
+        const Key key = scope != nullptr ? Key(incident.call, scope->id(), incident.position)
+                                         : Key(incident.call, 0, static_cast<std::uint64_t>(incident.path));
         failures[key].push_back({&process, &incident});
     });
     Findings findings;
-    std::uint32_t earliest = UINT32_MAX;
+    Serial earliest = UINT64_MAX;
     for (const auto& [key, all] : failures) {
         const auto& [call, scope_id, position] = key;
         const Scope* scope = job.scope(scope_id);
@@ -100,13 +85,10 @@ Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
         bool harmful = false;
         for (const Failure& failure : std::span(all).first(std::min<std::size_t>(all.size(), 256))) {
             const bool led = led_to_trouble(job, failure, symptoms);
-            if (!led && (!split || follows_divergence(job, *failure.process, failure.incident->serial, symptoms)))
-                continue;
+            if (!led && (!split || symptoms.began_before(*failure.process, failure.incident->serial))) continue;
             harmful = harmful || led;
             if (first == nullptr) first = &failure;
-            groups.add(failure.process->rank, std::string(info(call).name),
-                       "failed: " + std::string(message_of(*failure.incident)),
-                       job.site(*failure.process, failure.incident->site));
+            groups.add(failure.process->rank, row::failed(job, *failure.incident));
         }
         // A rank that has yet to arrive may fail too.
         const auto arrived = [&, at = position](const Member& member) { return member.count() >= at; };
@@ -114,20 +96,13 @@ Findings failed_calls(const Evidence& evidence, const Findings& symptoms) {
             (scope != nullptr && !std::ranges::all_of(scope->members, arrived)))
             continue;
         earliest = first->incident->serial;
-        const Finding* symptom = symptom_of(symptoms, groups.ranks().front());
+        const Finding* symptom = symptoms.involving(groups.ranks().front());
         const bool proved = scope != nullptr || symptom == nullptr || walked_out(*first->process) ||
                             symptom->severity == Severity::error;
         Finding finding{.kind = Kind::call_failed, .severity = harmful && proved ? Severity::error : Severity::warning};
-        finding.summary =
-            fmt::format("{}{} failed on {} only", info(call).name, of_subject(*first), groups.ranks().words());
-        finding.advice = scope != nullptr
-                             ? "A collective that fails on one rank does not tell the others, and may leave them "
-                               "inside it. Mend the error. Where it can recur, use "
-                               "the independent call and agree on the outcome with MPI_Allreduce, or call MPI_Abort."
-                             : "The other ranks do not know of the error. Mend it, and let the ranks agree on such an "
-                               "outcome (MPI_Allreduce) before one leaves the common path, or call MPI_Abort.";
+        finding.facts = facts::FailedCall{{call, subject_of(*first)}, groups.ranks(), scope != nullptr};
         add_consequences(evidence, symptoms, groups, finding);
-        finding.derails = harmful;
+        finding.effect = harmful ? Effect::derails : Effect::none;
         findings = {finding};
     }
     return findings;

@@ -7,13 +7,11 @@ namespace rollcall::rules {
 
 namespace {
 
-using format::Incident;
-
-const format::Scope* opening_of(const Process& process, std::string_view file) {
-    const format::Scope* found = nullptr;
-    for (const format::Scope& scope : process.scopes) {
-        if (scope.kind != format::ScopeKind::hdf5_serial_file || base_name(scope.name.view()) != file) continue;
-        if (found == nullptr || (scope.flags & format::Scope::writable) != 0) found = &scope;
+const ScopeView* opening_of(const Process& process, std::string_view file) {
+    const ScopeView* found = nullptr;
+    for (const ScopeView& scope : process.scopes()) {
+        if (scope.kind != ScopeKind::hdf5_serial_file || base_name(scope.name) != file) continue;
+        if (found == nullptr || scope.writable) found = &scope;
     }
     return found;
 }
@@ -22,57 +20,51 @@ const format::Scope* opening_of(const Process& process, std::string_view file) {
 // other process whose log shows that it opened the file for writing.
 const Process* find_holder(const Job& job, const Process& refused, const Incident& incident, std::string_view file) {
     const auto holds = [&](const Process& other) {
-        if (incident.value != 0)
-            return other.header.pid == incident.value && other.header.host.view() == refused.header.host.view();
-        const format::Scope* opening = &other != &refused ? opening_of(other, file) : nullptr;
-        return opening != nullptr && (opening->flags & format::Scope::writable) != 0;
+        if (incident.value != 0) return other.pid == incident.value && other.host == refused.host;
+        const ScopeView* opening = &other != &refused ? opening_of(other, file) : nullptr;
+        return opening != nullptr && opening->writable;
     };
     return std::ranges::count_if(job.processes, holds) == 1 ? &*std::ranges::find_if(job.processes, holds) : nullptr;
 }
 
 }  // namespace
 
-Findings file_locks(const Evidence& evidence, const Findings& symptoms) {
+Findings file_locks(const Evidence& evidence, const Symptoms& symptoms) {
     const Job& job = evidence.job;
     Groups groups;
-    std::string file;
-    std::string holder = "another process";
+    facts::LockedFile lock;
+    std::string& file = lock.file;
     const Process* owner = nullptr;
     Severity severity = Severity::note;
-    each_incident(job, format::IncidentKind::lock_refused, [&](const Process& process, const Incident& incident) {
-        const std::vector<std::string_view> parts = fields(incident.text.view());
-        if (incident.recovered != 0 || parts.size() < 2 || (!file.empty() && file != base_name(parts[1]))) return;
+    each_incident(job, IncidentKind::lock_refused, [&](const Process& process, const Incident& incident) {
+        const std::vector<std::string_view> parts = fields(incident.text);
+        if (incident.recovered || parts.size() < 2 || (!file.empty() && file != base_name(parts[1]))) return;
         file = base_name(parts[1]);
         // A worker's error comes out in the process that started it.
         const Process& rank = job.rank(process.rank) != nullptr ? *job.rank(process.rank) : process;
-        const bool gave_up = walked_out(rank) || rank.header.exit_status != 0 || (rank.dead() && !rank.exited());
+        const bool gave_up = walked_out(rank) || rank.exit_status != 0 || (rank.dead() && !rank.exited);
         // A rank that only holds the others up may be waiting for the lock, to try again.
-        const Finding* symptom = symptom_of(symptoms, rank.rank);
-        if ((gave_up || symptom != nullptr) && calls_since(process, incident.serial) <= 1)
-            severity = std::max(severity, gave_up ? Severity::error : symptom->severity);
+        const Finding* symptom = symptoms.involving(rank.rank);
+        if ((gave_up || symptom != nullptr) && calls_since(process, incident.serial) <= 1) {
+            const Severity harm = gave_up ? Severity::error : symptom->severity;
+            if (is_at_least(harm, severity)) severity = harm;
+        }
         if (owner == nullptr && (groups.empty() || incident.value != 0)) {
             owner = find_holder(job, process, incident, file);
-            if (incident.value != 0) holder = fmt::format("process {} ({})", incident.value, parts[0]);
+            lock.holder_pid = incident.value;
+            lock.holder_program = parts[0];
         }
-        groups.add(process.rank, std::string(info(incident.call).name), "refused: " + file + " is locked",
-                   job.site(process, incident.site));
+        groups.add(process.rank, row::refused(job, incident, file));
     });
     if (groups.empty()) return {};
-    if (owner != nullptr && owner->is_rank && job.size() > 1) holder = fmt::format("rank {}", owner->rank);
-    Finding finding{.kind = Kind::file_locked, .severity = severity};
-    finding.summary = fmt::format("{} could not open {}, because {} held its lock",
-                                  job.size() > 1 ? groups.ranks().words() : "the program", file, holder);
-    finding.advice =
-        "A file that is open for writing cannot be opened by another process, nor the other way round. Close it before "
-        "the others open it; between ranks, put a barrier after the close.";
+    lock.refused = groups.ranks();
+    if (owner != nullptr && owner->is_rank) lock.holder = owner->rank;
+    Finding finding{.kind = Kind::file_locked, .severity = severity, .facts = lock};
     add_consequences(evidence, symptoms, groups, finding);
-    finding.derails = severity != Severity::note;
+    finding.effect = severity != Severity::note ? Effect::derails : Effect::none;
     if (owner == nullptr) return {finding};
-    Group holding{.ranks = RankSet(owner->rank), .detail = "held the lock"};
-    if (const format::Scope* opening = opening_of(*owner, file)) {
-        holding.call = info(opening->created_by).name;
-        holding.site = job.site(*owner, opening->created_at);
-    }
+    Group holding = row::held_file_lock(job, opening_of(*owner, file));
+    holding.ranks = RankSet(owner->rank);
     finding.groups.insert(finding.groups.begin(), holding);
     return {finding};
 }

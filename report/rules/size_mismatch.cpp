@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "model/sequence.h"
-#include "rules/groups.h"
+#include "rules/rules.h"
 
 namespace rollcall::rules {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::int32_t most_read = 256;
 bool unbalanced(const Scope& scope) {
     std::uint64_t total = 0;
     for (const Member& member : scope.members) {
-        if (member.view->digest != scope.any().digest || member.has(format::Scope::loose)) return false;
+        if (member.view->digest != scope.any().digest || member.view->loose) return false;
         total += member.view->balance;
     }
     return scope.complete() && total != 0;
@@ -30,8 +30,8 @@ std::optional<std::uint64_t> first_unbalanced(const std::vector<Sequence>& seque
             const bool known = std::ranges::all_of(sequences, [&](const Sequence& sequence) {
                 const Step step = sequence.at(position);
                 const Shape shape = step.exact ? info(step->call).shape : Shape::unknown;
-                const bool varies = shape >= Shape::gatherv && shape <= Shape::exchangev;
-                if (varies) total += step->extra;
+                const bool varies = has_varying_shares(shape);
+                if (varies) total += step->share;
                 return varies;
             });
             if (known && total != 0) return position;
@@ -44,56 +44,45 @@ Finding describe_unbalanced(const Job& job, const Scope& scope) {
     std::vector<Sequence> sequences;
     if (scope.size() <= most_read) sequences = {scope.members.begin(), scope.members.end()};
     const std::optional<std::uint64_t> position = first_unbalanced(sequences);
-    Finding finding{.kind = Kind::argument_mismatch, .involved = scope.rank_set(), .inner = scope.by_hdf5()};
-    std::string call = "a collective with a count for each rank";
+    Finding finding{.kind = Kind::argument_mismatch, .involved = scope.rank_set()};
+    facts::UnbalancedCounts counts{scope.any()};
     Groups groups;
     for (const Sequence& sequence : position ? std::span(sequences) : std::span<Sequence>()) {
         const Step step = sequence.at(*position);
-        call = call_name(step.entry->record);
-        finding.culprit = job.site(*sequence.member.process, step->site);
+        counts.call = step->programs_call();
+        finding.culprit = job.site(step->path);
         finding.place = Place{scope.id(), *position};
-        groups.add(sequence.member.rank(), call, step->peer == sequence.member.view->members.self ? "the root" : "",
-                   finding.culprit);
+        groups.add(sequence.member.rank(),
+                   row::share(job, *step.entry, step->peer == sequence.member.view->members.self));
     }
-    finding.groups = position
-                         ? groups.finish()
-                         : std::vector{Group{.ranks = finding.involved, .detail = "the call is no longer in the log"}};
-    finding.summary = fmt::format("in {} on {}, some rank sends another size than its receiver expects", call,
-                                  scope_name(job, scope));
-    finding.advice =
-        "The counts must match exactly, pair by pair; a larger receive count is not allowed. Exchange the counts "
-        "first, with MPI_Gather, MPI_Allgather or MPI_Alltoall.";
+    finding.groups = position ? groups.finish() : std::vector{row::no_longer_logged(finding.involved)};
+    finding.facts = counts;
     return finding;
 }
 
 }  // namespace
 
-Findings size_mismatches(const Evidence& evidence) {
-    const Job& job = evidence.job;
+Findings size_mismatches(const Job& job, Caller caller) {
     Findings findings;
     Groups own;
     Finding finding{.kind = Kind::argument_mismatch};
-    each_incident(
-        job, format::IncidentKind::own_signature, [&](const Process& process, const format::Incident& incident) {
-            const std::optional<Site>& site = job.site(process, incident.site);
-            if (!own.empty() && site != finding.culprit) return;
-            finding.culprit = site;
-            finding.summary =
-                fmt::format("the send and receive arguments of {} do not match each other", info(incident.call).name);
-            if (const Scope* scope = job.scope(process, incident.scope))
-                finding.place = Place{scope->id(), incident.position};
-            own.add(process.rank, std::string(info(incident.call).name), std::string(incident.text.view()), site);
-        });
-    if (!own.empty()) {
-        finding.advice =
-            "Both counts are for one rank's share, not for the whole buffer, and both types must describe the same "
-            "elements.";
+    each_incident(job, IncidentKind::own_signature, [&](const Process& process, const Incident& incident) {
+        const std::optional<Site>& site = job.site(incident.path);
+        if (!own.empty() && site != finding.culprit) return;
+        finding.culprit = site;
+        finding.facts = facts::SendUnlikeReceive{incident.call};
+        if (const Scope* scope = job.scope(process, incident.scope))
+            finding.place = Place{scope->id(), incident.position};
+        own.add(process.rank, row::own_signature(job, incident));
+    });
+    if (!own.empty() && caller == Caller::program) {
         finding.groups = own.finish();
         finding.involved = own.ranks();
         findings.push_back(finding);
     }
     for (const Scope& scope : job.scopes) {
-        if (unbalanced(scope) && findings.size() < 4) findings.push_back(describe_unbalanced(job, scope));
+        if (caller_on(scope) == caller && unbalanced(scope) && findings.size() < 4)
+            findings.push_back(describe_unbalanced(job, scope));
     }
     return findings;
 }

@@ -1,23 +1,12 @@
 // Advice by kind of call.
-#include "rules/advice.h"
+#include "wording/advice.h"
 
 #include "model/words.h"
 
-namespace rollcall::rules {
+namespace rollcall::wording {
 
-bool opens_parallel_file(const format::Record& record) {
-    const Shape shape = info(record.outer != Call::none ? record.outer : record.call).shape;
-    return shape == Shape::h5_set_communicator || shape == Shape::h5_file_open || shape == Shape::file_open;
-}
-
-bool creates_scope(Call call) {
-    const Shape shape = info(call).shape;
-    return shape == Shape::duplicate || shape == Shape::derive || shape == Shape::file_open ||
-           shape == Shape::window_create;
-}
-
-std::string advice_for_lone_call(const format::Record& record, bool from_python) {
-    const Shape shape = info(record.outer != Call::none ? record.outer : record.call).shape;
+std::string advice_for_lone_call(const model::Entry& record, bool from_python) {
+    const Shape shape = info(record.programs_call()).shape;
     const std::string call = model::call_name(record);
     if (opens_parallel_file(record)) {
         return fmt::format(
@@ -25,11 +14,10 @@ std::string advice_for_lone_call(const format::Record& record, bool from_python)
             "open a communicator of only the ranks that make it: {} for one rank alone.",
             from_python ? "MPI_COMM_SELF (comm=MPI.COMM_SELF)" : "MPI_COMM_SELF");
     }
-    if ((record.flags & format::Record::allocates) != 0) {
+    if (record.allocates) {
         return "A dataset that was created without data has no storage yet. Opening it in a writable parallel file "
                "allocates the storage, and that is collective. Open these datasets on every rank, in the same order, "
-               "or "
-               "create them with their storage (write to them, or set the allocation time to early).";
+               "or create them with their storage (write to them, or set the allocation time to early).";
     }
     switch (shape) {
         case Shape::h5_read:
@@ -75,4 +63,4 @@ std::string advice_for_lone_call(const format::Record& record, bool from_python)
         call);
 }
 
-}  // namespace rollcall::rules
+}  // namespace rollcall::wording
