@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "cli/options.h"
+#include "load/runs.h"
 #include "model/words.h"
 #include "render/cohorts.h"
 #include "render/log.h"
@@ -83,7 +84,7 @@ std::vector<render::Cohort> cohorts_for(const LogOptions& options, const model::
 int log(const LogOptions& options) {
     const watch::Settings settings = settings_from_environment();
     render::Progress progress("collecting the logs");
-    const model::Run run = collect(load::RunFolder::find(options.folder));
+    const model::Run run = collect(load::find_run(options.folder));
     if (run.jobs.empty()) throw std::runtime_error("no MPI or HDF5 call was recorded in " + run.folder);
     if (options.job > std::ssize(run.jobs))
         throw std::invalid_argument(

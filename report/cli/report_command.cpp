@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/options.h"
+#include "load/runs.h"
 #include "render/html.h"
 #include "render/json.h"
 #include "render/junit.h"
@@ -21,7 +22,7 @@ struct ReportOptions {
 int report(const ReportOptions& options) {
     const watch::Settings settings = settings_from_environment();
     render::Progress progress("collecting the logs");
-    const model::Run run = collect(load::RunFolder::find(options.folder));
+    const model::Run run = collect(load::find_run(options.folder));
     progress.step("comparing the ranks' calls");
     const model::Report report = rules::analyse(run, settings.ignored);
     progress.step("writing the report");

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "cli/options.h"
+#include "load/runs.h"
 #include "render/progress.h"
 #include "render/terminal.h"
 #include "render/text.h"
@@ -37,7 +38,7 @@ Look look_at(const load::RunFolder& folder, const watch::Settings& settings) {
 
 int status(const StatusOptions& options) {
     const watch::Settings settings = settings_from_environment();
-    const load::RunFolder folder = load::RunFolder::find(options.folder);
+    const load::RunFolder folder = load::find_run(options.folder);
     const bool redraws = options.watch && render::is_terminal(STDOUT_FILENO);
     while (true) {
         const Look look = look_at(folder, settings);

@@ -9,6 +9,7 @@
 
 #include "launch/child.h"
 #include "load/load.h"
+#include "load/runs.h"
 #include "render/progress.h"
 #include "render/terminal.h"
 #include "render/text.h"
@@ -172,7 +173,7 @@ RunResult run(RunRequest request) {
     progress.finish();
     try {
         folder.write(RunFolder::report, render::text(report));
-        folder.close(status == 0 && !report.reaches(model::Severity::warning));
+        load::close_run(folder, status == 0 && !report.reaches(model::Severity::warning));
     } catch (const std::system_error& error) {
         spdlog::warn("{}", render::printable(error.what()));
     }

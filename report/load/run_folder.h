@@ -2,17 +2,15 @@
 #pragma once
 
 #include <chrono>
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "format/log.h"
+#include "load/shared_folder.h"
 
 namespace rollcall::load {
-
-namespace fs = std::filesystem;
 
 // What every host's watchdog is asked to do.
 enum class Order : char {
@@ -40,14 +38,10 @@ struct Node {
     [[nodiscard]] std::uint64_t job() const { return std::strtoull(name.c_str(), nullptr, 16); }
 };
 
-class RunFolder {
+class RunFolder : public SharedFolder {
   public:
-    explicit RunFolder(fs::path path) : path_(std::move(path)) {}
+    using SharedFolder::SharedFolder;
 
-    // `path` is a run, or a folder of runs, whose latest is taken. Throws if it is neither.
-    static RunFolder find(const fs::path& path);
-
-    [[nodiscard]] const fs::path& path() const { return path_; }
     [[nodiscard]] bool exists() const;
     // For its owner only. Throws on failure.
     void create() const;
@@ -60,34 +54,20 @@ class RunFolder {
     [[nodiscard]] bool knows(const Node& node) const;
     void withdraw(const Node& node) const;
     [[nodiscard]] std::vector<Node> nodes() const;
-    [[nodiscard]] fs::path log_of(const std::string& node_name) const { return path_ / (node_name + ".log"); }
+    [[nodiscard]] fs::path log_of(const std::string& node_name) const { return path() / (node_name + ".log"); }
     [[nodiscard]] bool has_answered(const Node& node, const RollCall& call) const;
 
     // Returns the nodes that have not answered in time. `pause` is called between looks.
     std::vector<Node> await(std::vector<Node> nodes, const RollCall& call, const std::function<void()>& pause) const;
 
-    // Whole or not at all, as other hosts may be reading. Throws on failure.
-    void write(const fs::path& name, std::string_view contents) const;
-    void append(const fs::path& name, std::string_view contents) const;
-    // False if it is there already.
-    [[nodiscard]] bool create_once(const fs::path& name, std::string_view contents = {}) const;
-    [[nodiscard]] std::string read(const fs::path& name) const;
-    [[nodiscard]] bool has(const fs::path& name) const;
-    bool remove(const fs::path& name) const;
-
     void copy_finished_logs(const RunFolder& from) const;
 
-    // Marks a finished run, and removes all but the latest few clean runs beside it.
-    void close(bool clean) const;
-
+    static constexpr const char* started = "started";
     static constexpr const char* notices = "notices";  // what `rollcall run` is to print
     static constexpr const char* report = "report.txt";
     static constexpr const char* ended = "ended";
     static constexpr const char* overdue = "overdue";  // the launcher was told to end the job, and has had its time
     static constexpr const char* lost = "lost";        // a watchdog was killed with its job
-
-  private:
-    fs::path path_;
 };
 
 }  // namespace rollcall::load

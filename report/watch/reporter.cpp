@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "load/load.h"
+#include "load/runs.h"
 #include "model/words.h"
 #include "render/text.h"
 #include "watch/host.h"
@@ -116,7 +117,7 @@ void Reporter::act_on_stall(bool timed_out, const std::function<bool()>& still_t
     if (aborts) {
         print("rollcall: ending the job, as ROLLCALL_ON_HANG asks\n");
         folder_.post(Order::abort);
-        folder_.close(false);
+        load::close_run(folder_, false);
     }
 }
 
@@ -134,7 +135,7 @@ bool Reporter::judge_milestone(bool ended) {
         return !folder_.has_answered(node, {.number = UINT64_MAX});
     };
     if (ended && std::ranges::none_of(nodes, still_running))
-        folder_.close(report.outcome == model::Outcome::finished && !report.reaches(Severity::warning));
+        load::close_run(folder_, report.outcome == model::Outcome::finished && !report.reaches(Severity::warning));
     return true;
 }
 
