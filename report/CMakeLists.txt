@@ -33,7 +33,7 @@ target_include_directories(rollcall_report PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp watch/*.cpp launch/*.cpp doctor/*.cpp)
 add_executable(rollcall ${command_sources})
 target_compile_definitions(rollcall PRIVATE ROLLCALL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(rollcall PRIVATE rollcall_report CLI11::CLI11)
+target_link_libraries(rollcall PRIVATE rollcall_report CLI11::CLI11 rt)
 # The command line is read once, and its library is slow to optimise.
 set_source_files_properties(cli/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS rollcall RUNTIME DESTINATION bin)

@@ -6,10 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <filesystem>
 #include <map>
 
 #include "watch/kernel.h"
+#include "watchdog/small_file.h"
 
 namespace rollcall::launch {
 namespace {
@@ -22,6 +24,15 @@ struct Descendants {
     std::vector<pid_t> job;
     std::vector<pid_t> watchdogs;
 };
+
+bool is_watchdog_or_keeper(pid_t pid) {
+    using namespace std::string_view_literals;
+    const std::string folder = "/proc/" + std::to_string(pid);
+    std::error_code ignored;
+    if (!fs::equivalent(folder + "/exe", "/proc/self/exe", ignored)) return false;
+    const std::string command = read_small_file(folder + "/cmdline");
+    return std::string_view(command).substr(std::strlen(command.c_str())).starts_with("\0watch\0"sv);
+}
 
 Descendants descendants() {
     std::multimap<pid_t, pid_t> children;
@@ -36,10 +47,7 @@ Descendants descendants() {
         const auto [first, last] = children.equal_range(parents.back());
         parents.pop_back();
         for (auto child = first; child != last; ++child) {
-            const bool ours =
-                child->first == getpid() &&
-                fs::equivalent("/proc/" + std::to_string(child->second) + "/exe", "/proc/self/exe", ignored);
-            (ours ? found.watchdogs : found.job).push_back(child->second);
+            (is_watchdog_or_keeper(child->second) ? found.watchdogs : found.job).push_back(child->second);
             parents.push_back(child->second);
         }
     }
@@ -76,14 +84,19 @@ Child::Child(const std::vector<std::string>& command) {
     std::signal(SIGPIPE, SIG_IGN);
 }
 
+void Child::reap() {
+    int status = 0;
+    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (ended == pid_) status_ = status;
+        orphan_killed_ = orphan_killed_ || (ended != pid_ && WIFSIGNALED(status));
+    }
+}
+
 std::optional<Child::Interruption> Child::wait(std::chrono::milliseconds longest) {
     const timespec limit{.tv_sec = longest.count() / 1000, .tv_nsec = longest.count() % 1000 * 1'000'000};
     siginfo_t info{};
     const int signal = sigtimedwait(&signals_, &info, &limit);
-    int status = 0;
-    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (ended == pid_) status_ = status;
-    }
+    reap();
     if (signal < 0 || signal == SIGCHLD) return std::nullopt;
     // Schedulers use these to ask for a checkpoint.
     if (signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGALRM) {

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace rollcall::launch {
@@ -23,6 +24,10 @@ class Child {
 
     // Throws std::system_error if the command cannot be started.
     explicit Child(const std::vector<std::string>& command);
+    // A zombie that we left would pass to a container's first process, which may never collect it.
+    ~Child() { reap(); }
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
 
     // Sleeps until a process ends, a signal comes or the time is up.
     std::optional<Interruption> wait(std::chrono::milliseconds longest);
@@ -34,11 +39,16 @@ class Child {
 
     // As wait() gave it.
     [[nodiscard]] std::optional<int> status() const { return status_; }
+    // Whether a signal has ended a process that was left to us, as watchdogs are, since this was last asked.
+    [[nodiscard]] bool lost_an_orphan() { return std::exchange(orphan_killed_, false); }
 
   private:
+    void reap();
+
     pid_t pid_ = 0;
     sigset_t signals_{};
     std::optional<int> status_;
+    bool orphan_killed_ = false;
 };
 
 }  // namespace rollcall::launch

@@ -14,6 +14,7 @@
 #include "render/terminal.h"
 #include "render/text.h"
 #include "watch/host.h"
+#include "watch/keeper.h"
 
 namespace rollcall::launch {
 namespace {
@@ -126,6 +127,7 @@ int supervise(Child& child, Folders& folders) {
             return hung_status;
         }
         const std::optional<int> status = child.status();
+        if (!status && child.lost_an_orphan()) watch::revive_watchdogs(folder);
         if (!status) continue;
         if (WIFEXITED(*status)) return WEXITSTATUS(*status);
         // A launcher that is killed leaves its ranks behind.

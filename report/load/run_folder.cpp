@@ -1,21 +1,36 @@
-// The roll-call protocol: one file holds the call, and each host answers with a snapshot file of its own.
+// The roll-call protocol: one shared value holds the call, and each host answers with a snapshot file of its own.
 #include "load/run_folder.h"
 
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <deque>
 
+#include "load/shared_value.h"
 #include "watchdog/small_file.h"
 
 namespace rollcall::load {
 namespace {
 
-constexpr const char* call_name = "call";
 constexpr auto longest_wait = std::chrono::milliseconds(2000);
 
-// Rewritten in place at one length, so that a reader never finds it empty.
+SharedValue call_in(const RunFolder& folder) { return SharedValue(folder.path() / "calls"); }
+
 std::string call_text(const RollCall& call) {
-    return fmt::format("{}{:20}\n", static_cast<char>(call.order), call.number);
+    return fmt::format("{}{}.{}", static_cast<char>(call.order), call.number, call.last_full);
+}
+
+RollCall parse_call(const std::string& text) {
+    if (text.size() < 2) return {.order = Order::missing};
+    char* rest = nullptr;
+    const std::uint64_t number = std::strtoull(&text[1], &rest, 10);
+    return {number, static_cast<Order>(text[0]), *rest == '.' ? std::strtoull(rest + 1, nullptr, 10) : 0};
+}
+
+// Holds an empty file for each of a job's nodes that is still running. Only the last to leave can remove the folder,
+// so none has to read the others' files to learn that it is the last.
+SharedFolder running_beside(const RunFolder& folder, const Node& node) {
+    return SharedFolder(folder.path() / (node.job_name() + ".running"));
 }
 
 }  // namespace
@@ -25,35 +40,54 @@ bool RunFolder::exists() const { return has(started); }
 void RunFolder::create() const {
     make();
     try {
-        // The call is there from the start: NFS remembers for a while that a file is missing, and a disk may fill up.
-        create_once(call_name, call_text({}));
+        // Not empty, so that a full disk shows now.
+        create_once(started, "\n");
     } catch (const std::system_error&) {
         rmdir(path().c_str());
         throw;
     }
-    create_once(started);
+    // The call is there from the start: NFS remembers for a while that a file is missing.
+    call_in(*this).create(call_text({}));
 }
 
 RollCall RunFolder::current_call() const {
-    const std::string text = read(call_name);
-    if (text.size() < 2) return {.order = Order::missing};
-    return {std::strtoull(&text[1], nullptr, 10), static_cast<Order>(text[0])};
+    const std::optional<std::string> text = call_in(*this).read();
+    // Runs of log format 1 keep it in a file.
+    return parse_call(text ? *text : read("call"));
 }
 
 RollCall RunFolder::post(Order order) const {
-    const RollCall before = current_call();
-    if (before.ends_job()) return before;
-    const RollCall call{before.number + (order == Order::abort ? 0 : 1), order};
-    return overwrite(call_name, call_text(call)) ? call : before;
+    RollCall before = current_call();
+    while (!before.ends_job()) {
+        RollCall call{before.number + (order == Order::abort ? 0 : 1), order, before.last_full};
+        if (order == Order::full) call.last_full = call.number;
+        if (call_in(*this).replace(call_text(before), call_text(call))) return call;
+        // If nobody else has posted meanwhile, the folder cannot be written.
+        const RollCall now = current_call();
+        if (std::exchange(before, now) == now) break;
+    }
+    return before;
 }
 
 void RunFolder::announce(const Node& node) const {
     write(node.name + ".node", node.host + "\n" + node.local_folder.string());
+    const SharedFolder running = running_beside(*this, node);
+    running.make();
+    running.create_once(node.name);
+}
+
+bool RunFolder::sign_off(const Node& node) const {
+    const SharedFolder running = running_beside(*this, node);
+    running.remove(node.name);
+    return rmdir(running.path().c_str()) == 0;
 }
 
 bool RunFolder::knows(const Node& node) const { return has(node.name + ".node"); }
 
-void RunFolder::withdraw(const Node& node) const { remove(node.name + ".node"); }
+void RunFolder::withdraw(const Node& node) const {
+    sign_off(node);
+    remove(node.name + ".node");
+}
 
 std::vector<Node> RunFolder::nodes() const {
     std::vector<Node> nodes;
@@ -72,16 +106,23 @@ bool RunFolder::has_answered(const Node& node, const RollCall& call) const {
            (prefix.final != 0 || prefix.answers >= call.number);
 }
 
-std::vector<Node> RunFolder::await(std::vector<Node> nodes, const RollCall& call,
+std::vector<Node> RunFolder::await(const std::vector<Node>& nodes, const RollCall& call,
                                    const std::function<void()>& pause) const {
-    // The wait starts again with each answer: a busy file system is slow, but a frozen host is silent.
+    std::deque<Node> silent(nodes.begin(), nodes.end());
+    const auto answered = [&](const Node& node) { return has_answered(node, call); };
     for (auto deadline = std::chrono::steady_clock::now() + longest_wait;; pause()) {
-        // Listing the folder makes NFS notice files that were renamed into it.
-        static_cast<void>(entries());
+        // Opening the folder makes NFS notice files that were renamed into it.
+        const Descriptor folder(open(path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
         const auto now = std::chrono::steady_clock::now();
-        if (std::erase_if(nodes, [&](const Node& node) { return has_answered(node, call); }) > 0)
-            deadline = std::max(deadline, now + longest_wait / 2);
-        if (nodes.empty() || now > deadline) return nodes;
+        const std::size_t before = silent.size();
+        // A look ends at the first host that is silent, so that waiting costs the same however many there are.
+        while (!silent.empty() && answered(silent.front())) silent.pop_front();
+        if (now > deadline) std::erase_if(silent, answered);
+        // The wait starts again with each answer: a busy file system is slow, but a frozen host is silent.
+        if (silent.size() < before) deadline = std::max(deadline, now + longest_wait / 2);
+        if (silent.empty() || now > deadline) return {silent.begin(), silent.end()};
+        silent.push_back(silent.front());
+        silent.pop_front();
     }
 }
 

@@ -25,7 +25,13 @@ enum class Order : char {
 struct RollCall {
     std::uint64_t number = 0;
     Order order = Order::none;
+    std::uint64_t last_full = 0;  // the number of the latest call that asked for everything
 
+    bool operator==(const RollCall&) const = default;
+    // What a host owes whose last answer was to that call. A brief call does not cancel a full one before it.
+    [[nodiscard]] RollCall owed_since(std::uint64_t answered) const {
+        return {number, order == Order::brief && last_full > answered ? Order::full : order, last_full};
+    }
     [[nodiscard]] bool ends_job() const { return order == Order::interrupt || order == Order::abort; }
 };
 
@@ -36,6 +42,7 @@ struct Node {
     fs::path local_folder;
 
     [[nodiscard]] std::uint64_t job() const { return std::strtoull(name.c_str(), nullptr, 16); }
+    [[nodiscard]] std::string job_name() const { return name.substr(0, name.find('.')); }
 };
 
 class RunFolder : public SharedFolder {
@@ -47,18 +54,21 @@ class RunFolder : public SharedFolder {
     void create() const;
 
     [[nodiscard]] RollCall current_call() const;
-    // An order that ends the job stands for good.
+    // Any number of processes may post at once. An order that ends the job stands for good.
     RollCall post(Order order) const;
 
     void announce(const Node& node) const;
     [[nodiscard]] bool knows(const Node& node) const;
+    // Once its last snapshot is there. True for the last of its job's nodes to do so, and for no other.
+    bool sign_off(const Node& node) const;
     void withdraw(const Node& node) const;
     [[nodiscard]] std::vector<Node> nodes() const;
     [[nodiscard]] fs::path log_of(const std::string& node_name) const { return path() / (node_name + ".log"); }
     [[nodiscard]] bool has_answered(const Node& node, const RollCall& call) const;
 
     // Returns the nodes that have not answered in time. `pause` is called between looks.
-    std::vector<Node> await(std::vector<Node> nodes, const RollCall& call, const std::function<void()>& pause) const;
+    std::vector<Node> await(const std::vector<Node>& nodes, const RollCall& call,
+                            const std::function<void()>& pause) const;
 
     void copy_finished_logs(const RunFolder& from) const;
 

@@ -26,6 +26,8 @@ bool write_all(const Descriptor& file, std::string_view contents) {
     return static_cast<bool>(file);
 }
 
+bool is_own_folder(const struct stat& status) { return S_ISDIR(status.st_mode) && status.st_uid == geteuid(); }
+
 [[noreturn]] void fail(const fs::path& path, int error = errno) {
     throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
 }
@@ -36,12 +38,15 @@ void SharedFolder::make() const {
     std::error_code error;
     fs::create_directories(path_.parent_path(), error);
     if (mkdir(path_.c_str(), S_IRWXU) != 0 && errno != EEXIST) fail(path_, error ? error.value() : errno);
-    if (!is_own()) fail(path_, EACCES);
+    // Another host may remove it at any moment, and make it again, so there is one look.
+    struct stat status{};
+    if (lstat(path_.c_str(), &status) != 0) fail(path_);
+    if (!is_own_folder(status)) fail(path_, EACCES);
 }
 
 bool SharedFolder::is_own() const {
     struct stat status{};
-    return lstat(path_.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+    return lstat(path_.c_str(), &status) == 0 && is_own_folder(status);
 }
 
 std::vector<fs::path> SharedFolder::entries() const {
@@ -64,10 +69,6 @@ void SharedFolder::write(const fs::path& name, std::string_view contents) const 
 
 void SharedFolder::append(const fs::path& name, std::string_view contents) const {
     if (!write_all(open_to_write(path_ / name, O_APPEND), contents)) fail(path_);
-}
-
-bool SharedFolder::overwrite(const fs::path& name, std::string_view contents) const {
-    return write_all(open_to_write(path_ / name, 0), contents);
 }
 
 bool SharedFolder::create_once(const fs::path& name, std::string_view contents) const {

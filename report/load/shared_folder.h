@@ -26,8 +26,6 @@ class SharedFolder {
     // Whole or not at all, as other hosts may be reading.
     void write(const fs::path& name, std::string_view contents) const;
     void append(const fs::path& name, std::string_view contents) const;
-    // In place, so that a reader never finds it empty. False on failure.
-    [[nodiscard]] bool overwrite(const fs::path& name, std::string_view contents) const;
     // False if it is there already.
     bool create_once(const fs::path& name, std::string_view contents = {}) const;
     [[nodiscard]] std::string read(const fs::path& name) const;

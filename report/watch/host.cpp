@@ -18,14 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A run's folder may come from someone else, and must not lead us to remove anything but our own live logs.
-bool is_own_local_folder(const fs::path& folder) {
-    struct stat status{};
-    return folder.filename().string().starts_with("rollcall-" + std::to_string(geteuid()) + "-") &&
-           lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-           fs::is_fifo(folder / format::bell_name);
-}
-
 void answer_for(const load::RunFolder& folder, const load::Node& node, const load::RollCall& call) {
     if (!is_own_local_folder(node.local_folder)) return;
     Host host(node.local_folder);
@@ -49,8 +41,10 @@ void answer_for(const load::RunFolder& folder, const load::Node& node, const loa
 void Host::scan() {
     std::error_code ignored;
     for (fs::directory_iterator entry(folder_, ignored); entry != fs::directory_iterator(); entry.increment(ignored)) {
-        if (entry->path().extension() == ".log")
-            processes.try_emplace(entry->path().filename(), entry->path()).first->second.attach();
+        if (entry->path().extension() != ".log") continue;
+        Watched& process = processes.try_emplace(entry->path().filename(), entry->path()).first->second;
+        // An earlier watchdog may have numbered some deaths.
+        if (process.attach()) deaths_ = std::max(deaths_, process.header()->observed.death_order);
     }
 }
 
@@ -149,6 +143,13 @@ bool Host::dissolve() {
     std::error_code ignored;
     fs::remove_all(folder_, ignored);
     return true;
+}
+
+bool is_own_local_folder(const fs::path& folder) {
+    struct stat status{};
+    return folder.filename().string().starts_with("rollcall-" + std::to_string(geteuid()) + "-") &&
+           lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           fs::is_fifo(folder / format::bell_name);
 }
 
 std::string this_host() {

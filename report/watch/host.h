@@ -54,6 +54,9 @@ load::RollCall call_the_roll(const load::RunFolder& folder, load::Order order);
 // Wakes a watchdog on this host. False if it is dead.
 bool ring(const load::Node& node);
 
+// A run's folder may come from someone else, and must not lead us to touch anything but our own live logs.
+bool is_own_local_folder(const std::filesystem::path& folder);
+
 std::string this_host();
 
 }  // namespace rollcall::watch

@@ -1,4 +1,4 @@
-// Elects one reporter through the run's folder, and keeps it from saying anything twice.
+// Judges for every host at once, and notes that in the run's folder so that nothing is judged or said twice.
 #include "watch/reporter.h"
 
 #include <algorithm>
@@ -24,38 +24,26 @@ std::string gist(const model::Report& report) {
     return text;
 }
 
+const char* judgement_suffix(Subject subject) {
+    switch (subject) {
+        case Subject::timeout:
+            return ".judged-timeout";
+        case Subject::milestone:
+            return ".judged-milestone";
+        case Subject::stall:
+            break;
+    }
+    return ".judged";
+}
+
 }  // namespace
 
-class Reporter::Turn {
-  public:
-    explicit Turn(Reporter& reporter) : reporter_(reporter), name_(reporter.file(".reporter")) {
-        // A host can freeze while it has the turn. Only our own clock is asked how long that has been.
-        constexpr auto longest_turn = std::chrono::seconds(5);
-        const auto now = std::chrono::steady_clock::now();
-        const load::RunFolder& folder = reporter.folder_;
-        held = folder.create_once(name_, fmt::format("{} {}", reporter.node_.name, now.time_since_epoch().count()));
-        if (held) return;
-        if (const std::string holder = folder.read(name_); holder != reporter.holder_) {
-            reporter.holder_ = holder;
-            reporter.holder_since_ = now;
-        } else if (now - reporter.holder_since_ > longest_turn) {
-            folder.remove(name_);
-        }
-    }
-    ~Turn() {
-        if (held) reporter_.folder_.remove(name_);
-    }
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
+std::string Reporter::file(const char* suffix) const { return node_.job_name() + suffix; }
 
-    bool held = false;
-
-  private:
-    Reporter& reporter_;
-    std::string name_;
-};
-
-std::string Reporter::file(const char* suffix) const { return node_.name.substr(0, node_.name.find('.')) + suffix; }
+Turn Reporter::try_for_turn() {
+    silent_.clear();
+    return {folder_.path() / file(".turn"), node_.name, turn_seen_};
+}
 
 model::Report Reporter::call_roll(Order order) {
     std::vector<load::Node> nodes = folder_.nodes();
@@ -70,25 +58,26 @@ model::Report Reporter::call_roll(Order order) {
     return rules::analyse(load::load_run(folder_, call, node_.job()), settings_.ignored);
 }
 
-bool Reporter::has_judged(std::uint64_t call, bool timed_out) const {
-    const std::string judged = folder_.read(file(timed_out ? ".judged-timeout" : ".judged"));
-    return !judged.empty() && std::strtoull(judged.c_str(), nullptr, 10) >= call;
+// The roll call's number, then a line for each host that did not answer it in time.
+void Reporter::note_judged(Subject subject) const {
+    std::string text = fmt::format("{}\n", last_call_);
+    for (const std::string& name : silent_) text += name + "\n";
+    folder_.write(file(judgement_suffix(subject)), text);
 }
 
-bool Reporter::others_running() const {
-    return std::ranges::any_of(folder_.nodes(), [&](const load::Node& node) {
-        return node.job() == node_.job() && !folder_.has_answered(node, {.number = UINT64_MAX});
-    });
+bool Reporter::has_judged(Subject subject, std::uint64_t call) const {
+    const std::string judged = folder_.read(file(judgement_suffix(subject)));
+    return !judged.empty() && std::strtoull(judged.c_str(), nullptr, 10) >= call &&
+           judged.find("\n" + node_.name + "\n") == std::string::npos;
 }
 
 bool Reporter::judge_stall(const std::function<bool()>& timed_out) {
-    const Turn turn(*this);
-    if (!turn.held) return false;
-    silent_.clear();
+    Turn turn = try_for_turn();
+    if (!turn.renew()) return false;
     const bool for_timeout = timed_out();
-    if (for_timeout || worth_a_full_look()) act_on_stall(for_timeout, timed_out);
-    if (!for_timeout && awaits_proof_) return false;
-    folder_.write(file(for_timeout ? ".judged-timeout" : ".judged"), std::to_string(last_call_));
+    if (for_timeout || worth_a_full_look()) act_on_stall(turn, for_timeout, timed_out);
+    if (!turn.renew() || (!for_timeout && awaits_proof_)) return false;
+    note_judged(for_timeout ? Subject::timeout : Subject::stall);
     return true;
 }
 
@@ -103,9 +92,10 @@ bool Reporter::worth_a_full_look() {
     return !awaits_proof_ && (news || (first.hopeless && settings_.on_hang != OnHang::report));
 }
 
-void Reporter::act_on_stall(bool timed_out, const std::function<bool()>& still_timed_out) {
+void Reporter::act_on_stall(Turn& turn, bool timed_out, const std::function<bool()>& still_timed_out) {
     model::Report report = call_roll(Order::full);
-    if (folder_.current_call().ends_job()) return;
+    // A host that froze meanwhile has lost the turn, and what it read is old.
+    if (!turn.renew() || folder_.current_call().ends_job()) return;
     // The stall may have cleared while a slow host was awaited, and the first answers are then out of date.
     if (timed_out && !still_timed_out() && !report.reaches(Severity::error)) return;
     const bool aborts = (report.hopeless && settings_.on_hang != OnHang::report) ||
@@ -121,20 +111,20 @@ void Reporter::act_on_stall(bool timed_out, const std::function<bool()>& still_t
     }
 }
 
-bool Reporter::judge_milestone(bool ended) {
-    if (settings_.under_run || folder_.has(load::RunFolder::ended)) return true;
-    const Turn turn(*this);
-    if (!turn.held) return false;
-    silent_.clear();
+bool Reporter::judge_milestone(Milestone milestone) {
+    if (folder_.has(load::RunFolder::ended)) return true;
+    // Hosts may finish one by one. The first says that the job is over, and the last adds whatever came after.
+    if (milestone == Milestone::over_here && folder_.has(file(".over"))) return true;
+    Turn turn = try_for_turn();
+    if (!turn.renew()) return false;
     const model::Report report = call_roll(Order::full);
+    if (!turn.renew()) return false;
     if (report.jobs == 0) return true;
     const bool over = report.outcome == model::Outcome::finished || report.outcome == model::Outcome::died;
     if (over || report.reaches(Severity::warning)) say_if_new(report);
-    const std::vector<load::Node> nodes = folder_.nodes();
-    const auto still_running = [&](const load::Node& node) {
-        return !folder_.has_answered(node, {.number = UINT64_MAX});
-    };
-    if (ended && std::ranges::none_of(nodes, still_running))
+    if (over) folder_.create_once(file(".over"));
+    note_judged(Subject::milestone);
+    if (milestone == Milestone::last)
         load::close_run(folder_, report.outcome == model::Outcome::finished && !report.reaches(Severity::warning));
     return true;
 }

@@ -6,8 +6,17 @@
 #include "load/run_folder.h"
 #include "model/report.h"
 #include "watch/settings.h"
+#include "watch/turn.h"
 
 namespace rollcall::watch {
+
+enum class Subject : std::uint8_t { stall, timeout, milestone };
+
+enum class Milestone : std::uint8_t {
+    asked,      // a process is about to abort, and waits for the report
+    over_here,  // the job has finalized on this host, or left it early
+    last,       // this is the last host to finish
+};
 
 class Reporter {
   public:
@@ -19,21 +28,19 @@ class Reporter {
     // Each returns false if another host is calling the roll, and should be tried again.
     // `timed_out` says whether a call on this host has outlasted the timeout, at the moment that it is asked.
     bool judge_stall(const std::function<bool()>& timed_out);
-    // A process is about to abort, or the job has finalized or ended here.
-    bool judge_milestone(bool ended);
+    bool judge_milestone(Milestone milestone);
 
-    // Whether some host has judged a stall from that roll call or a later one.
-    [[nodiscard]] bool has_judged(std::uint64_t call, bool timed_out) const;
-    [[nodiscard]] bool others_running() const;
+    // Whether some host has judged that from this host's answer to that roll call, or to a later one.
+    [[nodiscard]] bool has_judged(Subject subject, std::uint64_t call) const;
 
     void say_cleared(std::uint64_t milliseconds);
 
   private:
-    class Turn;
-
+    Turn try_for_turn();
+    void note_judged(Subject subject) const;
     model::Report call_roll(load::Order order);
     bool worth_a_full_look();
-    void act_on_stall(bool timed_out, const std::function<bool()>& still_timed_out);
+    void act_on_stall(Turn& turn, bool timed_out, const std::function<bool()>& still_timed_out);
     void say_if_new(const model::Report& report);
     void print(const std::string& text) const;
     [[nodiscard]] std::string file(const char* suffix) const;
@@ -46,8 +53,7 @@ class Reporter {
     std::uint64_t last_call_ = 0;
     bool awaits_proof_ = false;
     std::chrono::steady_clock::time_point error_seen_at_;
-    std::string holder_;
-    std::chrono::steady_clock::time_point holder_since_;
+    LastSeen turn_seen_;
 };
 
 }  // namespace rollcall::watch

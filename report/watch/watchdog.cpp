@@ -10,6 +10,7 @@
 #include "model/process.h"
 #include "render/terminal.h"
 #include "watch/host.h"
+#include "watch/keeper.h"
 #include "watch/reporter.h"
 
 namespace rollcall::watch {
@@ -34,12 +35,45 @@ fs::path unused_folder(const fs::path& wanted, const Settings& settings) {
     return path;
 }
 
+// What a watchdog goes by. It is noted beside the live logs, so that one that replaces it answers in its place.
+struct Identity {
+    std::string name;
+    fs::path run_folder;
+
+    static Identity inherit_or(const Identity& fresh, const fs::path& local_folder) {
+        const load::SharedFolder local(local_folder);
+        const std::string note = local.read("identity");
+        if (const std::size_t line = note.find('\n'); line != std::string::npos)
+            return {note.substr(0, line), note.substr(line + 1)};
+        try {
+            local.write("identity", fresh.name + "\n" + fresh.run_folder.string());
+        } catch (const std::system_error&) {
+            // The ranks complain of a full disk.
+        }
+        return fresh;
+    }
+};
+
+// Some state of this host's processes as its latest snapshot shows it, and the first roll call that it can be seen by.
+struct Shown {
+    std::uint64_t state = 0;
+    std::uint64_t since = 0;
+
+    void update(std::uint64_t now, std::uint64_t call) {
+        // The numbers start again in a folder that was made again.
+        if (now != state || call < since) *this = {now, call};
+    }
+};
+
 class Watchdog {
   public:
     Watchdog(const fs::path& local_folder, const fs::path& run_folder, const std::string& job)
         : settings_(Settings::from_environment(complaints_)),
-          node_{fmt::format("{}.{}.{}", job, this_host(), getpid()), this_host(), local_folder},
-          folder_(unused_folder(run_folder, settings_)),
+          identity_(Identity::inherit_or(
+              {fmt::format("{}.{}.{}", job, this_host(), getpid()), unused_folder(run_folder, settings_)},
+              local_folder)),
+          node_{identity_.name, this_host(), local_folder},
+          folder_(identity_.run_folder),
           host_(local_folder),
           reporter_(folder_, node_, settings_, [this] { watch(Milliseconds(10)); }) {
         if (!settings_.under_run) settings_.colour = render::wants_colour(STDERR_FILENO);
@@ -85,7 +119,7 @@ class Watchdog {
         } catch (const std::system_error& error) {
             call_ = {};
             published_ = judged_ = 0;
-            published_final_ = false;
+            published_final_ = last_host_ = false;
             joined_ = false;
             if (const auto now = Clock::now(); now - std::exchange(failed_at_, now) > std::chrono::minutes(1))
                 vanishings_ = 0;
@@ -145,17 +179,46 @@ class Watchdog {
     void publish(bool final) {
         // Another host may have made a vanished folder again before we noticed.
         if (!folder_.knows(node_)) folder_.announce(node_);
-        if (const std::uint64_t state = stall_state(); state != shown_state_ || call_.number < shown_since_) {
-            shown_state_ = state;
-            shown_since_ = call_.number;
-        }
-        folder_.write(folder_.log_of(node_.name).filename(), host_.snapshot(call_, final));
+        // A last snapshot is published unasked, perhaps after the present call has been judged.
+        const std::uint64_t seen_by = call_.number + (final ? 1 : 0);
+        shown_stall_.update(stall_state(), seen_by);
+        shown_milestone_.update(milestone_state(), seen_by);
+        folder_.write(folder_.log_of(node_.name).filename(), host_.snapshot(call_.owed_since(published_), final));
         published_ = call_.number;
         published_final_ = final;
     }
 
+    // Every host meets a stall or a milestone at about the same time, and one judgement serves them all.
+    [[nodiscard]] bool covered(Subject subject, const Shown& shown, std::uint64_t state) const {
+        return state == shown.state && reporter_.has_judged(subject, shown.since);
+    }
+
+    // Changes whenever a process comes, asks for a report, finalizes or goes.
+    [[nodiscard]] std::uint64_t milestone_state() const {
+        std::uint64_t state = host_.processes.size();
+        for (const auto& [name, process] : host_.processes) {
+            if (const format::Header* header = process.header())
+                state = mix(mix(state, header->requests), static_cast<std::uint64_t>(header->stage));
+            state = mix(state, process.gone() ? 1 : 0);
+        }
+        return state;
+    }
+
+    // False if it is to be tried again.
+    bool reach(Milestone milestone) {
+        if (settings_.under_run) return true;
+        return (milestone != Milestone::last && covered(Subject::milestone, shown_milestone_, milestone_state())) ||
+               reporter_.judge_milestone(milestone);
+    }
+
     void act() {
         if (call_.ends_job()) return end_processes();
+        // A process has come after all the others had gone.
+        if (std::exchange(published_final_, false)) {
+            last_host_ = false;
+            folder_.announce(node_);
+            publish(false);
+        }
         judge_stalls();
         // A process that is exiting while others work need not wait for anything.
         const auto waits_for_report = [](const Watched& process) { return process.asks() && !process.gone(); };
@@ -164,7 +227,7 @@ class Watchdog {
             for (auto& [name, process] : host_.processes) {
                 if (waits_for_report(process)) askers.push_back(&process);
             }
-            if (reporter_.judge_milestone(false)) {
+            if (reach(Milestone::asked)) {
                 for (Watched* asker : askers) asker->answer();
             }
         }
@@ -195,9 +258,9 @@ class Watchdog {
         if (std::exchange(timed_out_, timed_out) && !timed_out && cleared_ms > 0) reporter_.say_cleared(cleared_ms);
         const std::uint64_t state = stall_state();
         if (state == 0 || state == judged_ || Clock::now() - judged_at_ < between_judgements) return;
-        // Every host sees one stall at about the same time, and one judgement serves them all.
-        const bool covered = state == shown_state_ && reporter_.has_judged(shown_since_, timed_out);
-        if (!covered && !reporter_.judge_stall([this] { return host_.any(&Watched::timed_out); })) return;
+        if (!covered(timed_out ? Subject::timeout : Subject::stall, shown_stall_, state) &&
+            !reporter_.judge_stall([this] { return host_.any(&Watched::timed_out); }))
+            return;
         judged_ = state;
         judged_at_ = Clock::now();
         answer_call();
@@ -210,7 +273,7 @@ class Watchdog {
                    (process.header() == nullptr || process.header()->stage != format::Stage::finalized ||
                     process.header()->observed.quiet_ms < model::settled_ms);
         };
-        if (!reported_finalize_ && !host_.any(unfinalized)) reported_finalize_ = reporter_.judge_milestone(false);
+        if (!reported_finalize_ && !host_.any(unfinalized)) reported_finalize_ = reach(Milestone::over_here);
     }
 
     // `rollcall run` ends the launcher first, which is quieter. This is for what that misses.
@@ -231,24 +294,23 @@ class Watchdog {
     bool finish() {
         answer_call();
         if (!call_.ends_job()) {
-            publish(true);
+            if (!published_final_ || milestone_state() != shown_milestone_.state) publish(true);
+            last_host_ = last_host_ || folder_.sign_off(node_);
             const bool left_early = host_.any([](const Watched& process) {
                 return process.header() != nullptr && process.header()->stage != format::Stage::no_mpi &&
                        process.header()->stage != format::Stage::finalized;
             });
             // When all is well, the last host to finish reports for the job.
-            if ((left_early || !reporter_.others_running()) && !reporter_.judge_milestone(true)) return false;
+            if ((last_host_ || left_early) && !reach(last_host_ ? Milestone::last : Milestone::over_here)) return false;
         }
-        if (!host_.dissolve()) {
-            published_final_ = false;
-            return false;
-        }
+        if (!host_.dissolve()) return false;
         folder_.withdraw(node_);
         return true;
     }
 
     std::vector<std::string> complaints_;
     Settings settings_;
+    Identity identity_;
     load::Node node_;
     load::RunFolder folder_;
     Host host_;
@@ -258,8 +320,8 @@ class Watchdog {
     load::RollCall call_;
     std::uint64_t published_ = 0;
     std::uint64_t judged_ = 0;
-    std::uint64_t shown_state_ = 0;  // the stall state in the latest snapshot,
-    std::uint64_t shown_since_ = 0;  // and the first roll call that was answered with it
+    Shown shown_stall_;
+    Shown shown_milestone_;
     Clock::time_point observed_at_ = Clock::now();
     Clock::time_point called_at_;
     Clock::time_point judged_at_;
@@ -270,6 +332,7 @@ class Watchdog {
     int failures_ = 0;
     bool joined_ = false;
     bool published_final_ = false;
+    bool last_host_ = false;
     bool reported_finalize_ = false;
     bool timed_out_ = false;
 };
@@ -297,7 +360,7 @@ void detach_from_rank() {
 
 void run_watchdog(const fs::path& local_folder, const fs::path& run_folder, const std::string& job) {
     detach_from_rank();
-    Watchdog(local_folder, run_folder, job).run();
+    keep(local_folder, [&] { Watchdog(local_folder, run_folder, job).run(); });
 }
 
 }  // namespace rollcall::watch

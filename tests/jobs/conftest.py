@@ -10,6 +10,7 @@ def pytest_addoption(parser):
     parser.addoption("--rollcall", type=Path, help="the program under test, in a build tree or an installation")
     parser.addoption("--stack", help="a conda prefix, debian-openmpi or debian-mpich")
     parser.addoption("--seeds", type=int, default=1, help="how many of each kind of generated program to run")
+    parser.addoption("--hosts", type=int, default=40, help="how many hosts to simulate")
 
 
 def pytest_configure(config):

@@ -162,6 +162,12 @@ def wait_until(condition, limit_s=LIMIT_S):
     return value
 
 
+def send(pids, number):
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
 class Jobs:
     """Starts commands in one test's folder. A variable marks every process that they lead to."""
 
@@ -213,14 +219,19 @@ class Jobs:
                     found.append(int(environment.parent.name))
         return found
 
+    def named(self, name):
+        found = []
+        for pid in self.processes():
+            with contextlib.suppress(OSError):
+                found += [pid] if Path(f"/proc/{pid}/comm").read_text().strip() == name[:15] else []
+        return found
+
     def clean_up(self):
         """Returns the processes that had to be killed."""
         with contextlib.suppress(AssertionError):
             wait_until(lambda: not self.processes(), 5)
         left = self.processes()
-        for pid in left:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+        send(left, signal.SIGKILL)
         for process in self.started:
             process.wait()
         return left

@@ -1,4 +1,4 @@
-/* A job for several hosts. The last rank is the odd one, in the way that the first argument names. */
+/* A job for several hosts. The last rank is the odd one, in the ways that the first argument names. */
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
     MPI_Barrier(MPI_COMM_WORLD);  // last
     if (odd) printf("OWN=%s\n", getenv("OWN") ? getenv("OWN") : "");
     fflush(stdout);
-    while (strcmp(way, "works") == 0 && !go) {
+    while (strstr(way, "works") && !go) {
         usleep(20000);
         go = rank == 0 && access("go", F_OK) == 0;
         MPI_Allreduce(MPI_IN_PLACE, &go, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);  // works
@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
         usleep(500000);
         raise(SIGKILL);
     }
-    if (odd && strcmp(way, "sleeps") == 0) pause();                                                         // sleeps
-    if (!odd || strcmp(way, "skips") != 0) MPI_Allreduce(&rank, &go, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);  // skipped
+    if (odd && strcmp(way, "sleeps") == 0) pause();                                                     // sleeps
+    if (!odd || !strstr(way, "skips")) MPI_Allreduce(&rank, &go, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);  // skipped
     return MPI_Finalize();
 }
