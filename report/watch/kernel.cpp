@@ -1,7 +1,6 @@
 // Reads /proc.
 #include "watch/kernel.h"
 
-#include <linux/futex.h>
 #include <spdlog/fmt/fmt.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -10,6 +9,7 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <iterator>
 #include <sstream>
 #include <vector>
@@ -22,6 +22,12 @@ namespace {
 std::string task_file(pid_t pid, pid_t tid, const char* name) {
     return read_small_file(tid == 0 ? fmt::format("/proc/{}/{}", pid, name)
                                     : fmt::format("/proc/{}/task/{}/{}", pid, tid, name));
+}
+
+std::optional<std::uint64_t> number_after(const std::string& text, std::string_view label, int base = 10) {
+    const std::size_t at = text.find(label);
+    if (at == std::string::npos) return std::nullopt;
+    return std::strtoull(&text[at + label.size()], nullptr, base);
 }
 
 std::string remote_string(pid_t pid, std::uint64_t address) {
@@ -119,31 +125,38 @@ std::string activity_of(pid_t pid, pid_t tid) {
            (channel.size() > 1 ? " (" + channel + ")" : "");
 }
 
-bool others_dormant(pid_t pid, std::span<const pid_t> except) {
+std::vector<pid_t> threads_of(pid_t pid) {
     std::error_code error;
     std::vector<pid_t> threads;
     for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), error);
          task != std::filesystem::directory_iterator(); task.increment(error)) {
         threads.push_back(std::stoi(task->path().filename()));
     }
-    return !error && std::ranges::all_of(threads, [&](pid_t tid) {
-        if (std::ranges::find(except, tid) != except.end()) return true;
-        const std::optional<SystemCall> call = system_call_of(pid, tid);
-        if (!call || call->number != SYS_futex) return false;
-        const std::uint64_t operation = call->arguments[1] & FUTEX_CMD_MASK;
-        // pthread_join waits on a shared word that holds the thread's id.
-        const bool own = (call->arguments[1] & FUTEX_PRIVATE_FLAG) != 0 ||
-                         std::ranges::find(threads, static_cast<pid_t>(call->arguments[2])) != threads.end();
-        return (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) && call->arguments[3] == 0 && own;
-    });
+    return error ? std::vector<pid_t>() : threads;
 }
 
-std::uint64_t bytes_written(pid_t pid) {
-    const std::string counts = task_file(pid, 0, "io");
-    constexpr std::string_view label = "wchar:";
-    const std::size_t at = counts.find(label);
-    return at == std::string::npos ? 0 : std::strtoull(&counts[at + label.size()], nullptr, 10);
+std::uint64_t context_switches(pid_t pid, pid_t tid) {
+    const std::string status = task_file(pid, tid, "status");
+    return number_after(status, "\nvoluntary_ctxt_switches:").value_or(0) +
+           number_after(status, "\nnonvoluntary_ctxt_switches:").value_or(0);
 }
+
+std::uint64_t caught_signals(pid_t pid) {
+    return number_after(task_file(pid, 0, "status"), "\nSigCgt:", 16).value_or(UINT64_MAX);
+}
+
+bool is_private_memory(pid_t pid, std::uint64_t address) {
+    std::ifstream maps(fmt::format("/proc/{}/maps", pid));
+    std::uint64_t first = 0;
+    std::uint64_t end = 0;
+    char dash = 0;
+    for (std::string modes, rest; maps >> std::hex >> first >> dash >> end >> modes; std::getline(maps, rest)) {
+        if (address >= first && address < end) return modes.ends_with('p');
+    }
+    return false;
+}
+
+std::uint64_t bytes_written(pid_t pid) { return number_after(task_file(pid, 0, "io"), "wchar:").value_or(0); }
 
 std::optional<int> exit_code_of(int pidfd, pid_t pid) {
     if (const Status status = status_of(pid); status.state == 'Z') return status.exit_code;

@@ -6,8 +6,8 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
+#include <vector>
 
 namespace rollcall::watch {
 
@@ -35,8 +35,13 @@ std::optional<SystemCall> system_call_of(pid_t pid, pid_t tid);
 // "computing", "sleeping", "blocked in the kernel, opening scan3.raw (wait_for_partner)"
 std::string activity_of(pid_t pid, pid_t tid);
 
-// Whether every thread outside `except` sleeps on something that only another thread of the process can end.
-bool others_dormant(pid_t pid, std::span<const pid_t> except);
+std::vector<pid_t> threads_of(pid_t pid);
+// How often the thread has left a processor.
+std::uint64_t context_switches(pid_t pid, pid_t tid);
+// Bit N - 1 is set if signal N has a handler.
+std::uint64_t caught_signals(pid_t pid);
+// Whether the address is mapped, and in memory that no other process shares.
+bool is_private_memory(pid_t pid, std::uint64_t address);
 
 // By write() and its like, since the process began.
 std::uint64_t bytes_written(pid_t pid);

@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "model/process.h"
+#include "watch/dormancy.h"
 #include "watch/stack.h"
 
 namespace rollcall::watch {
@@ -21,6 +22,21 @@ using format::Observation;
 // A thread that has not polled for this long has gone on to something else.
 constexpr Milliseconds poll_gap{1000};
 constexpr Milliseconds probe_period{400};
+
+// For a message or a request, as opposed to a collective, a lock or a file.
+bool awaits_message(const format::Thread& thread) {
+    const Call call = thread.frames[0].record.call;
+    const Shape shape = info(call).shape;
+    return is_poll(call) || shape == Shape::message || shape == Shape::probe || shape == Shape::wait_all ||
+           shape == Shape::wait_any;
+}
+
+// As a service thread does, which no rank need ever call upon.
+bool listens_to_anyone(const format::Thread& thread) {
+    const format::Record& record = thread.frames[0].record;
+    const Shape shape = info(record.call).shape;
+    return (shape == Shape::message || shape == Shape::probe) && record.source() == format::any_peer;
+}
 
 }  // namespace
 
@@ -81,8 +97,9 @@ void Watched::observe(Milliseconds elapsed, Milliseconds timeout) {
     seen.progress = progress;
 
     watches_.resize(threads().size());
+    const Work work = !quiet ? Work::calls : main_thread_computes() ? Work::computing : Work::none;
     for (std::size_t index = 0; index < watches_.size(); ++index)
-        observe_thread(threads()[index], watches_[index], stopped ? Milliseconds() : elapsed, timeout);
+        observe_thread(threads()[index], watches_[index], work, stopped ? Milliseconds() : elapsed, timeout);
     since_probe_ += elapsed;
     if (since_probe_ >= probe_period && quiet &&
         seen.quiet_ms + probe_period.count() >= std::min<std::uint64_t>(model::settled_ms, timeout.count()))
@@ -90,20 +107,39 @@ void Watched::observe(Milliseconds elapsed, Milliseconds timeout) {
     if (stall_state_ != 0) stall_state_ += seen.others_dormant;
 }
 
-void Watched::observe_thread(format::Thread& thread, ThreadWatch& watch, Milliseconds elapsed, Milliseconds timeout) {
+bool Watched::main_thread_computes() const {
+    const auto waits = [](const format::Thread& thread) { return thread.depth > 0 || thread.polling != 0; };
+    bool another_waits = false;
+    for (const format::Thread& thread : threads()) {
+        if (thread.tid == pid_ && waits(thread)) return false;
+        another_waits = another_waits || (thread.tid != 0 && waits(thread));
+    }
+    return another_waits && status_of(pid_, pid_).state == 'R';
+}
+
+// A service thread is stalled only while the rest of its process gets nowhere. Other work excuses no other wait: a
+// heartbeat goes on beside a main thread that hangs, and a main thread may spin on a helper that hangs.
+bool Watched::stands_by(const format::Thread& thread, Work work) const {
+    if (work == Work::none || thread.tid == pid_) return false;
+    return work == Work::calls ? awaits_message(thread) : listens_to_anyone(thread);
+}
+
+void Watched::observe_thread(format::Thread& thread, ThreadWatch& watch, Work work, Milliseconds elapsed,
+                             Milliseconds timeout) {
     const std::uint64_t progress = format::observe(thread.progress);
     watch.since_poll =
         thread.polls != std::exchange(watch.polls, thread.polls) ? Milliseconds() : watch.since_poll + elapsed;
     const bool waiting = thread.depth > 0 || (thread.polling != 0 && watch.since_poll < poll_gap);
     const auto limit = static_cast<std::uint64_t>(timeout.count());
-    if (progress != thread.seen_progress || !waiting) {
+    const bool on_standby = waiting && stands_by(thread, work);
+    if (progress != thread.seen_progress || !waiting || (on_standby && work == Work::calls)) {
         note_cleared(thread, watch);
         thread.stalled_ms = 0;
         thread.activity.assign({});
         format::publish(thread.seen_progress, progress);
         return;
     }
-    thread.stalled_ms += elapsed.count();
+    if (!on_standby) thread.stalled_ms += elapsed.count();
     watch.stalled_in = thread.frames[0].record;
     timed_out_ = timed_out_ || thread.stalled_ms >= limit;
     const bool settled = thread.stalled_ms >= model::settled_ms;
@@ -130,19 +166,19 @@ void Watched::probe() {
     since_probe_ = {};
     std::vector<pid_t> accounted(header_->mpi_threads.begin(), header_->mpi_threads.end());
     bool inside = false;
+    Handlers handlers = Handlers::run_at_once;
     for (format::Thread& thread : threads()) {
         if (thread.tid == 0 || thread.stalled_ms == 0) continue;
         inside = true;
         accounted.push_back(thread.tid);
+        if (thread.tid == pid_ && thread.python_state != 0) handlers = Handlers::held_by_python;
         thread.activity.assign(activity_of(pid_, thread.tid));
     }
     Observation& seen = header_->observed;
     if (!inside)
         seen.activity.assign(activity_of(pid_, threads().empty() || threads()[0].tid == 0 ? pid_ : threads()[0].tid));
     const bool concurrent = (header_->flags & format::Header::concurrent) != 0;
-    // Twice, since one thread may wake another that has already been looked at.
-    seen.others_dormant =
-        inside && concurrent && others_dormant(pid_, accounted) && others_dormant(pid_, accounted) ? 1 : 0;
+    seen.others_dormant = inside && concurrent && others_dormant(pid_, accounted, handlers) ? 1 : 0;
 }
 
 void Watched::take_stack() {

@@ -61,8 +61,14 @@ class Watched {
         format::Record stalled_in;
     };
 
+    // What the process as a whole has done since the last observation.
+    enum class Work : std::uint8_t { none, computing, calls };
+
     [[nodiscard]] std::span<format::Thread> threads() const;
-    void observe_thread(format::Thread& thread, ThreadWatch& watch, Milliseconds elapsed, Milliseconds timeout);
+    [[nodiscard]] bool main_thread_computes() const;
+    [[nodiscard]] bool stands_by(const format::Thread& thread, Work work) const;
+    void observe_thread(format::Thread& thread, ThreadWatch& watch, Work work, Milliseconds elapsed,
+                        Milliseconds timeout);
     void note_cleared(const format::Thread& thread, const ThreadWatch& watch);
     void probe();
 
