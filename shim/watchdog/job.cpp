@@ -4,38 +4,21 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <span>
 
 #include "format/hash.h"
 #include "format/settings.h"
+#include "recorder/saved_errno.h"
 #include "watchdog/small_file.h"
 
 namespace rollcall::watchdog {
 namespace {
-
-struct Launcher {
-    const char* rank;
-    const char* size;
-};
-
-// Innermost first: under Slurm, mpirun's ranks inherit the variables of the step that runs its daemons.
-// SLURM_PROCID is also set for a batch script itself, which has no step.
-constexpr std::array launchers{Launcher{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                               Launcher{"PMI_RANK", "PMI_SIZE"}, Launcher{"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
-                               Launcher{"PALS_RANKID", "PALS_WORLD_SIZE"},
-                               Launcher{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
-
-const Launcher* find_launcher() {
-    for (const Launcher& launcher : launchers) {
-        if (std::getenv(launcher.rank) == nullptr) continue;
-        return &launcher != &launchers.back() || std::getenv(launcher.size) != nullptr ? &launcher : nullptr;
-    }
-    return nullptr;
-}
 
 std::string variable(const char* name) {
     const char* value = std::getenv(name);
@@ -47,16 +30,26 @@ std::int32_t number(const char* name) {
     return value != nullptr ? static_cast<std::int32_t>(std::strtol(value, nullptr, 10)) : 0;
 }
 
-// Hydra names its job in no variable, but every host's proxy is told the same address to report to.
-std::string hydra_job() {
-    for (long pid = getppid(); pid > 1;) {
+std::string program_of(const std::string& process_folder) {
+    std::array<char, PATH_MAX> path{};
+    const ssize_t size = readlink((process_folder + "/exe").c_str(), path.data(), path.size());
+    const std::string_view whole(path.data(), std::max<ssize_t>(size, 0));
+    return std::string(whole.substr(whole.rfind('/') + 1));
+}
+
+// Hydra names its job in no variable, but every host's proxy is told the same address to report to. Empty unless
+// such a proxy is the nearest launcher above this process.
+std::string hydra_address() {
+    constexpr std::array<std::string_view, 5> others{"orterun", "orted", "prte", "prted", "slurmstepd"};
+    for (long pid = getppid(); pid > 0;) {
         const std::string folder = "/proc/" + std::to_string(pid);
         const std::string command = read_small_file(folder + "/cmdline");
         const auto option = [&](std::string_view name) -> std::string {
             const std::size_t at = command.find(name);
             return at == std::string::npos || at + name.size() >= command.size() ? "" : &command[at + name.size() + 1];
         };
-        if (std::string port = option("--control-port"); !port.empty()) return port + option("--pgid");
+        if (std::ranges::find(others, program_of(folder)) != others.end()) break;
+        if (std::string port = option("--control-port"); !port.empty()) return port + " " + option("--pgid");
         const std::string status = read_small_file(folder + "/stat");
         const std::size_t name_end = status.rfind(") ");
         pid = name_end == std::string::npos ? 0 : std::strtol(&status[name_end + 3], nullptr, 10);
@@ -64,20 +57,98 @@ std::string hydra_job() {
     return {};
 }
 
-std::string job_name() {
-    if (find_launcher() != nullptr) {
-        std::string name = variable("PMIX_NAMESPACE") + variable("PALS_APID");
-        if (!name.empty()) return name + variable("OMPI_MCA_orte_precondition_transports");
-        // Hydra may start a spawned job from its parent's proxy, and marks it in no other way.
-        const std::string spawned = std::getenv("PMI_SPAWNED") != nullptr ? " spawned " + variable("PMI_SIZE") : "";
-        if (name = variable("I_MPI_HYDRA_UUID"); !name.empty()) return name + variable("HYDRA_BSTRAP_PGID") + spawned;
-        if (name = hydra_job(); !name.empty()) return name + spawned;
-        if (name = variable("SLURM_STEP_ID"); !name.empty()) return name + "." + variable("SLURM_JOB_ID");
-        return host_name() + std::to_string(getppid());
-    }
+std::string unique_name() {
     timespec now{};
     clock_gettime(CLOCK_REALTIME, &now);
     return host_name() + std::to_string(getpid()) + std::to_string(now.tv_sec) + std::to_string(now.tv_nsec);
+}
+
+// Hydra's port recurs, and under MPIEXEC_PORT_RANGE it is always the same. So when the preload finds itself in Hydra's
+// mpiexec, it names the launch in a variable, which Hydra passes to every host.
+constexpr const char* launch_variable = "ROLLCALL_RUN_LAUNCH";
+
+// If the user limits what is passed, only the ranks on mpiexec's own host would inherit the name.
+bool hydra_passes_everything(std::span<char*> arguments) {
+    const auto limits = [](std::string_view word) {
+        return word.starts_with('-') &&
+               (word.find("envnone") != std::string_view::npos || word.find("envlist") != std::string_view::npos ||
+                word.ends_with("configfile"));
+    };
+    return std::ranges::none_of(arguments, limits) && variable("HYDRA_CONFIG_FILE").empty() &&
+           (variable("HYDRA_ENV").empty() || variable("HYDRA_ENV") == "all");
+}
+
+[[gnu::constructor]] void name_hydra_launch(int count, char** arguments) {
+    const SavedErrno saved;
+    // Every process of the job comes here, so the name that it was started by is looked at first.
+    if (!std::string_view(program_invocation_short_name).starts_with("mpi") ||
+        program_of("/proc/self") != "mpiexec.hydra")
+        return;
+    if (hydra_passes_everything({arguments, static_cast<std::size_t>(count)})) {
+        setenv(launch_variable, unique_name().c_str(), 1);
+    } else {
+        unsetenv(launch_variable);
+    }
+}
+
+// A launcher's ranks inherit the variables of any launcher around it, as in a shell under `srun --pty`. So a job is
+// named first by what its own launcher sets. Each of these is empty if that is nothing.
+std::string slurm_step() {
+    const std::string step = variable("SLURM_STEP_ID");
+    return step.empty() ? "" : step + "." + variable("SLURM_JOB_ID");
+}
+
+std::string open_mpi_job() {
+    const std::string name = variable("PMIX_NAMESPACE") + variable("OMPI_MCA_orte_precondition_transports");
+    return name.empty() ? slurm_step() : name;
+}
+
+std::string pmi_job() {
+    // Hydra may start a spawned job from its parent's proxy, and marks it in no other way.
+    const std::string spawned = std::getenv("PMI_SPAWNED") != nullptr ? " spawned " + variable("PMI_SIZE") : "";
+    if (const std::string address = hydra_address(); !address.empty())
+        return variable(launch_variable) + address + spawned;
+    if (const std::string id = variable("I_MPI_HYDRA_UUID"); !id.empty())
+        return id + variable("HYDRA_BSTRAP_PGID") + spawned;
+    // Any of these may be the launcher's, and one that is inherited is the same on every rank.
+    return variable(launch_variable) + variable("PMIX_NAMESPACE") + variable("PALS_APID") + variable("FLUX_JOB_ID") +
+           slurm_step();
+}
+
+std::string pmix_job() {
+    const std::string name = variable("PMIX_NAMESPACE") + variable("PALS_APID");
+    // A step without PMIx keeps the namespace of the step around it. Under any other launcher, hosts differ in step.
+    return name.empty() || name.starts_with("slurm.pmix.") ? name + slurm_step() : name;
+}
+
+struct Launcher {
+    const char* rank;
+    const char* size;
+    std::string (*job)();
+};
+
+// Innermost first: under Slurm, mpirun's ranks inherit the variables of the step that runs its daemons.
+constexpr Launcher open_mpi{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", open_mpi_job};
+constexpr Launcher pmi{"PMI_RANK", "PMI_SIZE", pmi_job};
+constexpr Launcher pmix{"PMIX_RANK", "SLURM_STEP_NUM_TASKS", pmix_job};
+constexpr Launcher pals{"PALS_RANKID", "PALS_WORLD_SIZE", pmix_job};
+constexpr Launcher plain_srun{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", pmix_job};
+
+const Launcher* find_launcher() {
+    const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+    // Either may have been started under the other.
+    if (is_set(open_mpi.rank) && is_set(pmi.rank) && !hydra_address().empty()) return &pmi;
+    for (const Launcher* launcher : {&open_mpi, &pmi, &pmix, &pals}) {
+        if (is_set(launcher->rank)) return launcher;
+    }
+    // SLURM_PROCID is also set for a batch script itself, which has no step.
+    return is_set(plain_srun.rank) && is_set(plain_srun.size) ? &plain_srun : nullptr;
+}
+
+std::string job_name(const Launcher* launcher) {
+    if (launcher == nullptr) return unique_name();
+    const std::string name = launcher->job();
+    return name.empty() ? host_name() + std::to_string(getppid()) : name;
 }
 
 // Taken at load time, before the program can change its directory.
@@ -92,10 +163,13 @@ std::array<char, PATH_MAX> first_directory;
 
 Job Job::from_environment() {
     Job job;
-    job.key = hash_text(job_name());
-    job.rank = launcher_rank();
-    if (const Launcher* launcher = find_launcher()) job.size = number(launcher->size);
-    job.plain_tasks = find_launcher() == &launchers.back();
+    const Launcher* launcher = find_launcher();
+    job.key = hash_text(job_name(launcher));
+    if (launcher != nullptr) {
+        job.rank = number(launcher->rank);
+        job.size = number(launcher->size);
+    }
+    job.plain_tasks = launcher == &plain_srun;
     remember_directory();
     job.directory = first_directory.data();
     job.run_folder = variable("ROLLCALL_RUN");
@@ -109,8 +183,12 @@ Job Job::from_environment() {
 }
 
 std::int32_t launcher_rank() noexcept {
-    const Launcher* launcher = find_launcher();
-    return launcher != nullptr ? number(launcher->rank) : -1;
+    try {
+        const Launcher* launcher = find_launcher();
+        return launcher != nullptr ? number(launcher->rank) : -1;
+    } catch (const std::bad_alloc&) {
+        return -1;
+    }
 }
 
 std::string host_name() {

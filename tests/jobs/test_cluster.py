@@ -116,6 +116,16 @@ def test_a_python_exception_on_another_host_is_named(cluster):
 
 
 @every_stack
+def test_two_launches_on_one_port_are_two_jobs_on_every_host(cluster):
+    if cluster.jobs.stack.open_mpi:
+        pytest.skip("only Hydra's jobs are known by a port")
+    launch = shlex.join([*map(str, cluster.launcher()), *cluster.jobs.stack.program(SPREAD)])
+    options = ["--json", cluster.jobs.next_stem().with_suffix(".json"), "--on-hang", "abort-deadlock"]
+    command = [cluster.jobs.rollcall, "run", *options, "--", "sh", "-c", f"{launch} plain; {launch} skips"]
+    assert_skip_is_found(cluster.start(command, {"MPIEXEC_PORT_RANGE": "21700:21799"}).finish())
+
+
+@every_stack
 def test_under_srun(cluster, slurm):
     cluster.start_run(slurm, "plain").finish().assert_clean()
     assert_skip_is_found(cluster.start_run(slurm, "skips").finish())

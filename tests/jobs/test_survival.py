@@ -1,6 +1,5 @@
 """Whatever happens to the job, its folders or rollcall itself, the program runs as it would alone."""
 
-import contextlib
 import os
 import shlex
 import shutil
@@ -10,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import SHORT_TIMEOUT, wait_until
+from harness import SHORT_TIMEOUT, send, wait_until
 
 BYSTANDER = "programs/survival/bystander.c"
 MISMATCH = "cases/finalize_on_error_path.c"
@@ -36,20 +35,6 @@ def alone(jobs, way):
     result = jobs.start(jobs.command(BYSTANDER, way, ranks=0), cwd=folder).finish()
     assert result.status == 5
     return result.status, result.out
-
-
-def named(jobs, name):
-    found = []
-    for pid in jobs.processes():
-        with contextlib.suppress(OSError):
-            found += [pid] if Path(f"/proc/{pid}/comm").read_text().strip() == name[:15] else []
-    return found
-
-
-def send(pids, number):
-    for pid in pids:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, number)
 
 
 def start_hung(jobs):
@@ -106,6 +91,22 @@ def test_several_jobs_under_one_run_are_judged_apart(jobs):
     assert [finding["kind"] for finding in result.faults] == ["missing-collective"], result.err
 
 
+@pytest.mark.every_stack
+@pytest.mark.parametrize(
+    "shared", [{"MPIEXEC_PORT_RANGE": "21700:21799"}, {"PMIX_NAMESPACE": "slurm.pmix.7.0"}], ids=["port", "namespace"]
+)
+def test_launches_under_hydra_are_told_apart_whatever_they_share(jobs, shared):
+    if jobs.stack.open_mpi:
+        pytest.skip("Open MPI gives each job a name of its own")
+    two, three = (shlex.join(jobs.command(BYSTANDER, "plain", "mpi", ranks=ranks)) for ranks in (2, 3))
+    result = jobs.start_run(["sh", "-c", f"{two}; {three}"], env=shared).finish()
+    result.assert_clean()
+    assert "2 jobs" in result.err
+    result = jobs.start_run(["sh", "-c", f"{three}; {shlex.join(jobs.command(MISMATCH))}"], env=shared).finish()
+    result.assert_finding("missing-collective", at=(MISMATCH, "culprit"))
+    assert (result.status, len(result.faults)) == (124, 1), result.err
+
+
 def test_two_runs_in_one_folder_do_not_meet(jobs):
     clean = start_waiting(jobs, "mpi", ranks=2)
     assert jobs.run(MISMATCH).status == 124
@@ -118,9 +119,9 @@ def test_the_cause_outlives_sigkill(jobs, victim):
     running = start_hung(jobs)
     children = Path(f"/proc/{running.process.pid}/task/{running.process.pid}/children").read_text().split()
     victims = {
-        "rank": named(jobs, Path(MISMATCH).stem)[-1:],
-        "launcher": {int(pid) for pid in children} - set(named(jobs, "rollcall")),
-        "everything": named(jobs, "rollcall") + jobs.processes(),
+        "rank": jobs.named(Path(MISMATCH).stem)[-1:],
+        "launcher": {int(pid) for pid in children} - set(jobs.named("rollcall")),
+        "everything": jobs.named("rollcall") + jobs.processes(),
     }
     send(victims[victim], signal.SIGKILL)
     running.finish()
@@ -132,7 +133,7 @@ def test_the_cause_outlives_sigkill(jobs, victim):
 
 def test_live_logs_are_collected_when_everything_was_killed_before_any_report(jobs):
     running = start_waiting(jobs, "mpi", ranks=2)
-    send(named(jobs, "rollcall") + jobs.processes(), signal.SIGKILL)
+    send(jobs.named("rollcall") + jobs.processes(), signal.SIGKILL)
     running.finish()
     assert jobs.clean_up() == []
     result = jobs.report()
@@ -168,7 +169,7 @@ def test_a_job_may_finish_its_checkpoint_after_sigterm(jobs):
 @pytest.mark.parametrize("name", ["bystander", None], ids=["ranks", "everything"])
 def test_time_spent_stopped_is_no_stall(jobs, name):
     running = start_waiting(jobs, "mpi", ranks=2, timeout=SHORT_TIMEOUT)
-    stopped = named(jobs, name) if name else jobs.processes()
+    stopped = jobs.named(name) if name else jobs.processes()
     send(stopped, signal.SIGSTOP)
     with pytest.raises(subprocess.TimeoutExpired):
         running.process.wait(float(SHORT_TIMEOUT) + 0.5)
@@ -179,7 +180,7 @@ def test_time_spent_stopped_is_no_stall(jobs, name):
 
 def test_the_job_outlives_its_watchdog(jobs):
     running = start_waiting(jobs)
-    send(set(named(jobs, "rollcall")) - {running.process.pid}, signal.SIGKILL)
+    send(set(jobs.named("rollcall")) - {running.process.pid}, signal.SIGKILL)
     result = release(jobs, running)
     assert (result.status, result.out) == alone(jobs, "waits")
     assert result.report["calls_recorded"] == 4, result.err
