@@ -5,6 +5,7 @@ import json
 import pytest
 
 PROGRAM = "programs/mpi/generated.py"
+LEGAL = "programs/generated/legal.c"
 KINDS = {
     "skip": {"missing-collective", "collective-mismatch", "argument-mismatch", "deadlock", "communicator-mismatch"},
     "call": {"collective-mismatch"},
@@ -27,6 +28,19 @@ def test_legal_sequences_are_clean(jobs, seed):
     result = jobs.run(PROGRAM, "legal", 20 * seed, 20 * seed + 19, ranks=ranks)
     result.assert_clean()
     assert result.kinds == [], result.err
+
+
+@pytest.mark.every_stack
+def test_legal_programs_give_the_same_results_as_alone(jobs, seed):
+    ranks = 3 + seed % 3 if jobs.stack.open_mpi else 2
+    command = jobs.command(LEGAL, 20 * seed, 20 * seed + 19, ranks=ranks)
+    alone = jobs.start(command).finish()
+    assert (alone.status, alone.out.count("seed")) == (0, 20), alone.err
+    result = jobs.start_run([*command, "naps"]).finish()
+    result.assert_clean()
+    assert result.out == alone.out
+    assert "rollcall: error" not in result.err
+    assert "rollcall: warning" not in result.err
 
 
 @pytest.mark.parametrize("fault", KINDS)

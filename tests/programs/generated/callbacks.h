@@ -1,0 +1,53 @@
+/* Steps in which MPI calls the program back, and the program calls MPI again from there. */
+#pragma once
+
+#include "collectives.h"
+#include "messages.h"
+
+/* As PETSc does, a library keeps a communicator of its own in an attribute of its user's. */
+static int copy_inner(MPI_Comm outer, int key, void* extra, void* inner, void* copy, int* copied) {
+    Team* team = inner;
+    keep(team, sum_over(team->comm, new_value(team)));
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
+static int delete_inner(MPI_Comm outer, int key, void* inner, void* extra) {
+    Team* team = inner;
+    relay(team);
+    keep(team, sum_over(team->comm, new_value(team)));
+    return MPI_Comm_free(&team->comm);
+}
+
+static void attribute_callbacks(Team* team) {
+    int key = 0;
+    MPI_Comm outer, inner, copy;
+    MPI_Comm_dup(team->comm, &outer);
+    MPI_Comm_dup(team->comm, &inner);
+    Team library = team_within(team, inner, 0);
+    MPI_Comm_create_keyval(copy_inner, delete_inner, &key, NULL);
+    MPI_Comm_set_attr(outer, key, &library);
+    MPI_Comm_dup(outer, &copy);
+    MPI_Comm_free(&copy);
+    if (agree(team, 2)) MPI_Comm_delete_attr(outer, key);
+    MPI_Comm_free(&outer);
+    MPI_Comm_free_keyval(&key);
+    team->checksum += library.checksum;
+}
+
+static void add(void* in, void* in_out, int* count, MPI_Datatype* type) {
+    MPI_Reduce_local(in, in_out, *count, *type, MPI_SUM);
+}
+
+static void add_by_hand(void* in, void* in_out, int* count, MPI_Datatype* type) {
+    for (int at = 0; at < *count; ++at) ((int*)in_out)[at] += ((int*)in)[at];
+}
+
+static void own_reduction(Team* team) {
+    int value = new_value(team);
+    MPI_Op operation;
+    MPI_Op_create(choose(team, 2) ? add : add_by_hand, 1, &operation);
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, operation, team->comm);
+    MPI_Op_free(&operation);
+    keep(team, value);
+}
