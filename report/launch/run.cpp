@@ -9,10 +9,12 @@
 
 #include "launch/child.h"
 #include "load/load.h"
+#include "load/runs.h"
 #include "render/progress.h"
 #include "render/terminal.h"
 #include "render/text.h"
 #include "watch/host.h"
+#include "watch/keeper.h"
 
 namespace rollcall::launch {
 namespace {
@@ -125,6 +127,7 @@ int supervise(Child& child, Folders& folders) {
             return hung_status;
         }
         const std::optional<int> status = child.status();
+        if (!status && child.lost_an_orphan()) watch::revive_watchdogs(folder);
         if (!status) continue;
         if (WIFEXITED(*status)) return WEXITSTATUS(*status);
         // A launcher that is killed leaves its ranks behind.
@@ -172,7 +175,7 @@ RunResult run(RunRequest request) {
     progress.finish();
     try {
         folder.write(RunFolder::report, render::text(report));
-        folder.close(status == 0 && !report.reaches(model::Severity::warning));
+        load::close_run(folder, status == 0 && !report.reaches(model::Severity::warning));
     } catch (const std::system_error& error) {
         spdlog::warn("{}", render::printable(error.what()));
     }

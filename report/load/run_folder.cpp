@@ -1,130 +1,97 @@
-// The files of a run's folder. Each is opened afresh to be read, which is when NFS checks its cache.
+// The roll-call protocol: one shared value holds the call, and each host answers with a snapshot file of its own.
 #include "load/run_folder.h"
 
 #include <spdlog/fmt/fmt.h>
-#include <sys/stat.h>
 
 #include <algorithm>
+#include <deque>
 
+#include "load/shared_value.h"
 #include "common/small_file.h"
 
 namespace rollcall::load {
 namespace {
 
-constexpr const char* call_name = "call";
-constexpr const char* started_name = "started";
-constexpr std::string_view clean_mark = "clean\n";
-constexpr std::size_t clean_runs_kept = 5;
 constexpr auto longest_wait = std::chrono::milliseconds(2000);
 
-// Never through a link, which someone else may have left in a shared folder.
-Descriptor open_to_write(const fs::path& path, int flags) {
-    return Descriptor(
-        open(path.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC | flags, S_IRUSR | S_IWUSR));
-}
+SharedValue call_in(const RunFolder& folder) { return SharedValue(folder.path() / "calls"); }
 
-bool write_all(const Descriptor& file, std::string_view contents) {
-    while (file && !contents.empty()) {
-        const ssize_t written = ::write(file.get(), contents.data(), contents.size());
-        if (written <= 0) return false;
-        contents.remove_prefix(written);
-    }
-    return static_cast<bool>(file);
-}
-
-[[noreturn]] void fail(const fs::path& path, int error = errno) {
-    throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
-}
-
-// Rewritten in place at one length, so that a reader never finds it empty.
 std::string call_text(const RollCall& call) {
-    return fmt::format("{}{:20}\n", static_cast<char>(call.order), call.number);
+    return fmt::format("{}{}.{}", static_cast<char>(call.order), call.number, call.last_full);
 }
 
-bool is_own_folder(const fs::path& path) {
-    struct stat status{};
-    return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+RollCall parse_call(const std::string& text) {
+    if (text.size() < 2) return {.order = Order::missing};
+    char* rest = nullptr;
+    const std::uint64_t number = std::strtoull(&text[1], &rest, 10);
+    return {number, static_cast<Order>(text[0]), *rest == '.' ? std::strtoull(rest + 1, nullptr, 10) : 0};
 }
 
-std::vector<fs::path> entries_of(const fs::path& folder) {
-    std::error_code ignored;
-    std::vector<fs::path> paths;
-    for (fs::directory_iterator entry(folder, ignored); entry != fs::directory_iterator(); entry.increment(ignored))
-        paths.push_back(entry->path());
-    std::ranges::sort(paths);
-    return paths;
-}
-
-// The latest first.
-std::vector<RunFolder> runs_in(const fs::path& folder) {
-    std::vector<std::pair<fs::file_time_type, fs::path>> found;
-    for (const fs::path& path : entries_of(folder)) {
-        std::error_code missing;
-        const auto started = fs::last_write_time(path / started_name, missing);
-        if (!missing) found.emplace_back(started, path);
-    }
-    std::ranges::sort(found, std::greater());
-    std::vector<RunFolder> runs;
-    runs.reserve(found.size());
-    for (const auto& [started, path] : found) runs.emplace_back(path);
-    return runs;
+// Holds an empty file for each of a job's nodes that is still running. Only the last to leave can remove the folder,
+// so none has to read the others' files to learn that it is the last.
+SharedFolder running_beside(const RunFolder& folder, const Node& node) {
+    return SharedFolder(folder.path() / (node.job_name() + ".running"));
 }
 
 }  // namespace
 
-RunFolder RunFolder::find(const fs::path& path) {
-    std::error_code error;
-    const fs::directory_iterator readable(path, error);
-    if (error) throw std::runtime_error(fmt::format("cannot read the folder {}: {}", path.string(), error.message()));
-    if (RunFolder run(path); run.exists()) return run;
-    const std::vector<RunFolder> runs = runs_in(path);
-    if (runs.empty())
-        throw std::runtime_error(
-            fmt::format("there is no run in {}; give the folder that --dir or ROLLCALL_DIR named", path.string()));
-    return runs.front();
-}
-
-bool RunFolder::exists() const { return has(started_name); }
+bool RunFolder::exists() const { return has(started); }
 
 void RunFolder::create() const {
-    std::error_code error;
-    fs::create_directories(path_.parent_path(), error);
-    if (mkdir(path_.c_str(), S_IRWXU) != 0 && errno != EEXIST) fail(path_, error ? error.value() : errno);
-    if (!is_own_folder(path_)) fail(path_, EACCES);
-    // The call is there from the start: NFS remembers for a while that a file is missing, and a disk may fill up.
-    if (const Descriptor call = open_to_write(path_ / call_name, O_EXCL); call && !write_all(call, call_text({}))) {
-        const int full = errno;
-        remove(call_name);
-        rmdir(path_.c_str());
-        fail(path_, full);
+    make();
+    try {
+        // Not empty, so that a full disk shows now.
+        create_once(started, "\n");
+    } catch (const std::system_error&) {
+        rmdir(path().c_str());
+        throw;
     }
-    if (!open_to_write(path_ / started_name, 0)) fail(path_);
+    // The call is there from the start: NFS remembers for a while that a file is missing.
+    call_in(*this).create(call_text({}));
 }
 
 RollCall RunFolder::current_call() const {
-    const std::string text = read(call_name);
-    if (text.size() < 2) return {.order = Order::missing};
-    return {std::strtoull(&text[1], nullptr, 10), static_cast<Order>(text[0])};
+    const std::optional<std::string> text = call_in(*this).read();
+    // Runs of log format 1 keep it in a file.
+    return parse_call(text ? *text : read("call"));
 }
 
 RollCall RunFolder::post(Order order) const {
-    const RollCall before = current_call();
-    if (before.ends_job()) return before;
-    const RollCall call{before.number + (order == Order::abort ? 0 : 1), order};
-    return write_all(open_to_write(path_ / call_name, 0), call_text(call)) ? call : before;
+    RollCall before = current_call();
+    while (!before.ends_job()) {
+        RollCall call{before.number + (order == Order::abort ? 0 : 1), order, before.last_full};
+        if (order == Order::full) call.last_full = call.number;
+        if (call_in(*this).replace(call_text(before), call_text(call))) return call;
+        // If nobody else has posted meanwhile, the folder cannot be written.
+        const RollCall now = current_call();
+        if (std::exchange(before, now) == now) break;
+    }
+    return before;
 }
 
 void RunFolder::announce(const Node& node) const {
     write(node.name + ".node", node.host + "\n" + node.local_folder.string());
+    const SharedFolder running = running_beside(*this, node);
+    running.make();
+    running.create_once(node.name);
+}
+
+bool RunFolder::sign_off(const Node& node) const {
+    const SharedFolder running = running_beside(*this, node);
+    running.remove(node.name);
+    return rmdir(running.path().c_str()) == 0;
 }
 
 bool RunFolder::knows(const Node& node) const { return has(node.name + ".node"); }
 
-void RunFolder::withdraw(const Node& node) const { remove(node.name + ".node"); }
+void RunFolder::withdraw(const Node& node) const {
+    sign_off(node);
+    remove(node.name + ".node");
+}
 
 std::vector<Node> RunFolder::nodes() const {
     std::vector<Node> nodes;
-    for (const fs::path& path : entries_of(path_)) {
+    for (const fs::path& path : entries()) {
         const std::string text = path.extension() == ".node" ? read(path.filename()) : "";
         const std::size_t line = text.find('\n');
         if (line != std::string::npos) nodes.push_back({path.stem(), text.substr(0, line), text.substr(line + 1)});
@@ -139,60 +106,31 @@ bool RunFolder::has_answered(const Node& node, const RollCall& call) const {
            (prefix.final != 0 || prefix.answers >= call.number);
 }
 
-std::vector<Node> RunFolder::await(std::vector<Node> nodes, const RollCall& call,
+std::vector<Node> RunFolder::await(const std::vector<Node>& nodes, const RollCall& call,
                                    const std::function<void()>& pause) const {
-    // The wait starts again with each answer: a busy file system is slow, but a frozen host is silent.
+    std::deque<Node> silent(nodes.begin(), nodes.end());
+    const auto answered = [&](const Node& node) { return has_answered(node, call); };
     for (auto deadline = std::chrono::steady_clock::now() + longest_wait;; pause()) {
-        // Listing the folder makes NFS notice files that were renamed into it.
-        entries_of(path_);
+        // Opening the folder makes NFS notice files that were renamed into it.
+        const Descriptor folder(open(path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
         const auto now = std::chrono::steady_clock::now();
-        if (std::erase_if(nodes, [&](const Node& node) { return has_answered(node, call); }) > 0)
-            deadline = std::max(deadline, now + longest_wait / 2);
-        if (nodes.empty() || now > deadline) return nodes;
+        const std::size_t before = silent.size();
+        // A look ends at the first host that is silent, so that waiting costs the same however many there are.
+        while (!silent.empty() && answered(silent.front())) silent.pop_front();
+        if (now > deadline) std::erase_if(silent, answered);
+        // The wait starts again with each answer: a busy file system is slow, but a frozen host is silent.
+        if (silent.size() < before) deadline = std::max(deadline, now + longest_wait / 2);
+        if (silent.empty() || now > deadline) return {silent.begin(), silent.end()};
+        silent.push_back(silent.front());
+        silent.pop_front();
     }
 }
-
-void RunFolder::write(const fs::path& name, std::string_view contents) const {
-    const fs::path partial = path_ / fmt::format("{}.{}.part", name.string(), getpid());
-    if (write_all(open_to_write(partial, O_TRUNC), contents) && rename(partial.c_str(), (path_ / name).c_str()) == 0)
-        return;
-    const int error = errno;
-    unlink(partial.c_str());
-    fail(path_, error);
-}
-
-void RunFolder::append(const fs::path& name, std::string_view contents) const {
-    if (!write_all(open_to_write(path_ / name, O_APPEND), contents)) fail(path_);
-}
-
-bool RunFolder::create_once(const fs::path& name, std::string_view contents) const {
-    const Descriptor file = open_to_write(path_ / name, O_EXCL);
-    if (!file && errno != EEXIST) fail(path_);
-    write_all(file, contents);
-    return static_cast<bool>(file);
-}
-
-std::string RunFolder::read(const fs::path& name) const { return read_small_file(path_ / name); }
-
-bool RunFolder::has(const fs::path& name) const { return access((path_ / name).c_str(), F_OK) == 0; }
-
-bool RunFolder::remove(const fs::path& name) const { return unlink((path_ / name).c_str()) == 0; }
 
 void RunFolder::copy_finished_logs(const RunFolder& from) const {
-    for (const fs::path& path : entries_of(from.path())) {
+    for (const fs::path& log : from.entries()) {
         std::error_code ignored;
-        if (path.extension() == ".log" && from.has_answered({.name = path.stem()}, {.number = UINT64_MAX}))
-            fs::copy_file(path, path_ / path.filename(), ignored);
-    }
-}
-
-void RunFolder::close(bool clean) const {
-    write(ended, clean ? clean_mark : "findings\n");
-    std::size_t seen = 0;
-    for (const RunFolder& run : runs_in(path_.parent_path())) {
-        std::error_code ignored;
-        if (is_own_folder(run.path()) && run.read(ended) == clean_mark && ++seen > clean_runs_kept)
-            fs::remove_all(run.path(), ignored);
+        if (log.extension() == ".log" && from.has_answered({.name = log.stem()}, {.number = UINT64_MAX}))
+            fs::copy_file(log, path() / log.filename(), ignored);
     }
 }
 
