@@ -7,7 +7,7 @@
 
 #include "doctor/binary.h"
 #include "doctor/probes.h"
-#include "common/libraries.h"
+#include "model/owners.h"
 #include "launch/installation.h"
 #include "model/sites.h"
 
@@ -109,7 +109,7 @@ class Examiner {
         int shared = 0;
         for (const Binary& module : modules) {
             if (!module.holds_mpi) continue;
-            if (origin_of_module(module.path) != Origin::mpi) {
+            if (!model::is_mpi_library(module.path)) {
                 result.facts.push_back({"MPI", "linked statically", module.path});
                 say(Grade::limit,
                     "MPI is linked statically, so its calls are not seen. Relink with the shared library.");
@@ -140,7 +140,7 @@ class Examiner {
         bool seen = false;
         for (const Binary& module : modules) {
             if (module.hdf5_version.empty()) continue;
-            const bool shared = origin_of_module(module.path) == Origin::hdf5;
+            const bool shared = model::is_hdf5_library(module.path);
             result.facts.push_back({"HDF5",
                                     module.hdf5_version + (module.holds_parallel_hdf5 ? ", parallel" : ", serial") +
                                         (shared ? "" : ", linked statically"),
@@ -172,7 +172,7 @@ class Examiner {
         Words without;
         for (const Binary& module : modules) {
             const bool users =
-                &module == modules.data() || (module.makes_calls && origin_of_module(module.path) == Origin::user);
+                &module == modules.data() || (module.makes_calls && !model::is_known_library(module.path));
             if (users && !module.has_lines) without.emplace_back(model::base_name(module.path));
         }
         if (without.empty()) return say(Grade::ok, "Source files and lines are reported.");

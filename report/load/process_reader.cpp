@@ -1,10 +1,11 @@
-// Reads each section, and undoes the log's economies: flag bits, short serials and each process's own site numbers.
+// Reads each section, and undoes the log's economies: flag bits, and each process's own numbers for paths.
 #include "load/process_reader.h"
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
-#include <cstring>
+#include <map>
+
+#include "load/path_reader.h"
 
 namespace rollcall::load {
 namespace {
@@ -13,61 +14,36 @@ using format::Header;
 using model::PathId;
 using model::Process;
 
-// `bytes` begin at `base` in the snapshot. A section outside them is empty.
-template <class T>
-std::vector<T> read_section(const format::Extent& extent, std::string_view bytes, std::size_t base = 0) {
-    const std::uint64_t size = extent.capacity * sizeof(T);
-    if (size == 0 || extent.offset < base || extent.offset - base + size > bytes.size()) return {};
-    std::vector<T> table(extent.capacity);
-    std::memcpy(static_cast<void*>(table.data()), bytes.data() + (extent.offset - base), size);
-    return table;
-}
-
 constexpr bool has_flag(std::uint32_t flags, std::uint32_t flag) { return (flags & flag) != 0; }
 
 // The watchdog's words for what the kernel shows start so when the thread waits in there.
 bool says_blocked(std::string_view doing) { return doing.starts_with("blocked"); }
 
-model::Result result_of(const format::Record& record) {
-    if (record.result == format::not_returned) return model::Result::not_returned;
-    const bool failed = is_hdf5(record.call) ? record.result < 0 : record.result != 0;
-    return failed ? model::Result::failed : model::Result::succeeded;
-}
-
 // Converts the rows of one process's tables.
 class RowReader {
   public:
-    RowReader(std::vector<PathId> paths, model::Serial calls) : paths_(std::move(paths)), calls_(calls) {}
+    explicit RowReader(std::vector<PathId> paths) : paths_(std::move(paths)) {}
 
-    [[nodiscard]] PathId path(format::SiteIndex index) const {
+    [[nodiscard]] PathId path(format::PathIndex index) const {
         const auto at = static_cast<std::size_t>(index);
         return at < paths_.size() ? paths_[at] : PathId::unknown;
-    }
-
-    // The log keeps the low 32 bits, so this is the latest call that has them.
-    [[nodiscard]] model::Serial serial(std::uint32_t low) const {
-        // A process can go on making calls between the copy of its header and that of its tables.
-        constexpr model::Serial made_meanwhile = 1U << 24U;
-        const model::Serial latest = calls_ + made_meanwhile;
-        const std::uint32_t age = static_cast<std::uint32_t>(latest) - low;
-        return low != 0 && age <= latest ? latest - age : low;
     }
 
     model::Entry operator()(const format::Record& record) const {
         model::Entry entry{.call = record.call,
                            .outer = record.outer,
                            .thread = record.thread,
-                           .depth = record.depth,
-                           .result = result_of(record),
+                           .depth = static_cast<std::uint8_t>(record.depth),
+                           .result = record.result,
                            .by_hdf5 = has_flag(record.flags, format::Record::by_hdf5),
                            .by_library = has_flag(record.flags, format::Record::by_library),
                            .allocates = has_flag(record.flags, format::Record::allocates),
                            .collective_mode = has_flag(record.flags, format::Record::collective),
                            .coarse = has_flag(record.flags, format::Record::coarse),
-                           .period = record.period,
-                           .path = path(record.site),
+                           .period = static_cast<std::uint16_t>(record.period),
+                           .path = path(record.path),
                            .scope = record.scope,
-                           .serial = serial(record.serial),
+                           .serial = record.serial,
                            .position = record.position,
                            .peer = record.peer,
                            .tag = record.tag,
@@ -78,7 +54,7 @@ class RowReader {
             entry.object = record.extra;
         } else if (model::has_varying_shares(entry.shape())) {
             entry.share = record.extra;
-        } else if (info(record.call).has('s')) {
+        } else if (info(record.call).has(Arg::source)) {
             entry.source = record.source();
             entry.receive_tag = record.receive_tag();
         }
@@ -108,10 +84,10 @@ class RowReader {
             .last_call = scope.last_call,
             .closed_by = scope.closed_by,
             .created_at = path(scope.created_at),
-            .last_path = path(scope.last_site),
+            .last_path = path(scope.last_path),
             .closed_at = path(scope.closed_at),
-            .created_serial = serial(scope.created_serial),
-            .closed_serial = serial(scope.closed_serial)};
+            .created_serial = scope.created_serial,
+            .closed_serial = scope.closed_serial};
     }
 
     model::Retired operator()(const format::Retired& retired) const {
@@ -128,7 +104,7 @@ class RowReader {
                 .peer = channel.peer,
                 .tag = channel.tag,
                 .last_send = channel.last_send,
-                .last_send_path = path(channel.last_send_site),
+                .last_send_path = path(channel.last_send_path),
                 .sent = channel.sent,
                 .received = channel.received};
     }
@@ -141,7 +117,7 @@ class RowReader {
                 .cancelled = has_flag(handle.flags, format::Handle::cancelled),
                 .seen_complete = has_flag(handle.flags, format::Handle::seen_complete),
                 .call = handle.call,
-                .path = path(handle.site),
+                .path = path(handle.path),
                 .scope = handle.scope,
                 .destination = handle.destination,
                 .send_tag = is_lock ? 0 : handle.send_tag,
@@ -156,10 +132,10 @@ class RowReader {
         return {.kind = incident.kind,
                 .recovered = incident.recovered != 0,
                 .call = incident.call,
-                .path = path(incident.site),
+                .path = path(incident.path),
                 .origin = path(incident.origin),
                 .scope = incident.scope,
-                .serial = serial(incident.serial),
+                .serial = incident.serial,
                 .position = incident.position,
                 .value = incident.value,
                 .text = std::string(incident.text.view())};
@@ -190,65 +166,42 @@ class RowReader {
     }
 
   private:
-    std::vector<PathId> paths_;  // by site index
-    model::Serial calls_;
+    std::vector<PathId> paths_;  // by the process's own index
 };
 
-// The part of a snapshot that is read at once.
-struct Summary {
-    const Header& header;
-    std::string_view bytes;
-
-    template <class Row>
-    [[nodiscard]] std::vector<Row> rows(format::Section section) const {
-        return read_section<Row>(header.sections[section], bytes);
+// A wait lists MPI's handles. Only now are they looked up.
+void read_awaited_requests(const Header& header, const Sections& summary, const format::Record& wait,
+                           const std::vector<format::Handle>& handles, const RowReader& read, model::Activity& activity) {
+    const auto listed = summary.rows<std::uint64_t>(format::awaited);
+    const auto count = static_cast<std::uint64_t>(wait.bytes);
+    if (wait.extra == 0 || wait.extra > listed.size() || count > listed.size() - (wait.extra - 1)) {
+        activity.unknown_requests = count > 0 ? 1 : 0;
+        return;
     }
-
-    template <class Row, class Unused>
-    [[nodiscard]] std::vector<Row> rows_in_use(format::Section section, Unused unused) const {
-        std::vector<Row> table = rows<Row>(section);
-        std::erase_if(table, unused);
-        return table;
+    std::map<std::uint64_t, int> found;
+    for (const std::uint64_t request : std::span(listed).subspan(wait.extra - 1, count)) found[request] = 0;
+    found.erase(header.null_request);
+    for (const format::Handle& handle : handles) {
+        const auto request = found.find(handle.request);
+        if (handle.kind != format::HandleKind::request || request == found.end()) continue;
+        ++request->second;
+        if (has_flag(handle.flags, format::Handle::active)) activity.awaited.push_back(read(handle));
     }
-};
-
-std::vector<PathId> read_paths(const Summary& summary, model::Paths& paths) {
-    const std::vector<char> strings = summary.rows<char>(format::strings);
-    const auto string = [&](std::uint32_t offset) {
-        if (offset >= strings.size()) return std::string_view("");
-        const std::size_t room = std::min<std::size_t>(strings.size() - offset, 4096);
-        return std::string_view(&strings[offset], strnlen(&strings[offset], room));
-    };
-    const std::vector<format::Site> sites = summary.rows<format::Site>(format::sites);
-    std::vector<PathId> by_index(sites.size(), PathId::unknown);
-    for (std::size_t index = 0; index < sites.size(); ++index) {
-        const format::Site& site = sites[index];
-        if (site.kind == format::Site::Kind::native)
-            by_index[index] = paths.native(string(site.file), site.stamp, site.place);
-        if (site.kind == format::Site::Kind::python)
-            by_index[index] = paths.python(string(site.file), string(site.function), static_cast<int>(site.place));
-    }
-    return by_index;
+    for (const auto& [request, matches] : found) activity.unknown_requests += matches != 1 ? 1 : 0;
 }
 
-std::vector<PathId> read_stack(const Summary& summary, model::Paths& paths) {
-    std::vector<PathId> frames;
-    const std::vector<char> stack = summary.rows<char>(format::stack);
-    for (std::string_view rest(stack.data(), stack.size()); !rest.empty();) {
-        const std::string_view line = rest.substr(0, rest.find('\n'));
-        rest.remove_prefix(std::min(rest.size(), line.size() + 1));
-        const std::size_t first_tab = line.find('\t');
-        if (first_tab == std::string_view::npos) continue;
-        std::uint64_t place = 0;
-        const char* after = std::from_chars(line.data() + first_tab + 1, line.end(), place).ptr;
-        const std::string_view file = line.substr(0, first_tab);
-        frames.push_back(after == line.end() ? paths.native(file, 0, place)
-                                             : paths.python(file, {after + 1, line.end()}, static_cast<int>(place)));
+// The posts or the completes that a call on a window waits for.
+void read_awaited_epochs(const std::vector<format::Handle>& handles, const RowReader& read, model::Activity& activity) {
+    const model::Entry& call = activity.innermost();
+    const std::int32_t tag = call.shape() == Shape::window_wait ? format::complete_tag : format::post_tag;
+    for (const format::Handle& handle : handles) {
+        if (handle.kind == format::HandleKind::epoch && handle.scope == call.scope && handle.receive_tag == tag) {
+            activity.awaited.push_back(read(handle));
+        }
     }
-    return frames;
 }
 
-std::vector<model::Activity> read_activities(const std::vector<format::Thread>& threads,
+std::vector<model::Activity> read_activities(const Header& header, const Sections& summary, const std::vector<format::Thread>& threads,
                                              const std::vector<format::Handle>& handles, const RowReader& read) {
     std::vector<model::Activity> activities;
     for (std::size_t index = 0; index < threads.size(); ++index) {
@@ -261,11 +214,12 @@ std::vector<model::Activity> read_activities(const std::vector<format::Thread>& 
         if (thread.tid == 0 || depth == 0) continue;
         for (const format::Frame& frame : std::span(thread.frames).first(depth))
             activity.calls.emplace_back(read(frame.record)).text = frame.subject.view();
-        for (const format::Handle& handle : handles) {
-            if (handle.waiter == index + 1 && handle.waited_at == static_cast<std::uint32_t>(thread.progress))
-                activity.awaited.push_back(read(handle));
+        const Shape shape = activity.innermost().shape();
+        if (model::awaits_requests(shape)) {
+            read_awaited_requests(header, summary, thread.frames[depth - 1].record, handles, read, activity);
+        } else if (shape == Shape::access || shape == Shape::complete || shape == Shape::window_wait) {
+            read_awaited_epochs(handles, read, activity);
         }
-        if (model::awaits_requests(activity.innermost().shape())) activity.unknown_requests = activity.innermost().tag;
         activity.polling = thread.polling != 0 || is_poll(activity.innermost().call);
         if (activity.stalled_ms > 0) activity.doing = thread.activity.view();
         activity.blocked_in_kernel = says_blocked(activity.doing);
@@ -290,7 +244,7 @@ model::Observation read_observation(const format::Observation& seen, std::uint64
             .doing = std::string(seen.activity.view()),
             .cleared_ms = seen.cleared_ms,
             .cleared_call = seen.cleared_call,
-            .cleared_path = read.path(seen.cleared_site)};
+            .cleared_path = read.path(seen.cleared_path)};
 }
 
 void read_header(const Header& header, const RowReader& read, Process& process) {
@@ -310,23 +264,30 @@ void read_header(const Header& header, const RowReader& read, Process& process) 
     process.at_shutdown = has_flag(header.flags, Header::at_shutdown);
     process.exited = has_flag(header.flags, Header::exiting);
     process.untracked = has_flag(header.flags, Header::untracked);
+    process.threads_left = has_flag(header.flags, Header::threads_left);
+    process.requests_left = has_flag(header.flags, Header::requests_left);
+    process.paths_cut = has_flag(header.flags, Header::paths_cut);
+    process.has_unlisted_threads = header.unlisted_threads > 0;
     process.retired_lost = has_flag(header.flags, Header::retired_lost);
     process.archive_left = has_flag(header.flags, Header::archive_left);
     process.stage = header.stage;
     process.exit_status = header.exit_status;
-    process.init_path = read.path(header.init_site);
-    process.finalize_path = read.path(header.finalize_site);
-    process.exit_path = read.path(header.exit_site);
-    process.finalize_serial = read.serial(header.finalize_serial);
+    process.init_path = read.path(header.init_path);
+    process.finalize_path = read.path(header.finalize_path);
+    process.exit_path = read.path(header.exit_path);
+    process.finalize_serial = header.finalize_serial;
     process.calls = header.calls;
 }
 
-void read_tables(const Summary& summary, const RowReader& read, Process& process) {
-    process.set_scopes(read.all(summary.rows_in_use<format::Scope>(format::scopes, [&](const format::Scope& scope) {
+void read_tables(const Header& header, const Sections& summary, const RowReader& read, Process& process) {
+    auto scopes = read.all(summary.rows_in_use<format::Scope>(format::scopes, [&](const format::Scope& scope) {
         const bool torn = scope.check != scope.expected_check() || scope.digest.count >> 62U != 0;
         process.scopes_torn = process.scopes_torn || torn;
         return torn || scope.kind == format::ScopeKind::unused;
-    })));
+    }));
+    // Receives that the table had no room for were counted early.
+    for (model::ScopeView& scope : scopes) scope.uncounted = scope.uncounted || header.unlisted_requests > 0;
+    process.set_scopes(std::move(scopes));
     process.retired = read.all(summary.rows<format::Retired>(format::retired));
     process.member_runs = read.all(summary.rows<format::MemberRun>(format::member_runs));
     process.channels = read.all(summary.rows_in_use<format::Channel>(
@@ -339,9 +300,8 @@ void read_tables(const Summary& summary, const RowReader& read, Process& process
 // Keeps what it takes to read a process's history later.
 struct HistoryReader {
     RowReader read;
-    format::Extent checkpoints;  // the history starts with these
-    format::Extent archive;
-    format::Extent ring;
+    std::array<format::Extent, format::most_sections> extents;
+    std::size_t base;
     std::uint64_t checksum;
     std::function<std::string()> read_bytes;
 
@@ -349,10 +309,10 @@ struct HistoryReader {
         const std::string bytes = read_bytes();
         // The file may have been replaced by a newer snapshot since, and then the history is simply not there.
         if (hash_text(bytes) != checksum) return {};
-        const std::size_t base = checkpoints.offset;
-        return {.ring = read.entries(read_section<format::Record>(ring, bytes, base)),
-                .archive = read.entries(read_section<format::Record>(archive, bytes, base)),
-                .checkpoints = read.all(read_section<format::Checkpoint>(checkpoints, bytes, base)),
+        const Sections history{extents, bytes, base};
+        return {.ring = read.entries(history.rows<format::Record>(format::ring)),
+                .archive = read.entries(history.rows<format::Record>(format::archive)),
+                .checkpoints = read.all(history.rows<format::Checkpoint>(format::checkpoints)),
                 .intact = true};
     }
 };
@@ -361,17 +321,17 @@ struct HistoryReader {
 
 Process read_process(const Header& header, std::string_view summary_bytes, std::function<std::string()> read_rest,
                      model::Paths& paths) {
-    const Summary summary{header, summary_bytes};
-    RowReader read(read_paths(summary, paths), header.calls);
+    const Sections summary{header.sections, summary_bytes};
+    RowReader read(read_paths(header, summary, paths));
     Process process;
     read_header(header, read, process);
-    read_tables(summary, read, process);
+    read_tables(header, summary, read, process);
 
     const auto handles = summary.rows_in_use<format::Handle>(
         format::handles, [](const auto& handle) { return handle.kind == format::HandleKind::unused; });
     const auto threads = summary.rows<format::Thread>(format::threads);
     process.handles = read.all(handles);
-    process.activities = read_activities(threads, handles, read);
+    process.activities = read_activities(header, summary, threads, handles, read);
 
     std::uint64_t progress = 0;
     for (const format::Thread& thread : threads) progress += thread.progress;
@@ -379,10 +339,9 @@ Process read_process(const Header& header, std::string_view summary_bytes, std::
     if (progress == header.observed.stack_progress) process.stack = read_stack(summary, paths);
 
     process.read_history = HistoryReader{.read = std::move(read),
-                                         .checkpoints = header.sections[format::checkpoints],
-                                         .archive = header.sections[format::archive],
-                                         .ring = header.sections[format::ring],
-                                         .checksum = header.history_checksum,
+                                         .extents = header.sections,
+.base = header.history_offset,
+.checksum = header.history_checksum,
                                          .read_bytes = std::move(read_rest)};
     return process;
 }

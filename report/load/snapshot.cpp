@@ -3,6 +3,7 @@
 // vouches for them.
 #include "load/snapshot.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace rollcall::load {
@@ -29,9 +30,9 @@ void append_scopes(std::string& out, const std::byte* table, std::uint64_t count
     }
 }
 
-// Returns how many slots were copied, and sets `cut` if there had been more.
-std::uint64_t append_ring(std::string& out, const std::byte* ring, const std::uint64_t& head, std::uint64_t capacity,
-                          std::size_t wanted, bool& cut) {
+// Returns whether that is every call that the process has made.
+bool append_ring(std::string& out, const std::byte* ring, const std::uint64_t& head, std::uint64_t capacity,
+                          std::size_t wanted) {
     const std::uint64_t end = format::observe(head);
     const std::uint64_t count = std::min({end, capacity, std::uint64_t{wanted}});
     const std::size_t start = out.size();
@@ -40,19 +41,24 @@ std::uint64_t append_ring(std::string& out, const std::byte* ring, const std::ui
     const std::uint64_t reach = format::observe(head) + ring_margin - (end - count);
     const std::uint64_t overwritten = reach > capacity ? std::min(count, reach - capacity) : 0;
     out.erase(start, overwritten * sizeof(format::Record));
-    cut = count - overwritten < end;
-    return count - overwritten;
+    return count - overwritten == end;
 }
 
 }  // namespace
 
+bool is_own_layout(const Header& header, std::uint64_t size) {
+    const auto holds = [&](format::Section section, std::size_t row) {
+        return header.sections[section].element_size == row && header.sections[section].capacity > 0;
+    };
+    return header.version == format::version && header.header_size == sizeof(Header) && sections_fit(header, size) &&
+           holds(format::scopes, sizeof(format::Scope)) && holds(format::threads, sizeof(format::Thread)) &&
+           holds(format::ring, sizeof(format::Record)) && holds(format::stack, 1);
+}
+
 bool sections_fit(const Header& header, std::uint64_t size) {
-    for (std::size_t section = 0; section < format::section_count; ++section) {
-        const format::Extent& extent = header.sections[section];
-        const std::uint64_t end = extent.offset + extent.capacity * format::element_size[section];
-        if (extent.offset < sizeof(Header) || end > size) return false;
-    }
-    return true;
+    return std::ranges::all_of(header.sections, [&](const format::Extent& extent) {
+        return extent.capacity == 0 || (extent.offset >= header.header_size && extent.offset + extent.bytes() <= size);
+    });
 }
 
 std::string snapshot(std::span<const std::byte> live, Detail detail) {
@@ -60,44 +66,57 @@ std::string snapshot(std::span<const std::byte> live, Detail detail) {
     const auto& source = *reinterpret_cast<const Header*>(live.data());
     if (format::observe(source.magic) != format::magic) return {};
     Header header = source;
-    if (header.version != format::version || !sections_fit(header, live.size())) return {};
+    if (!is_own_layout(header, live.size())) return {};
 
-    std::string out(sizeof(Header), '\0');
-    for (std::size_t section = 0; section < format::section_count; ++section) {
-        format::Extent& extent = header.sections[section];
+    SnapshotWriter writer;
+    for (std::size_t section = 0; section <= format::ring; ++section) {
+        const format::Extent& extent = header.sections[section];
         const std::byte* table = live.data() + extent.offset;
         const std::uint64_t& used = source.sections[section].used;
-        std::uint64_t count = std::min<std::uint64_t>(format::observe(used), extent.capacity);
-        const std::size_t offset = out.size();
+        const std::uint64_t count = std::min<std::uint64_t>(format::observe(used), extent.capacity);
+        std::string rows;
         if (section == format::scopes) {
-            append_scopes(out, table, count);
+            append_scopes(rows, table, count);
         } else if (section == format::ring) {
-            bool cut = false;
-            count = append_ring(out, table, used, extent.capacity, detail.ring_slots, cut);
-            if (cut) header.flags |= Header::history_cut;
+            if (!append_ring(rows, table, used, extent.capacity, detail.ring_slots)) header.flags |= Header::history_cut;
         } else if (section == format::archive && !detail.archive) {
             header.flags |= Header::archive_left;
-            count = 0;
         } else {
-            append(out, table, count * format::element_size[section]);
+            append(rows, table, count * extent.element_size);
         }
-        extent = {static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(count), count};
-        out.resize((out.size() + 7) / 8 * 8);
+        writer.add(section, rows, extent.element_size, extent.is_history != 0);
     }
-    header.size = out.size();
-    std::memcpy(out.data(), &header, sizeof(header));
-    seal(out);
-    return out;
+    return writer.finish(header);
 }
 
-std::uint64_t summary_checksum(std::string_view summary) { return hash_text(summary.substr(offsetof(Header, job))); }
+void SnapshotWriter::add(std::size_t section, std::string_view rows, std::uint32_t element_size, bool is_history) {
+    const auto count = static_cast<std::uint32_t>(rows.empty() ? 0 : rows.size() / element_size);
+    sections_[section] = {static_cast<std::uint32_t>(bytes_.size()), count, element_size, is_history ? 1U : 0U, count};
+    bytes_.append(rows);
+    bytes_.resize((bytes_.size() + 7) / 8 * 8);
+    if (!is_history) history_offset_ = bytes_.size();
+}
+
+std::string SnapshotWriter::finish(Header header) {
+    header.magic = format::magic;
+    header.version = format::version;
+    header.size = bytes_.size();
+    header.header_size = sizeof(Header);
+    header.history_offset = history_offset_;
+    header.sections = sections_;
+    std::memcpy(bytes_.data(), &header, sizeof(header));
+    seal(bytes_);
+    return std::move(bytes_);
+}
+
+std::uint64_t summary_checksum(std::string_view summary) { return hash_text(summary.substr(offsetof(Header, header_size))); }
 
 void seal(std::span<char> snapshot) {
     Header header;
     std::memcpy(&header, snapshot.data(), sizeof(header));
     const std::string_view bytes(snapshot.data(), snapshot.size());
     const std::size_t history =
-        std::clamp<std::size_t>(header.sections[format::checkpoints].offset, sizeof(header), bytes.size());
+        std::clamp<std::size_t>(header.history_offset, sizeof(header), bytes.size());
     header.summary_checksum = summary_checksum(bytes.substr(0, history));
     header.history_checksum = hash_text(bytes.substr(history));
     std::memcpy(snapshot.data(), &header, sizeof(header));

@@ -1,4 +1,4 @@
-// Turns a return address in a module into the user's file and line.
+// Turns a place in the code into files and lines.
 #pragma once
 
 #include "model/paths.h"

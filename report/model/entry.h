@@ -10,7 +10,7 @@
 
 namespace rollcall::model {
 
-enum class Result : std::uint8_t { not_returned, succeeded, failed };
+using format::Result;
 
 struct Entry {
     Call call = Call::none;

@@ -31,7 +31,7 @@ bool has_posted_receive(const Member& receiver, std::int32_t sender, std::int32_
                                }) ||
            std::ranges::any_of(receiver.process->activities, [&](const Activity& activity) {
                const Entry& call = activity.innermost();
-               return !is_hdf5(call.call) && info(call.call).has('s') &&
+               return !is_hdf5(call.call) && info(call.call).has(Arg::source) &&
                       takes(call.scope, call.source, call.receive_tag);
            });
 }
@@ -87,10 +87,10 @@ void NeedFinder::find(Wait& wait) {
     } else if (awaits_lock(shape)) {
         add_lock(wait, need);
     } else if (shape == Shape::message || shape == Shape::probe) {
-        if (call.has('d')) add_send(wait, need);
+        if (call.has(Arg::destination)) add_send(wait, need);
         need.peer = entry.source;
         need.tag = entry.receive_tag;
-        if (call.has('s')) add_receive(wait, need, 1);
+        if (call.has(Arg::source)) add_receive(wait, need, 1);
     }
 }
 

@@ -1,32 +1,99 @@
 // Interns paths and resolves them on demand.
 #include "model/paths.h"
 
+#include <algorithm>
+
 #include "format/hash.h"
+#include "model/owners.h"
 
 namespace rollcall::model {
+namespace {
 
-PathId Paths::native(std::string_view module, std::uint32_t stamp, std::uint64_t return_address) {
-    const auto [found, added] =
-        by_hash_.try_emplace(hash_text(module, mix(stamp, return_address)), static_cast<PathId>(frames_.size()));
-    if (added) frames_.push_back({CodeAddress{std::string(module), stamp, return_address}, std::nullopt});
-    return found->second;
-}
+// A damaged log could chain any number.
+constexpr std::size_t most_frames = 512;
 
-PathId Paths::python(std::string_view file, std::string_view function, int line) {
-    const auto [found, added] = by_hash_.try_emplace(hash_text(file, line), static_cast<PathId>(frames_.size()));
-    if (added)
-        frames_.push_back({std::nullopt, Site{std::string(file), line, std::string(function), {}, found->second}});
-    return found->second;
-}
-
-const std::optional<Site>& Paths::site(PathId path) const {
-    Frame& frame = frames_[static_cast<std::size_t>(path)];
-    if (frame.unresolved) {
-        frame.site = resolver_(*frame.unresolved);
-        if (frame.site) frame.site->path = path;
-        frame.unresolved.reset();
+// The user's own line if there is one, or else the innermost that may be theirs.
+std::optional<Site> site_among(const std::vector<Site>& frames) {
+    for (const Owner owner : {Owner::user, Owner::unknown}) {
+        const auto found = std::ranges::find(frames.rbegin(), frames.rend(), owner, &Site::owner);
+        if (found != frames.rend()) return *found;
     }
-    return frame.site;
+    return std::nullopt;
+}
+
+}  // namespace
+
+const Module* Paths::module(std::string_view path, std::uint32_t stamp, const std::string& build_id) {
+    // Hosts may hold copies of one binary, with different stamps.
+    const auto [found, added] = modules_.try_emplace(hash_text(path, build_id.empty() ? stamp : hash_text(build_id)));
+    if (added) found->second = {std::string(path), stamp, build_id};
+    return &found->second;
+}
+
+PlaceId Paths::native(const Module& module, std::uint64_t return_address) {
+    const std::uint64_t key = mix(reinterpret_cast<std::uintptr_t>(&module), return_address);
+    const auto [found, added] = places_by_hash_.try_emplace(key, static_cast<PlaceId>(places_.size()));
+    if (added) places_.push_back({.module = &module, .return_address = return_address});
+    return found->second;
+}
+
+PlaceId Paths::python(std::string_view file, std::string_view function, int line, Columns columns) {
+    const std::uint64_t key = hash_text(function, hash_text(file, mix(line, mix(columns.first, columns.end))));
+    const auto [found, added] = places_by_hash_.try_emplace(key, static_cast<PlaceId>(places_.size()));
+    if (added) {
+        places_.push_back({.file = std::string(file), .function = std::string(function), .line = line, .columns = columns});
+    }
+    return found->second;
+}
+
+PathId Paths::extend(PathId caller, PlaceId place) {
+    const std::uint64_t key = static_cast<std::uint64_t>(caller) << 32U | static_cast<std::uint64_t>(place);
+    const auto [found, added] = paths_by_node_.try_emplace(key, static_cast<PathId>(nodes_.size()));
+    if (added) nodes_.push_back({caller, place});
+    return found->second;
+}
+
+void Paths::name_libraries(std::string_view setting) {
+    if (libraries_.find(setting) == std::string::npos) libraries_.append(":").append(setting);
+}
+
+const std::vector<Site>& Paths::frames_at(PlaceId place, PlaceId called) const {
+    const auto [found, added] = frames_at_.try_emplace({place, called});
+    if (!added) return found->second;
+    const Place& at = places_[static_cast<std::size_t>(place)];
+    if (at.module != nullptr && is_scaffolding(at.module->path)) return found->second;
+    found->second = resolver_(at, called != PlaceId::gap ? &places_[static_cast<std::size_t>(called)] : nullptr);
+    std::erase_if(found->second, [](const Site& frame) { return is_scaffolding(frame); });
+    for (Site& frame : found->second) frame.owner = owner_of(frame, libraries_);
+    return found->second;
+}
+
+const Paths::Resolved& Paths::resolved(PathId path) const {
+    const auto [found, added] = resolved_.try_emplace(path);
+    Resolved& result = found->second;
+    if (!added || path == PathId::unknown) return result;
+    result.whole = true;
+    PlaceId called = PlaceId::gap;
+    PathId outer = path;
+    for (std::size_t steps = 0; outer != PathId::unknown && steps < most_frames; ++steps) {
+        const Node& node = nodes_[static_cast<std::size_t>(outer)];
+        if (node.place != PlaceId::gap) {
+            const std::vector<Site>& here = frames_at(node.place, called);
+            result.frames.insert(result.frames.end(), here.rbegin(), here.rend());
+        }
+        result.whole = result.whole && node.place != PlaceId::gap;
+        called = node.place;
+        outer = node.caller;
+    }
+    std::ranges::reverse(result.frames);
+    for (std::size_t depth = 0; depth < result.frames.size(); ++depth) {
+        Site& frame = result.frames[depth];
+        frame.path = path;
+        frame.depth = depth;
+        if (frame.called.empty() && depth + 1 < result.frames.size()) frame.called = result.frames[depth + 1].name();
+    }
+    result.site = site_among(result.frames);
+    return result;
 }
 
 }  // namespace rollcall::model

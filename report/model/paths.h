@@ -1,44 +1,89 @@
-// The paths by which a run's calls were reached. Each is stored once, however many ranks name it. A path is one frame.
+// The paths by which a run's calls were reached. Each is stored once, however many ranks name it.
 #pragma once
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <optional>
 #include <unordered_map>
+#include <vector>
 
 #include "model/sites.h"
 
 namespace rollcall::model {
 
-struct CodeAddress {
-    std::string module;
-    std::uint32_t stamp = 0;  // 0 if not known
-    std::uint64_t return_address = 0;
+// The build id, or else the stamp, tells whether the file is still the one that ran. Both may be unknown.
+struct Module {
+    std::string path;
+    std::uint32_t stamp = 0;
+    std::string build_id;
 };
+
+// Of the expression that Python is evaluating, in bytes of its line. `end` is 0 if it goes on to another line.
+struct Columns {
+    std::uint16_t first = 0;
+    std::uint16_t end = 0;
+};
+
+// A return address in a module, or without a module a line of Python.
+struct Place {
+    const Module* module = nullptr;
+    std::uint64_t return_address = 0;
+    std::string file;
+    std::string function;
+    int line = 0;
+    Columns columns;
+};
+enum class PlaceId : std::uint32_t { gap };
 
 class Paths {
   public:
-    using Resolver = std::function<std::optional<Site>(const CodeAddress&)>;
+    // The frames at a place, outermost first. Inlining makes several, and a tail call hides some that the place called
+    // next, if there is one, may show.
+    using Resolver = std::function<std::vector<Site>(const Place& place, const Place* called)>;
 
-    explicit Paths(Resolver resolver) : resolver_(std::move(resolver)), frames_(1) {}
+    explicit Paths(Resolver resolver) : resolver_(std::move(resolver)), places_(1), nodes_(1) {}
 
-    PathId native(std::string_view module, std::uint32_t stamp, std::uint64_t return_address);
-    PathId python(std::string_view file, std::string_view function, int line);
+    const Module* module(std::string_view path, std::uint32_t stamp, const std::string& build_id);
+    PlaceId native(const Module& module, std::uint64_t return_address);
+    PlaceId python(std::string_view file, std::string_view function, int line, Columns columns);
+    PathId extend(PathId caller, PlaceId place);
+    // The value of ROLLCALL_LIBRARIES in a job.
+    void name_libraries(std::string_view setting);
 
-    // The line to show for a path. Debug information is read only for those that are asked for.
-    [[nodiscard]] const std::optional<Site>& site(PathId path) const;
-    // Two return addresses can be one line.
+    // Outermost first, without those of the language's runtime and of MPI's bindings. Debug information is read only
+    // for the paths that are asked for.
+    [[nodiscard]] const std::vector<Site>& frames(PathId path) const { return resolved(path).frames; }
+    // The line to show for a path: the innermost of the user's own.
+    [[nodiscard]] const std::optional<Site>& site(PathId path) const { return resolved(path).site; }
+    // Two paths can end in one line.
     [[nodiscard]] bool same_line(PathId a, PathId b) const { return a == b || site(a) == site(b); }
+    // False if frames are missing from it.
+    [[nodiscard]] bool is_whole(PathId path) const { return resolved(path).whole; }
 
   private:
-    struct Frame {
-        std::optional<CodeAddress> unresolved;
+    struct Node {
+        PathId caller = PathId::unknown;
+        PlaceId place = PlaceId::gap;
+    };
+    struct Resolved {
+        std::vector<Site> frames;
         std::optional<Site> site;
+        bool whole = false;
     };
 
+    const Resolved& resolved(PathId path) const;
+    const std::vector<Site>& frames_at(PlaceId place, PlaceId called) const;
+
     Resolver resolver_;
-    mutable std::deque<Frame> frames_;
-    std::unordered_map<std::uint64_t, PathId> by_hash_;
+    std::string libraries_;
+    std::unordered_map<std::uint64_t, Module> modules_;
+    std::deque<Place> places_;
+    std::unordered_map<std::uint64_t, PlaceId> places_by_hash_;
+    std::vector<Node> nodes_;
+    std::unordered_map<std::uint64_t, PathId> paths_by_node_;
+    mutable std::map<std::pair<PlaceId, PlaceId>, std::vector<Site>> frames_at_;
+    mutable std::unordered_map<PathId, Resolved> resolved_;
 };
 
 }  // namespace rollcall::model

@@ -39,7 +39,7 @@ struct Awaited {
 // What the rank did next may have depended on which message came first.
 bool leaves_a_choice(const Entry& call) {
     return is_poll(call.call) || info(call.call).shape == Shape::wait_any ||
-           (info(call.call).has('s') && call.source == format::any_peer);
+           (info(call.call).has(Arg::source) && call.source == format::any_peer);
 }
 
 class Replay {
@@ -89,10 +89,10 @@ class Replay {
             everyone.push_back(event);
             needs_[event.rank][event.place].everyone = &everyone;
         } else if (kind.shape == Shape::message || kind.shape == Shape::buffered) {
-            if (kind.has('p')) return;
-            if (kind.has('d') && call.peer >= 0)
+            if (kind.has(Arg::new_persistent_request)) return;
+            if (kind.has(Arg::destination) && call.peer >= 0)
                 streams_[{&scope, members.self, call.peer}].sends.push_back({event, call.tag});
-            if (kind.has('s') && call.source >= 0)
+            if (kind.has(Arg::source) && call.source >= 0)
                 streams_[{&scope, call.source, members.self}].receives.push_back({event, call.receive_tag});
         }
     }

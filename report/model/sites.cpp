@@ -26,9 +26,21 @@ std::string plain_name(const std::string& function) {
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
+std::string Site::name() const {
+    if (is_python()) return function;
+    std::string name = plain_name(function);
+    name = name.substr(0, name.find('.', 1));
+    // As gfortran spells a module's procedure, and any other.
+    if (const std::size_t mark = name.find("_MOD_"); name.starts_with("__") && mark != std::string::npos) {
+        return name.substr(mark + 5);
+    }
+    if (name.ends_with('_') && !name.ends_with("__")) name.pop_back();
+    return name;
+}
+
 std::string Site::words() const {
     if (line != 0 || is_python()) return std::string(base_name(file)) + ":" + std::to_string(line);
-    return (function.empty() ? "" : plain_name(function) + " in ") + std::string(base_name(module));
+    return (function.empty() ? "" : name() + " in ") + std::string(base_name(module));
 }
 
 }  // namespace rollcall::model

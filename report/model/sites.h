@@ -10,17 +10,28 @@ namespace rollcall::model {
 // Names the way by which a call was reached, in `Paths`. It means the same on every rank.
 enum class PathId : std::uint32_t { unknown };
 
-// Without debug information there is no file or line, only a function and a module.
+// Whose code a frame is. An installed package, or code without lines, is the user's only if nothing else on a path is.
+enum class Owner : std::uint8_t { user, unknown, library };
+
+// One frame of a path. Without debug information there is no file or line, only a function and a module.
 struct Site {
     std::string file;
     int line = 0;
     std::string function;
     std::string module;
-    PathId path = PathId::unknown;  // that it was taken from; it goes wherever the site is copied to
+    std::uint64_t offset = 0;
+    std::string called;      // what this line calls on the way to MPI or HDF5, where that is known
+    bool installed = false;  // its module came from a package manager
+    Owner owner = Owner::user;
+    // The path that it was taken from, and its place there. They go wherever the site is copied to.
+    PathId path = PathId::unknown;
+    std::size_t depth = 0;
 
     [[nodiscard]] bool is_python() const { return module.empty(); }
     // "solver.c:18", or "solver::step in libsolver.so".
     [[nodiscard]] std::string words() const;
+    // The function as its source spells it, without types.
+    [[nodiscard]] std::string name() const;
     // The same line, by whatever path.
     bool operator==(const Site& other) const {
         return file == other.file && line == other.line && (line != 0 || function == other.function);

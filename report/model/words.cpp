@@ -58,8 +58,8 @@ void add_peer_arguments(const Scope* scope, const Entry& entry, std::vector<Argu
             all.push_back({"mode", entry.tag == format::lock_exclusive ? "exclusive" : "shared"});
         return;
     }
-    if (call.has('d')) all.push_back({"to", peer_name(scope, entry.peer) + " with " + tag_name(entry.tag)});
-    if (call.has('s')) all.push_back({"from", peer_name(scope, entry.source) + " with " + tag_name(entry.receive_tag)});
+    if (call.has(Arg::destination)) all.push_back({"to", peer_name(scope, entry.peer) + " with " + tag_name(entry.tag)});
+    if (call.has(Arg::source)) all.push_back({"from", peer_name(scope, entry.source) + " with " + tag_name(entry.receive_tag)});
 }
 
 }  // namespace
@@ -82,16 +82,16 @@ std::vector<Argument> arguments(const Job& job, const Process& process, const En
     } else if (entry.position == 0) {
         add_peer_arguments(job.scope(process, entry.scope), entry, all);
     } else {
-        if (call.has('r'))
+        if (call.has(Arg::root))
             all.push_back({"root", entry.peer == format::any_peer ? "MPI_PROC_NULL" : std::to_string(entry.peer)});
-        if (call.has('o') && entry.tag != format::any_tag) {
+        if (call.has(Arg::operation) && entry.tag != format::any_tag) {
             const auto known = static_cast<std::size_t>(entry.tag) - 1;
             all.push_back(
                 {"operation", std::string(known < format::reduction_names.size() ? format::reduction_names[known]
                                                                                  : "a user-defined operation")});
         }
         if (has_equal_shares(call.shape)) all.push_back({"data", payload(entry)});
-        if (call.has('a'))
+        if (call.has(Arg::assertion))
             all.push_back({"assertion", flag_names(entry.tag, {"MPI_MODE_NOPRECEDE", "MPI_MODE_NOSUCCEED"}, "none")});
         if (call.has('z')) all.push_back({call.has('x') ? "offset" : "size", std::to_string(entry.bytes)});
         if (call.has('x'))
@@ -100,7 +100,7 @@ std::vector<Argument> arguments(const Job& job, const Process& process, const En
                            : entry.call == Call::Cart_create ? "dimensions"
                                                              : "nodes",
                            std::to_string(entry.tag)});
-        if (call.has('v')) all.push_back({"flag", entry.tag != 0 ? "true" : "false"});
+        if (call.has(Arg::atomic)) all.push_back({"flag", entry.tag != 0 ? "true" : "false"});
         if (call.has('y') && !entry.text.empty()) all.push_back({"representation", entry.text});
     }
     return all;

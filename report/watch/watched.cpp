@@ -58,7 +58,7 @@ bool Watched::attach() {
     if (pread(file.get(), &header, sizeof(header), 0) != sizeof(header) || header.magic != format::magic ||
         fstat(file.get(), &status) != 0)
         return false;
-    if (header.version != format::version || !load::sections_fit(header, status.st_size)) return false;
+    if (!load::is_own_layout(header, status.st_size)) return false;
     void* memory = mmap(nullptr, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
     if (memory == MAP_FAILED) return false;
     mapping_ = {static_cast<std::byte*>(memory), static_cast<std::size_t>(status.st_size)};
@@ -107,6 +107,14 @@ void Watched::observe(Milliseconds elapsed, Milliseconds timeout) {
     if (stall_state_ != 0) stall_state_ += seen.others_dormant;
 }
 
+// An error handler may leave a call by longjmp. The wrapper's place on the stack is then soon used for something else.
+bool Watched::has_jumped_out(const format::Thread& thread) const {
+    const format::Frame& frame = thread.frames[std::clamp<std::size_t>(thread.depth, 1, thread.frames.size()) - 1];
+    std::uint64_t return_address = 0;
+    return RemoteMemory{pid_}.read(frame.stack + sizeof(return_address), &return_address, sizeof(return_address)) &&
+           return_address != frame.return_address;
+}
+
 bool Watched::main_thread_computes() const {
     const auto waits = [](const format::Thread& thread) { return thread.depth > 0 || thread.polling != 0; };
     bool another_waits = false;
@@ -129,7 +137,8 @@ void Watched::observe_thread(format::Thread& thread, ThreadWatch& watch, Work wo
     const std::uint64_t progress = format::observe(thread.progress);
     watch.since_poll =
         thread.polls != std::exchange(watch.polls, thread.polls) ? Milliseconds() : watch.since_poll + elapsed;
-    const bool waiting = thread.depth > 0 || (thread.polling != 0 && watch.since_poll < poll_gap);
+    const bool inside = thread.depth > 0 && (progress != thread.seen_progress || !has_jumped_out(thread));
+    const bool waiting = inside || (thread.polling != 0 && watch.since_poll < poll_gap);
     const auto limit = static_cast<std::uint64_t>(timeout.count());
     const bool on_standby = waiting && stands_by(thread, work);
     if (progress != thread.seen_progress || !waiting || (on_standby && work == Work::calls)) {
@@ -152,7 +161,7 @@ void Watched::note_cleared(const format::Thread& thread, const ThreadWatch& watc
     if (thread.stalled_ms < std::max(seen.timeout_ms, seen.cleared_ms)) return;
     seen.cleared_ms = thread.stalled_ms;
     seen.cleared_call = watch.stalled_in.call;
-    seen.cleared_site = watch.stalled_in.site;
+    seen.cleared_path = watch.stalled_in.path;
 }
 
 void Watched::catch_up() {

@@ -65,6 +65,7 @@ class Watched {
     enum class Work : std::uint8_t { none, computing, calls };
 
     [[nodiscard]] std::span<format::Thread> threads() const;
+    [[nodiscard]] bool has_jumped_out(const format::Thread& thread) const;
     [[nodiscard]] bool main_thread_computes() const;
     [[nodiscard]] bool stands_by(const format::Thread& thread, Work work) const;
     void observe_thread(format::Thread& thread, ThreadWatch& watch, Work work, Milliseconds elapsed,
@@ -79,7 +80,7 @@ class Watched {
     std::span<std::byte> mapping_;
     format::Header* header_ = nullptr;
     // As they were when checked: the program could overwrite its log.
-    std::array<format::Extent, format::section_count> sections_{};
+    std::array<format::Extent, format::most_sections> sections_{};
     std::string kept_;
     std::vector<ThreadWatch> watches_;
     Milliseconds since_probe_{};

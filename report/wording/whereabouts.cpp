@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "format/libraries.h"
 #include "model/words.h"
 
 namespace rollcall::wording::row {
@@ -33,7 +32,7 @@ std::string need_in_words(const Job& job, const Need& need) {
     const std::string on = need.scope->kind() == ScopeKind::world ? "" : " on " + where;
     switch (need.what) {
         case Need::What::collective:
-            return fmt::format("for {} to {} {}{}", who, info(need.call).has('p') ? "start its" : "enter",
+            return fmt::format("for {} to {} {}{}", who, info(need.call).has(Arg::new_persistent_request) ? "start its" : "enter",
                                info(need.call).name, on);
         case Need::What::close:
             return fmt::format("for {} to close {}", who, where);

@@ -1,0 +1,68 @@
+// Each of these tables points only into those before it, and a path only to earlier paths.
+#include "load/path_reader.h"
+
+#include <charconv>
+
+namespace rollcall::load {
+namespace {
+
+// Entry 0 stands in for an index that is out of range.
+template <class T, class Index>
+T entry_at(const std::vector<T>& table, Index index) {
+    const auto at = static_cast<std::size_t>(index);
+    return at < table.size() ? table[at] : T{};
+}
+
+}  // namespace
+
+std::vector<model::PathId> read_paths(const format::Header& header, const Sections& summary, model::Paths& paths) {
+    const auto string = [strings = summary.text(format::strings)](format::StringOffset offset) {
+        const std::string_view rest = strings.substr(std::min(static_cast<std::size_t>(offset), strings.size()), 4096);
+        return rest.substr(0, rest.find('\0'));
+    };
+    paths.name_libraries(string(header.libraries));
+
+    std::vector<const model::Module*> modules;
+    for (const format::Module& module : summary.rows<format::Module>(format::modules)) {
+        const auto id = std::span(module.build_id).first(std::min<std::size_t>(module.build_id_size, module.build_id.size()));
+        modules.push_back(paths.module(string(module.path), module.stamp, std::string(id.begin(), id.end())));
+    }
+    std::vector<model::PlaceId> places;
+    for (const format::Place& place : summary.rows<format::Place>(format::places)) {
+        const model::Module* module = entry_at(modules, place.module);
+        if (place.module != format::ModuleIndex::none && module != nullptr) {
+            places.push_back(paths.native(*module, place.offset));
+        } else if (place.file != format::StringOffset::none) {
+            places.push_back(paths.python(string(place.file), string(place.function), static_cast<int>(place.line),
+                                          {place.first_column, place.end_column}));
+        } else {
+            places.push_back(model::PlaceId::gap);
+        }
+    }
+    std::vector<model::PathId> by_index;
+    for (const format::Path& path : summary.rows<format::Path>(format::paths)) {
+        by_index.push_back(by_index.empty() ? model::PathId::unknown
+                                            : paths.extend(entry_at(by_index, path.caller), entry_at(places, path.place)));
+    }
+    return by_index;
+}
+
+std::vector<model::PathId> read_stack(const Sections& summary, model::Paths& paths) {
+    std::vector<model::PathId> frames;
+    for (std::string_view rest = summary.text(format::stack); !rest.empty();) {
+        const std::string_view line = rest.substr(0, rest.find('\n'));
+        rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+        const std::size_t first_tab = line.find('\t');
+        if (first_tab == std::string_view::npos) continue;
+        std::uint64_t number = 0;
+        const char* after = std::from_chars(line.data() + first_tab + 1, line.end(), number).ptr;
+        const std::string_view file = line.substr(0, first_tab);
+        const model::PlaceId place = after == line.end()
+                                         ? paths.native(*paths.module(file, 0, {}), number)
+                                         : paths.python(file, {after + 1, line.end()}, static_cast<int>(number), {});
+        frames.push_back(paths.extend(model::PathId::unknown, place));
+    }
+    return frames;
+}
+
+}  // namespace rollcall::load
