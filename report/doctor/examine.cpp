@@ -79,8 +79,7 @@ class Examiner {
         std::vector<Binary> modules;
         if (!python) modules.push_back(executable);
         for (const std::string& library : loaded.libraries) {
-            const Origin origin = origin_of_module(library);
-            if (origin == Origin::mpi || origin == Origin::hdf5 || (origin == Origin::user && !python))
+            if (model::is_mpi_library(library) || model::is_hdf5_library(library) || (!model::is_known_library(library) && !python))
                 modules.emplace_back(library);
         }
         const bool mpi = judge_mpi(modules, program.settings);

@@ -2,6 +2,7 @@
 #include "load/format1.h"
 
 #include <bit>
+#include <utility>
 
 #include "load/bytes.h"
 #include "load/format1_layout.h"

@@ -155,7 +155,7 @@ class RowReader {
     // A record's text fills the slots after it.
     [[nodiscard]] std::vector<model::Entry> entries(const std::vector<format::Record>& slots) const {
         std::vector<model::Entry> entries;
-        entries.reserve(std::ranges::count(slots, format::SlotKind::record, &format::Record::kind));
+        entries.reserve(slots.size());
         for (const format::Record& slot : slots) {
             if (slot.kind == format::SlotKind::record) entries.push_back((*this)(slot));
             if (slot.kind != format::SlotKind::text || entries.empty()) continue;

@@ -13,7 +13,7 @@ namespace rollcall::load {
 namespace {
 
 // "vec.norm" for "vec.norm(PETSc.NormType.NORM_2)". Empty unless the expression is a call of a plain name.
-std::string python_callee(const model::Place& place) {
+std::string python_callee(const model::CodePlace& place) {
     std::error_code ignored;
     if (place.columns.first == place.columns.end || !std::filesystem::is_regular_file(place.file, ignored)) return {};
     std::ifstream source(place.file);
@@ -43,12 +43,12 @@ std::string python_callee(const model::Place& place) {
 
 model::Paths::Resolver source_line_resolver() {
     return [binaries = std::make_shared<std::map<const model::Module*, BinaryLines>>()](
-               const model::Place& place, const model::Place* called) -> std::vector<model::Site> {
+               const model::CodePlace& place, const model::CodePlace* called) -> std::vector<model::Site> {
         if (place.module == nullptr) {
             return {{.file = place.file, .line = place.line, .function = place.function, .called = python_callee(place)}};
         }
         if (place.module->path.empty()) return {};
-        const auto lines_of = [&](const model::Place& at) -> BinaryLines& {
+        const auto lines_of = [&](const model::CodePlace& at) -> BinaryLines& {
             return binaries->try_emplace(at.module, *at.module).first->second;
         };
         const bool calls_native = called != nullptr && called->module != nullptr;

@@ -218,7 +218,10 @@ struct SilentRanks {
     std::vector<std::string> hosts;
 };
 struct Untracked {
+    enum class Table : std::uint8_t { scopes, requests, threads, paths };
+
     RankSet ranks;
+    Table table = Table::scopes;  // that was full
 };
 struct DamagedHistories {
     RankSet ranks;

@@ -12,7 +12,8 @@ namespace {
 // A damaged log could chain any number.
 constexpr std::size_t most_frames = 512;
 
-// The user's own line if there is one, or else the innermost that may be theirs.
+}  // namespace
+
 std::optional<Site> site_among(const std::vector<Site>& frames) {
     for (const Owner owner : {Owner::user, Owner::unknown}) {
         const auto found = std::ranges::find(frames.rbegin(), frames.rend(), owner, &Site::owner);
@@ -20,8 +21,6 @@ std::optional<Site> site_among(const std::vector<Site>& frames) {
     }
     return std::nullopt;
 }
-
-}  // namespace
 
 const Module* Paths::module(std::string_view path, std::uint32_t stamp, const std::string& build_id) {
     // Hosts may hold copies of one binary, with different stamps.
@@ -60,7 +59,7 @@ void Paths::name_libraries(std::string_view setting) {
 const std::vector<Site>& Paths::frames_at(PlaceId place, PlaceId called) const {
     const auto [found, added] = frames_at_.try_emplace({place, called});
     if (!added) return found->second;
-    const Place& at = places_[static_cast<std::size_t>(place)];
+    const CodePlace& at = places_[static_cast<std::size_t>(place)];
     if (at.module != nullptr && is_scaffolding(at.module->path)) return found->second;
     found->second = resolver_(at, called != PlaceId::gap ? &places_[static_cast<std::size_t>(called)] : nullptr);
     std::erase_if(found->second, [](const Site& frame) { return is_scaffolding(frame); });

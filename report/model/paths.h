@@ -26,7 +26,7 @@ struct Columns {
 };
 
 // A return address in a module, or without a module a line of Python.
-struct Place {
+struct CodePlace {
     const Module* module = nullptr;
     std::uint64_t return_address = 0;
     std::string file;
@@ -36,11 +36,14 @@ struct Place {
 };
 enum class PlaceId : std::uint32_t { gap };
 
+// Of frames that are outermost first: the innermost of the user's own, or else the innermost that may be theirs.
+std::optional<Site> site_among(const std::vector<Site>& frames);
+
 class Paths {
   public:
     // The frames at a place, outermost first. Inlining makes several, and a tail call hides some that the place called
     // next, if there is one, may show.
-    using Resolver = std::function<std::vector<Site>(const Place& place, const Place* called)>;
+    using Resolver = std::function<std::vector<Site>(const CodePlace& place, const CodePlace* called)>;
 
     explicit Paths(Resolver resolver) : resolver_(std::move(resolver)), places_(1), nodes_(1) {}
 
@@ -54,7 +57,7 @@ class Paths {
     // Outermost first, without those of the language's runtime and of MPI's bindings. Debug information is read only
     // for the paths that are asked for.
     [[nodiscard]] const std::vector<Site>& frames(PathId path) const { return resolved(path).frames; }
-    // The line to show for a path: the innermost of the user's own.
+    // The line to show for a path.
     [[nodiscard]] const std::optional<Site>& site(PathId path) const { return resolved(path).site; }
     // Two paths can end in one line.
     [[nodiscard]] bool same_line(PathId a, PathId b) const { return a == b || site(a) == site(b); }
@@ -78,7 +81,7 @@ class Paths {
     Resolver resolver_;
     std::string libraries_;
     std::unordered_map<std::uint64_t, Module> modules_;
-    std::deque<Place> places_;
+    std::deque<CodePlace> places_;
     std::unordered_map<std::uint64_t, PlaceId> places_by_hash_;
     std::vector<Node> nodes_;
     std::unordered_map<std::uint64_t, PathId> paths_by_node_;

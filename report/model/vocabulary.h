@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "format/log.h"
+#include "format/terms.h"
 
 namespace rollcall::model {
 

@@ -93,15 +93,15 @@ std::vector<Argument> arguments(const Job& job, const Process& process, const En
         if (has_equal_shares(call.shape)) all.push_back({"data", payload(entry)});
         if (call.has(Arg::assertion))
             all.push_back({"assertion", flag_names(entry.tag, {"MPI_MODE_NOPRECEDE", "MPI_MODE_NOSUCCEED"}, "none")});
-        if (call.has('z')) all.push_back({call.has('x') ? "offset" : "size", std::to_string(entry.bytes)});
-        if (call.has('x'))
-            all.push_back({call.has('z')                     ? "whence"
-                           : call.has('f')                   ? "mode"
-                           : entry.call == Call::Cart_create ? "dimensions"
-                                                             : "nodes",
-                           std::to_string(entry.tag)});
+        if (call.has(Arg::file_size)) all.push_back({"size", std::to_string(entry.bytes)});
+        if (call.has(Arg::whence)) {
+            all.push_back({"offset", std::to_string(entry.bytes)});
+            all.push_back({"whence", std::to_string(entry.tag)});
+        }
+        if (call.has(Arg::dimensions)) all.push_back({"dimensions", std::to_string(entry.tag)});
+        if (call.has(Arg::nodes)) all.push_back({"nodes", std::to_string(entry.tag)});
         if (call.has(Arg::atomic)) all.push_back({"flag", entry.tag != 0 ? "true" : "false"});
-        if (call.has('y') && !entry.text.empty()) all.push_back({"representation", entry.text});
+        if (call.has(Arg::representation) && !entry.text.empty()) all.push_back({"representation", entry.text});
     }
     return all;
 }

@@ -19,11 +19,16 @@ Findings missing_evidence(const Evidence& evidence, const Symptoms&) {
         finding.facts = facts::SilentRanks{silent, job.silent_hosts};
         if (!silent.empty()) finding.groups = {row::silent(silent)};
     }
-    RankSet full;
-    for (const Process& process : job.processes) {
-        if (process.untracked) full.add(process.rank);
+    using Table = facts::Untracked::Table;
+    for (const auto& [table, was_full] :
+         {std::pair(Table::scopes, &Process::untracked), std::pair(Table::requests, &Process::requests_left),
+          std::pair(Table::threads, &Process::threads_left), std::pair(Table::paths, &Process::paths_cut)}) {
+        RankSet full;
+        for (const Process& process : job.processes) {
+            if (process.*was_full) full.add(process.rank);
+        }
+        if (!full.empty()) findings.push_back({Kind::incomplete_log, Severity::note, facts::Untracked{full, table}});
     }
-    if (!full.empty()) findings.push_back({Kind::incomplete_log, Severity::note, facts::Untracked{full}});
     return findings;
 }
 

@@ -100,8 +100,11 @@ Text describe(const Context&, const facts::SilentRanks& silent) {
 }
 
 Text describe(const Context&, const facts::Untracked& untracked) {
-    return {fmt::format("on {}, some communicators or requests were not tracked, so calls on them were not checked",
-                        untracked.ranks.words()),
+    constexpr std::array losses{"some communicators or requests were not tracked, so calls on them were not checked",
+                                "there were more requests at once than the log holds, so waits for some were not checked",
+                                "there were more threads at once than the log holds, so the waits of some were not seen",
+                                "there were more call paths than the log holds, so some lack their outer frames"};
+    return {fmt::format("on {}, {}", untracked.ranks.words(), losses.at(static_cast<std::size_t>(untracked.table))),
             "A larger ROLLCALL_MEMORY makes room for more."};
 }
 

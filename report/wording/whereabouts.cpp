@@ -11,19 +11,12 @@ using namespace model;
 
 namespace {
 
-bool is_users(const Site& site) {
-    if (!site.is_python()) return origin_of_module(site.module) == Origin::user;
-    return !is_python_library(site.file) && site.file.find("/lib/python3") == std::string::npos;
-}
-
 void add_stack(const Job& job, const Process& process, Group& group) {
-    for (const PathId frame : process.stack) {
-        const std::optional<Site>& site = job.site(frame);
-        if (!site) continue;
-        if (site->function.starts_with("__libc_start")) break;
-        group.stack.push_back(*site);
-        if (!group.site && is_users(*site)) group.site = site;
+    for (const PathId place : process.stack) {
+        const std::vector<Site>& frames = job.paths->frames(place);
+        group.stack.insert(group.stack.end(), frames.rbegin(), frames.rend());
     }
+    group.site = site_among({group.stack.rbegin(), group.stack.rend()});
 }
 
 std::string need_in_words(const Job& job, const Need& need) {

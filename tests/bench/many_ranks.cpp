@@ -19,7 +19,7 @@ int main(int argc, char** argv) {
     constexpr std::array offsets{-4096, -64, -1, 1, 64, 4096};
     for (simulated::Rank* rank : {&usual, &odd}) {
         for (std::int32_t peer = 0; peer < std::ssize(offsets); ++peer) {
-            format::Channel& channel = rank->recorder->scopes.channel(*rank->world, peer, 0);
+            format::Channel& channel = rank->recorder->hold()->scopes.channel(*rank->world, peer, 0);
             channel.sent = channel.received = 10'000;
         }
     }

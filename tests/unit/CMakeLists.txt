@@ -10,8 +10,9 @@ target_compile_definitions(unit_tests PRIVATE "CATCH_HEADER=\"catch2/${header}\"
 target_compile_options(unit_tests PRIVATE -O1)
 add_test(NAME unit COMMAND unit_tests)
 
-add_library(abi_probe MODULE abi_probe.cpp)
-target_link_libraries(abi_probe PRIVATE rollcall_recorder -static-libstdc++ -static-libgcc)
+add_library(abi_probe MODULE abi_probe.cpp ${PROJECT_SOURCE_DIR}/shim/mpi/abi.cpp)
+target_include_directories(abi_probe PRIVATE ${PROJECT_SOURCE_DIR}/shim)
+target_link_libraries(abi_probe PRIVATE rollcall_loader -static-libstdc++ -static-libgcc)
 
 add_executable(many_ranks ../bench/many_ranks.cpp)
 target_link_libraries(many_ranks PRIVATE rollcall_report rollcall_recorder)

@@ -37,8 +37,8 @@ TEST_CASE("the rank that never came is named, though MPI_Init was last seen bloc
     Rank rank(0, 2);
     rank.header().stage = format::Stage::starting;
     rank.header().observed.timeout_ms = 1000;
-    rank.inside = std::make_unique<CallGuard>(*rank.recorder, *rank.thread, Call::Init, rank.site(1));
-    rank.inside->enter();
+    rank.begin(Call::Init, 1);
+    rank.inside->enter(rank.recorder->hold());
     rank.stall();
     rank.thread->activity.assign("blocked in the kernel");
     const model::Report report = rules::analyse(read_run(host_file({rank.snapshot()})), {});

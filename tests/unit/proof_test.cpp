@@ -12,10 +12,10 @@ constexpr std::int32_t size = 4;
 
 // Enters a receive, which the caller ends or leaves hanging.
 void enter_receive(Rank& rank, std::int32_t source, std::int32_t tag) {
-    rank.inside = std::make_unique<CallGuard>(*rank.recorder, *rank.thread, Call::Recv, rank.site(2));
+    rank.begin(Call::Recv, 2);
     rank.inside->record.scope = rank.world->number;
     rank.inside->record.set_receive(source, tag);
-    rank.inside->enter();
+    rank.inside->enter(rank.recorder->hold());
 }
 
 // An execution that ran to its end, as each rank's snapshots inside each of its waits.
@@ -46,11 +46,11 @@ class Execution {
         const auto from = static_cast<std::int32_t>(random_() % size);
         const auto to = static_cast<std::int32_t>((from + 1 + random_() % (size - 1)) % size);
         const auto tag = static_cast<std::int32_t>(random_() % 3);
-        ++ranks[from].recorder->scopes.channel(*ranks[from].world, to, tag).sent;
+        ++ranks[from].recorder->hold()->scopes.channel(*ranks[from].world, to, tag).sent;
         enter_receive(ranks[to], random_() % 4 == 0 ? format::any_peer : from,
                       random_() % 4 == 0 ? format::any_tag : tag);
         wait(to);
-        ++ranks[to].recorder->scopes.channel(*ranks[to].world, from, tag).received;
+        ++ranks[to].recorder->hold()->scopes.channel(*ranks[to].world, from, tag).received;
     }
 
     std::mt19937& random_;

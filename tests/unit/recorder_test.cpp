@@ -6,7 +6,7 @@
 #include CATCH_HEADER
 
 #include "model/rank_set.h"
-#include "recorder/recorder.h"
+#include "recorder/call_guard.h"
 
 namespace rollcall {
 namespace {
@@ -23,7 +23,7 @@ TEST_CASE("a word map behaves as a map through random inserts and erases") {
             table.erase(found);
         } else {
             const bool has_room = model.size() < 64;
-            REQUIRE(table.insert(key, step) == has_room);
+            REQUIRE((table.insert(key, step) != nullptr) == has_room);
             if (has_room) model[key] = step;
         }
     }
@@ -49,18 +49,14 @@ TEST_CASE("no call is lost when threads join one that had the lock to itself") {
     constexpr int calls = 20'000;
     std::vector<std::uint64_t> memory(log_size(budget) / 8);
     Recorder recorder(std::as_writable_bytes(std::span(memory)), budget);
-    format::Scope* scope = recorder.scopes.open(format::ScopeKind::world, 1, {}, {});
+    format::Scope* scope = recorder.hold()->scopes.open(format::ScopeKind::world, 1, {}, {});
     const auto work = [&] {
-        format::Thread* thread = nullptr;
-        {
-            const auto held = recorder.hold();
-            thread = recorder.add_thread(1);
-        }
+        format::Thread* thread = recorder.hold()->threads.add(1);
         for (int call = 0; call < calls; ++call) {
-            CallGuard guard(recorder, *thread, Call::Barrier, format::SiteIndex::unknown);
-            const auto held = recorder.hold();
-            guard.enter(scope);
-            guard.leave(0);
+            CallGuard guard(recorder, *thread, ROLLCALL_CALLER, Call::Barrier, format::PathIndex::unknown, 0);
+            const Held held = recorder.hold();
+            guard.enter(held, *scope);
+            guard.leave(held, true);
         }
     };
     {
@@ -68,7 +64,7 @@ TEST_CASE("no call is lost when threads join one that had the lock to itself") {
         const std::jthread third(work);
         work();
     }
-    CHECK(recorder.header.calls == 3 * calls);
+    CHECK(recorder.header().calls == 3 * calls);
     CHECK(scope->digest.count == 3 * calls);
     CHECK(scope->check == scope->expected_check());
 }

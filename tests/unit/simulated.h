@@ -2,13 +2,14 @@
 #pragma once
 
 #include <cstring>
+#include <map>
 #include <vector>
 
 #include "format/settings.h"
 #include "load/load.h"
 #include "load/snapshot.h"
-#include "recorder/recorder.h"
-#include "sites/site_table.h"
+#include "load/source_lines.h"
+#include "recorder/call_guard.h"
 
 namespace rollcall::simulated {
 
@@ -26,29 +27,37 @@ class Rank {
     Rank(std::int32_t rank, std::int32_t size) : memory_(log_size(format::least_memory) / sizeof(format::Record) + 1) {
         std::memset(static_cast<void*>(memory_.data()), 0, memory_.size() * sizeof(format::Record));
         recorder = std::make_unique<Recorder>(std::as_writable_bytes(std::span(memory_)), format::least_memory);
-        sites_ = std::make_unique<SiteTable>(header());
         header().ranks = size;
         header().stage = format::Stage::running;
         header().flags = format::Header::sees_mpi;
         header().observed.timeout_ms = 60'000;
-        thread = recorder->add_thread(1);
+        const Held held = recorder->hold();
+        thread = held->threads.add(1);
         const format::MemberRun everyone{0, 1, size};
-        world = recorder->scopes.open(format::ScopeKind::world, 1, recorder->scopes.members({&everyone, 1}, 0), {});
+        world = held->scopes.open(format::ScopeKind::world, 1, held->scopes.members({&everyone, 1}, 0), {});
         become(rank);
         recorder->open();
     }
 
     void become(std::int32_t rank) const { header().rank = header().pid = world->members.self = rank; }
-    [[nodiscard]] format::Header& header() const { return recorder->header; }
-    [[nodiscard]] format::SiteIndex site(int line) const { return sites_->python("model.py", "step", line); }
+    [[nodiscard]] format::Header& header() const { return recorder->header(); }
+    [[nodiscard]] format::PathIndex path(int line) {
+        format::PathIndex& known = paths_[line];
+        if (known == format::PathIndex::unknown) known = add_path(line);
+        return known;
+    }
 
+    CallGuard& begin(Call call, int line) {
+        static constexpr std::array<std::uintptr_t, 2> frame{};
+        inside = std::make_unique<CallGuard>(*recorder, *thread, Caller{frame.data()}, call, path(line), 0);
+        return *inside;
+    }
     void enter(const Collective& collective) {
-        inside = std::make_unique<CallGuard>(*recorder, *thread, collective.call, site(collective.line));
-        inside->record.bytes = collective.bytes;
-        inside->enter(world);
+        begin(collective.call, collective.line).record.bytes = collective.bytes;
+        inside->enter(recorder->hold(), *world);
     }
     void leave() {
-        inside->leave(0);
+        inside->leave(recorder->hold(), true);
         inside.reset();
     }
     void make(const Collective& collective) {
@@ -77,7 +86,15 @@ class Rank {
     std::unique_ptr<CallGuard> inside;
 
   private:
-    std::unique_ptr<SiteTable> sites_;
+    [[nodiscard]] format::PathIndex add_path(int line) const {
+        const Held held = recorder->hold();
+        PathTable& table = held->paths;
+        const std::array places{table.add(format::Place{.file = table.add("model.py"), .function = table.add("step"),
+                                                        .line = static_cast<std::uint32_t>(line)})};
+        return table.add(places);
+    }
+
+    std::map<int, format::PathIndex> paths_;
 };
 
 inline std::string host_file(const std::vector<std::string>& snapshots) {
@@ -88,7 +105,7 @@ inline std::string host_file(const std::vector<std::string>& snapshots) {
 }
 
 inline model::Run read_run(std::string file) {
-    const auto paths = std::make_shared<model::Paths>([](const model::CodeAddress&) { return std::nullopt; });
+    const auto paths = std::make_shared<model::Paths>(load::source_line_resolver());
     load::HostLog log = load::read_host_log(load::Source::in_memory(std::move(file)), *paths);
     model::Run run;
     if (!log.damage.empty()) run.damage.push_back(log.damage);
