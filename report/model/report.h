@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -117,7 +118,8 @@ struct Finding {
     // For putting the cause first.
     RankSet involved = {};
     Effect effect = Effect::none;
-    bool hopeless = false;  // the job can never finish
+    bool hopeless = false;              // the job can never finish
+    std::map<Rank, Serial> began = {};  // on each rank, if `place` does not tell
 
     // Made from the facts by report/wording.
     std::string summary = {};

@@ -52,6 +52,7 @@ bool is_symptom(Role role) { return role == Role::symptom || role == Role::hdf5_
 
 // The serial of the call with which this process took part in a finding, if it has.
 std::optional<Serial> moment_of(const Job& job, const Process& process, const Finding& finding) {
+    if (process.is_rank && finding.began.contains(process.rank)) return finding.began.at(process.rank);
     const Scope* scope = finding.place ? job.scope(finding.place->scope) : nullptr;
     if (scope == nullptr) return std::nullopt;
     const auto member = std::ranges::find(scope->members, &process, &Member::process);
@@ -116,9 +117,13 @@ Symptoms find_symptoms(const Evidence& evidence) {
 class Selection {
   public:
     void add(const Finding& finding, Role role) {
-        if (is_first_result_of_cause(finding, role) && finding.place && role == Role::symptom)
-            kept.push_back(wording::as_consequence(finding));
-        if (is_explained(finding, role) || is_repeat(finding)) return;
+        const bool explained = is_explained(finding, role);
+        // The first thing that a cause led to is kept as context, if it is a mismatch among the program's own calls.
+        if (explained && awaits_result_ && is_symptom(role) && finding.effect != Effect::spoils_value) {
+            awaits_result_ = false;
+            if (role == Role::symptom && finding.place) kept.push_back(wording::as_consequence(finding));
+        }
+        if (explained || is_repeat(finding)) return;
         kept.push_back(finding);
         if (finding.effect == Effect::derails && role == Role::cause) awaits_result_ = true;
     }
@@ -146,11 +151,6 @@ class Selection {
                    (other.effect == Effect::spoils_value) == (finding.effect == Effect::spoils_value) &&
                    (other.culprit ? other.culprit == finding.culprit : other.summary == finding.summary);
         });
-    }
-
-    bool is_first_result_of_cause(const Finding& finding, Role role) {
-        return is_symptom(role) && finding.effect != Effect::spoils_value && is_explained(finding, role) &&
-               std::exchange(awaits_result_, false);
     }
 
     bool awaits_result_ = false;
