@@ -21,7 +21,10 @@ struct SkippedCall {
     CallOn call;
     RankSet callers;
     RankSet others;
-    bool stopped_later = false;  // the calls after it were paired wrongly, and got by for a while
+    std::uint64_t position = 0;
+    std::uint64_t total = 0;      // of collectives on the scope
+    std::uint64_t mispaired = 0;  // how many of them were paired wrongly, and got by
+    std::optional<Site> rival;    // another line that fits the logs as well
 };
 // The same, found from the MPI calls that HDF5 made for it.
 struct SkippedHdf5Call {
@@ -227,10 +230,31 @@ struct DamagedHistories {
     RankSet ranks;
 };
 
+// Some ranks made a call that the others passed by, and one side now waits for the other's messages.
+struct Bypass {
+    Call call = Call::none;
+    RankSet callers;
+    RankSet others;
+    bool is_exchange = true;    // if not, it is the others that wait for messages
+    std::optional<Site> rival;  // the others' line, if the fault may as well be there
+};
+
+// A failure or, without a call, an exception that a mismatch led to.
+struct Aftermath {
+    RankSet ranks;
+    Call call = Call::none;
+    std::string text;
+};
+
+// An installed library left a request of its own open.
+struct LibraryRequest {
+    std::string library;
+};
+
 using Any = std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
                          CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
                          WrongLauncher, LockedFile, FilteredWrite, ObjectsOpen, Exception, ImplicitClose, FailedCall,
                          Departure, EndedFromOutside, OpenAtFinalize, Leftover, UseAfterFork, Leak, SilentRanks,
-                         Untracked, DamagedHistories>;
+                         Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
 
 }  // namespace rollcall::model::facts

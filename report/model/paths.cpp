@@ -2,6 +2,7 @@
 #include "model/paths.h"
 
 #include <algorithm>
+#include <span>
 
 #include "format/hash.h"
 #include "model/owners.h"
@@ -71,6 +72,7 @@ const Paths::Resolved& Paths::resolved(PathId path) const {
     const auto [found, added] = resolved_.try_emplace(path);
     Resolved& result = found->second;
     if (!added || path == PathId::unknown) return result;
+    std::vector<Site>& frames = *result.frames;
     result.whole = true;
     PlaceId called = PlaceId::gap;
     PathId outer = path;
@@ -78,21 +80,35 @@ const Paths::Resolved& Paths::resolved(PathId path) const {
         const Node& node = nodes_[static_cast<std::size_t>(outer)];
         if (node.place != PlaceId::gap) {
             const std::vector<Site>& here = frames_at(node.place, called);
-            result.frames.insert(result.frames.end(), here.rbegin(), here.rend());
+            frames.insert(frames.end(), here.rbegin(), here.rend());
         }
         result.whole = result.whole && node.place != PlaceId::gap;
         called = node.place;
         outer = node.caller;
     }
-    std::ranges::reverse(result.frames);
-    for (std::size_t depth = 0; depth < result.frames.size(); ++depth) {
-        Site& frame = result.frames[depth];
+    std::ranges::reverse(frames);
+    for (std::size_t depth = 0; depth < frames.size(); ++depth) {
+        Site& frame = frames[depth];
         frame.path = path;
         frame.depth = depth;
-        if (frame.called.empty() && depth + 1 < result.frames.size()) frame.called = result.frames[depth + 1].name();
+        if (frame.called.empty() && depth + 1 < frames.size()) frame.called = frames[depth + 1].name();
     }
-    result.site = site_among(result.frames);
+    result.site = site_among(frames);
+    if (!result.site) return result;
+    result.site->frames = result.frames;
+    std::uint64_t stage = 0;
+    for (const Site& frame : std::span(frames).first(result.site->depth + 1)) {
+        stage = frame.line != 0 ? hash_text(frame.file, mix(stage, frame.line))
+                                : hash_text(frame.module, mix(stage, frame.offset));
+        result.stages.push_back(stage);
+    }
     return result;
+}
+
+Site Paths::site_at(PathId path, std::size_t depth) const {
+    Site site = frames(path).at(depth);
+    site.frames = resolved(path).frames;
+    return site;
 }
 
 }  // namespace rollcall::model

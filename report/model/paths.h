@@ -1,6 +1,7 @@
 // The paths by which a run's calls were reached. Each is stored once, however many ranks name it.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <map>
@@ -56,13 +57,27 @@ class Paths {
 
     // Outermost first, without those of the language's runtime and of MPI's bindings. Debug information is read only
     // for the paths that are asked for.
-    [[nodiscard]] const std::vector<Site>& frames(PathId path) const { return resolved(path).frames; }
+    [[nodiscard]] const std::vector<Site>& frames(PathId path) const { return *resolved(path).frames; }
     // The line to show for a path.
     [[nodiscard]] const std::optional<Site>& site(PathId path) const { return resolved(path).site; }
+    [[nodiscard]] Site site_at(PathId path, std::size_t depth) const;
     // Two paths can end in one line.
     [[nodiscard]] bool same_line(PathId a, PathId b) const { return a == b || site(a) == site(b); }
     // False if frames are missing from it.
     [[nodiscard]] bool is_whole(PathId path) const { return resolved(path).whole; }
+
+    // A hash of the path's lines from the outermost to each frame, as far as its site. What a library does beneath the
+    // user's line is its own affair.
+    [[nodiscard]] const std::vector<std::uint64_t>& stages(PathId path) const { return resolved(path).stages; }
+    [[nodiscard]] bool passes(PathId path, std::uint64_t stage) const {
+        return std::ranges::find(stages(path), stage) != stages(path).end();
+    }
+    // The last of them, or 0.
+    [[nodiscard]] std::uint64_t route(PathId path) const { return stages(path).empty() ? 0 : stages(path).back(); }
+    // Whether the two came by the same lines, for all that is known.
+    [[nodiscard]] bool same_route(PathId a, PathId b) const {
+        return a == b || !site(a) || !site(b) || (is_whole(a) && is_whole(b) ? route(a) == route(b) : same_line(a, b));
+    }
 
   private:
     struct Node {
@@ -70,7 +85,8 @@ class Paths {
         PlaceId place = PlaceId::gap;
     };
     struct Resolved {
-        std::vector<Site> frames;
+        std::shared_ptr<std::vector<Site>> frames = std::make_shared<std::vector<Site>>();
+        std::vector<std::uint64_t> stages;
         std::optional<Site> site;
         bool whole = false;
     };

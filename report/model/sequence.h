@@ -14,6 +14,7 @@ struct Step {
     bool exact = false;            // if not, only the call and the path are this one's
 
     explicit operator bool() const { return entry != nullptr; }
+    [[nodiscard]] PathId path() const { return entry != nullptr ? entry->path : PathId::unknown; }
     const Entry* operator->() const { return entry; }
 };
 

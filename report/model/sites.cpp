@@ -43,4 +43,30 @@ std::string Site::words() const {
     return (function.empty() ? "" : name() + " in ") + std::string(base_name(module));
 }
 
+std::string Site::trail() const {
+    constexpr std::size_t most_names = 3;
+    std::string text = words();
+    if (!frames) return text;
+    // The user's own functions, and the first of a library's.
+    std::size_t last = depth;
+    for (std::size_t at = depth; at < frames->size(); ++at) {
+        if ((*frames)[at].owner == owner) last = at;
+    }
+    for (std::size_t at = depth + 1; at <= last; ++at) {
+        const bool folded = last - depth > most_names && at > depth + 1 && at < last;
+        if (!folded || at == depth + 2) text += " > " + (folded ? "..." : (*frames)[at].name());
+    }
+    const Site& innermost = (*frames)[last];
+    if (last > depth && innermost.line != 0) text += " (" + innermost.words() + ")";
+    return innermost.called.empty() ? text : text + " > " + innermost.called;
+}
+
+std::vector<Site> Site::callers() const {
+    std::vector<Site> lines;
+    for (std::size_t at = frames ? depth : 0; at-- > 0;) {
+        if ((*frames)[at].owner == Owner::user) lines.push_back((*frames)[at]);
+    }
+    return lines;
+}
+
 }  // namespace rollcall::model

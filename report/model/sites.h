@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rollcall::model {
 
@@ -26,10 +28,15 @@ struct Site {
     // The path that it was taken from, and its place there. They go wherever the site is copied to.
     PathId path = PathId::unknown;
     std::size_t depth = 0;
+    std::shared_ptr<const std::vector<Site>> frames;  // of that path; null in those frames themselves
 
     [[nodiscard]] bool is_python() const { return module.empty(); }
     // "solver.c:18", or "solver::step in libsolver.so".
     [[nodiscard]] std::string words() const;
+    // The same, and what it calls on the way to MPI or HDF5: "model.f90:21 > print_mass > par_sum (par.f90:9)".
+    [[nodiscard]] std::string trail() const;
+    // The user's lines that led here, innermost first.
+    [[nodiscard]] std::vector<Site> callers() const;
     // The function as its source spells it, without types.
     [[nodiscard]] std::string name() const;
     // The same line, by whatever path.

@@ -40,6 +40,18 @@ std::string site_html(const std::optional<Site>& site) {
                 : "";
 }
 
+// Folded to the line that matters. It opens to every frame, with that line marked.
+std::string path_html(const std::optional<Site>& site) {
+    if (!site || !site->frames || site->frames->size() < 2) return site_html(site);
+    std::string frames;
+    for (const Site& frame : first(*site->frames, most_listed)) {
+        const std::string text = (frame.line != 0 ? markup(frame.name()) + " " : "") + site_html(frame);
+        frames += "<li>" + (frame.depth == site->depth ? "<strong>" + text + "</strong>" : text) + "</li>";
+    }
+    return fmt::format("<details><summary><span class=site>{}</span></summary><ol>{}</ol></details>",
+                       markup(site->trail()), frames);
+}
+
 std::string excerpt(const Site& site) {
     constexpr int context = 3;
     const int top = std::max(site.line - context, 1);
@@ -64,7 +76,7 @@ std::string groups_table(const std::vector<Group>& groups, bool with_state) {
                            with_state ? markup(name(group.state)) : "<code>" + markup(group.call) + "</code>",
                            markup(group.detail),
                            stack.empty() ? "" : "<details><summary>stack</summary><ol>" + stack + "</ol></details>",
-                           site_html(group.site));
+                           path_html(group.site));
     }
     return out + "</table>\n" + left_out(groups.size(), most_listed);
 }

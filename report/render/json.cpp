@@ -12,8 +12,24 @@ Json site_json(const model::Site& site) {
     // Without debug information the module stands in for the file.
     Json json{{"file", site.file.empty() ? site.module : site.file}, {"line", site.line}};
     if (!site.function.empty()) json["function"] = site.function;
+    if (!site.called.empty()) json["called"] = site.called;
     if (!site.module.empty()) json["module"] = site.module;
     return json;
+}
+
+Json path_json(const model::Site& site) {
+    Json path = Json::array();
+    for (const model::Site& frame : site.frames ? *site.frames : std::vector{site}) {
+        path.push_back(frame.line != 0
+                           ? Json{{"function", frame.name()}, {"file", frame.file}, {"line", frame.line}}
+                           : Json{{"function", frame.name()}, {"module", frame.module}, {"offset", frame.offset}});
+    }
+    return path;
+}
+
+void add_site(Json& json, const model::Site& site) {
+    json["site"] = site_json(site);
+    json["path"] = path_json(site);
 }
 
 Json groups_json(const std::vector<model::Group>& groups) {
@@ -23,7 +39,7 @@ Json groups_json(const std::vector<model::Group>& groups) {
         if (!group.call.empty()) json["call"] = group.call;
         json["detail"] = group.detail;
         if (group.state != model::Standing::none) json["state"] = name(group.state);
-        if (group.site) json["site"] = site_json(*group.site);
+        if (group.site) add_site(json, *group.site);
         for (const model::Site& frame : group.stack) json["stack"].push_back(site_json(frame));
     }
     return all;
@@ -46,7 +62,7 @@ std::string json(const model::Report& report) {
                                                          {"summary", finding.summary},
                                                          {"advice", finding.advice},
                                                          {"groups", groups_json(finding.groups)}});
-        if (finding.culprit) entry["site"] = site_json(*finding.culprit);
+        if (finding.culprit) add_site(entry, *finding.culprit);
     }
     for (const model::ScopeRoll& scope : report.roll) {
         Json& entry = json["roll"].emplace_back(Json{{"scope", scope.scope}, {"groups", Json::array()}});

@@ -66,7 +66,7 @@ std::string ranks_cell(const Report& report, const RankSet& ranks) {
     return ranks.size() == 1 ? "rank  " + ranks.text() : ranks.words();
 }
 
-std::string site_cell(const std::optional<Site>& site) { return site ? site->words() : ""; }
+std::string site_cell(const std::optional<Site>& site) { return site ? site->trail() : ""; }
 
 void add_stack(Page& page, const Group& group) {
     // The frames that matter are the user's, and the few just inside them.
@@ -80,6 +80,16 @@ void add_stack(Page& page, const Group& group) {
     if (rows.size() < 2) return;
     page.line();
     page.table(rows);
+}
+
+void add_callers(Page& page, const Site& site) {
+    constexpr std::size_t most_callers = 4;
+    const std::vector<Site> callers = site.callers();
+    std::string text;
+    for (std::size_t at = 0; at < std::min(callers.size(), most_callers + 1); ++at) {
+        text += (at == 0 ? "    called from " : " < ") + (at < most_callers ? printable(callers[at].words()) : "...");
+    }
+    if (!text.empty()) page.line(text);
 }
 
 void add_finding(Page& page, const Report& report, const Finding& finding) {
@@ -115,6 +125,7 @@ void add_finding(Page& page, const Report& report, const Finding& finding) {
                 culprit_shown && one_file ? std::to_string(finding.culprit->line) : printable(finding.culprit->words()),
                 source.substr(indent)));
         }
+        add_callers(page, *finding.culprit);
     }
     if (!finding.groups.empty()) add_stack(page, finding.groups.front());
     if (!finding.advice.empty()) {

@@ -5,11 +5,20 @@
 #include <map>
 #include <set>
 
-#include "model/matcher.h"
+#include "model/line_up.h"
 #include "model/words.h"
 
 namespace rollcall::render {
 namespace {
+
+// Wrappers make many calls from one line, and the lines that called it tell them apart.
+std::string with_callers(const model::Site& site) {
+    constexpr std::size_t most_callers = 2;
+    const std::vector<model::Site> callers = site.callers();
+    std::string text = site.words() + (site.called.empty() ? "" : " (" + site.called + ")");
+    for (std::size_t at = 0; at < std::min(callers.size(), most_callers); ++at) text += " < " + callers[at].words();
+    return text;
+}
 
 using namespace model;
 using Anchor = std::pair<std::uint64_t, std::uint64_t>;  // a scope's id, and a position in it
@@ -88,7 +97,7 @@ class Column {
             add_detail((is_hdf5(entry.call) ? "in " : "on ") + scope_name(job_, *scope));
         if (entry.depth == 0 && (entry.by_hdf5 || entry.by_library)) add_detail("(by HDF5)");
         if (entry.thread != 0) add_detail(fmt::format("(thread {})", entry.thread));
-        if (const auto& site = job_.site(entry.path); site && entry.depth == 0) line.site = site->words();
+        if (const auto& site = job_.site(entry.path); site && entry.depth == 0) line.site = with_callers(*site);
         const bool returned = entry.result != Result::not_returned;
         line.inside = has_result && !returned && !is_poll(entry.call);
         line.failed = has_result && entry.result == Result::failed;
@@ -139,13 +148,14 @@ Differences find_differences(const Job& job, const std::vector<Cohort>& cohorts,
         for (const Member& member : whole.members) {
             if (column_of(member) < std::ssize(cohorts)) shown.members.push_back(member);
         }
-        const std::optional<Divergence> divergence = shown.members.size() > 1 ? first_divergence(shown) : std::nullopt;
+        std::optional<Divergence> divergence = shown.members.size() > 1 ? first_divergence(shown) : std::nullopt;
         if (!divergence) continue;
         if (divergence->type == Divergence::Type::lost && divergence->position != divergence->last_position) {
             found.lost = true;
             continue;
         }
-        const std::optional<ExtraCalls> extra = line_up(*divergence, *job.paths);
+        line_up(shown, *job.paths, Trouble::none, divergence);
+        const std::optional<ExtraCalls>& extra = divergence->extra;
         const Anchor place{whole.id(), extra ? extra->position : divergence->position};
         (whole.by_hdf5() ? found.inner : found.own).insert(place);
         for (const Member& member : shown.members) {

@@ -1,6 +1,7 @@
 // The ranks made different calls: finds who made which, and whose is to blame.
 #include <algorithm>
 
+#include "model/parting.h"
 #include "rules/mismatch.h"
 
 namespace rollcall::rules {
@@ -22,7 +23,7 @@ const Witness& creator_or_odd_one(const Witnesses& witnesses) {
 }
 
 bool made_same_call(const Job& job, const Witness& one, const Witness& other) {
-    if (one.step->call != other.step->call || !job.paths->same_line(one.step->path, other.step->path)) return false;
+    if (one.step->call != other.step->call || !job.paths->same_route(one.step->path, other.step->path)) return false;
     return !one.step.exact || !other.step.exact || compatible(*one.step.entry, *other.step.entry);
 }
 
@@ -40,9 +41,15 @@ Mismatch skipped_call(const Witnesses& witnesses) {
         const bool ended_before = witness.member.ended() && witness.member.count() < witnesses.position;
         return !callers.contains(witness.ranks.front()) && (witness.made_call() || ended_before);
     });
-    const bool stopped_later = witnesses.position < witnesses.divergence.position;
-    return {Kind::missing_collective, facts::SkippedCall{witnesses.call_of(caller), callers, others, stopped_later},
-            caller.step.entry};
+    facts::SkippedCall skipped{witnesses.call_of(caller), callers, others, witnesses.position};
+    for (const Member& member : witnesses.scope.members) skipped.total = std::max(skipped.total, member.count());
+    if (extra) skipped.mispaired = extra->mispaired;
+    if (extra && extra->rival) {
+        const std::optional<Site>& rival = witnesses.job.site(*extra->rival);
+        const std::optional<Site>& own = witnesses.job.site(caller.step->path);
+        if (rival && own) skipped.rival = where_parted(*witnesses.job.paths, *rival, std::array{*own});
+    }
+    return {Kind::missing_collective, skipped, caller.step.entry};
 }
 
 Mismatch reordered_calls(const Witnesses& witnesses) {

@@ -162,6 +162,17 @@ void explain_knot(const Evidence& evidence, const Knot& knot, bool unread, Findi
     finding.facts = deadlock;
 }
 
+// Where every rank waits for a message, each in a function of its own, the peers and tags on those lines matter most.
+bool has_unlike_messages(const Job& job, const std::vector<Group>& groups) {
+    std::set<std::string> functions;
+    for (const Group& group : groups) {
+        const std::vector<Activity>& activities = job.rank(group.ranks.front())->activities;
+        if (!group.site || activities.empty() || info(activities.front().outermost().call).has(Trait::collective)) return false;
+        functions.insert(group.site->function);
+    }
+    return functions.size() > 1;
+}
+
 Findings find_deadlock(const Evidence& evidence, Caller caller) {
     const Job& job = evidence.job;
     RankSet stuck;
@@ -186,10 +197,11 @@ Findings find_deadlock(const Evidence& evidence, Caller caller) {
         finding.involved.add(rank);
     });
     const Groups ends = loose_ends(evidence, stuck);
-    finding.groups = groups.finish();
+    finding.groups = (has_unlike_messages(job, groups.finish()) ? groups : groups.parted_unless_apart(job)).finish();
     append(finding.groups, awaited_requests(evidence, stuck));
     append(finding.groups, ends);
     explain_knot(evidence, knot, !ends.empty(), finding);
+    finding.culprit = wording::as_shown(job, finding.culprit, finding.groups);
     return {finding};
 }
 

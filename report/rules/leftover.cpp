@@ -1,10 +1,19 @@
 // Locks, windows, files, requests and messages are all finished with by MPI_Finalize.
 #include <algorithm>
 
+#include "model/owners.h"
 #include "rules/waiting.h"
 
 namespace rollcall::rules {
 namespace {
+
+// Empty unless the call came from inside a library's own file. A header's wrapper hands its request to the user.
+std::string library_that_made(const Job& job, const Handle& request) {
+    const std::vector<Site>& frames = job.paths->frames(request.path);
+    if (frames.empty() || frames.back().is_python()) return {};
+    const Site& maker = frames.back();
+    return maker.installed || is_known_library(maker.module) ? std::string(base_name(maker.module)) : "";
+}
 
 struct Leftovers {
     Groups locks;
@@ -12,6 +21,7 @@ struct Leftovers {
     Groups windows;
     Groups files;
     Groups requests;
+    std::map<std::string, Groups> requests_by_library;
 
     void add_transfer(const Job& job, const Process& process, const ScopeView& window) {
         Entry last{.call = window.created_by, .path = window.created_at};
@@ -30,7 +40,8 @@ struct Leftovers {
                 locks.add(process.rank, row::on_window(job, handle.call, process.scope(handle.scope), handle.path));
             } else if (handle.kind == HandleKind::request && handle.active && !handle.cancelled &&
                        !handle.seen_complete && (scope == nullptr || !scope->by_hdf5())) {
-                requests.add(process.rank, row::pending_request(job, scope, handle));
+                const std::string library = library_that_made(job, handle);
+                (library.empty() ? requests : requests_by_library[library]).add(process.rank, row::pending_request(job, scope, handle));
             }
         }
         for (const ScopeView& scope : process.scopes()) {
@@ -65,8 +76,11 @@ Findings leftovers(const Evidence& evidence, const Symptoms&) {
     warn(Kind::window_not_freed, facts::Leftover::window, left.windows);
     warn(Kind::file_open_at_finalize, facts::Leftover::file, left.files);
     warn(Kind::request_not_completed, facts::Leftover::request, left.requests);
-    if (finalized.size() == job.size() && left.requests.empty())
+    if (finalized.size() == job.size() && left.requests.empty() && left.requests_by_library.empty())
         warn(Kind::unread_message, facts::Leftover::message, loose_ends(evidence, finalized));
+    for (const auto& [library, groups] : left.requests_by_library) {
+        findings.push_back({Kind::request_not_completed, Severity::note, facts::LibraryRequest{library}, groups.finish()});
+    }
     return findings;
 }
 

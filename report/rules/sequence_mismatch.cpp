@@ -1,6 +1,8 @@
 // On each scope, every rank makes the same collectives, in the same order, with the same arguments.
 #include <algorithm>
 
+#include "model/line_up.h"
+#include "rules/causes.h"
 #include "rules/mismatch.h"
 #include "rules/waiting.h"
 
@@ -30,13 +32,14 @@ Group row_of(const Witnesses& witnesses, const Witness& witness, const Mismatch&
                           needs_variant ? std::optional(variant) : std::nullopt);
 }
 
-std::vector<Group> rows_of(const Witnesses& witnesses, const Mismatch& mismatch) {
+Groups rows_of(const Witnesses& witnesses, const Mismatch& mismatch) {
     Groups groups;
     for (const Witness& witness : witnesses.all) {
         const Group group = row_of(witnesses, witness, mismatch);
         for (const Rank rank : witness.ranks) groups.add(rank, group);
     }
-    return groups.finish();
+    // Calls that one side has to itself are no sign that the ranks work apart.
+    return witnesses.extra ? groups.parted(*witnesses.job.paths) : groups.parted_unless_apart(witnesses.job);
 }
 
 bool damages_file(const Scope& scope, const Mismatch& mismatch) {
@@ -48,17 +51,18 @@ bool damages_file(const Scope& scope, const Mismatch& mismatch) {
 Finding finding_for(const Job& job, const Scope& scope, const Divergence& divergence) {
     const Witnesses witnesses(job, scope, divergence);
     Mismatch mismatch = classify(witnesses);
-    std::vector<Group> groups = rows_of(witnesses, mismatch);
+    std::vector<Group> groups = rows_of(witnesses, mismatch).finish();
     refine_for_hdf5(witnesses, mismatch, groups);
     const Entry* blamed = mismatch.blamed;
     const bool stuck = stuck_at(scope, divergence.position, mismatch.effect == Effect::derails);
+    const std::optional<Site> culprit = blamed != nullptr ? wording::as_shown(job, job.site(blamed->path), groups) : std::nullopt;
     Finding finding{
         .kind = mismatch.kind,
         .facts = facts::Mismatch{mismatch.how, scope.any(), blamed != nullptr ? std::optional(*blamed) : std::nullopt,
                                  damages_file(scope, mismatch)},
         .groups = std::move(groups),
-        .culprit = blamed != nullptr ? job.site(blamed->path) : std::nullopt,
-        .place = Place{scope.id(), divergence.position},
+        .culprit = culprit,
+        .place = Place{scope.id(), witnesses.position},
         .involved = scope.rank_set(),
         .effect = stuck ? Effect::derails : mismatch.effect,
         .hopeless = stuck};
@@ -72,7 +76,15 @@ Finding finding_for(const Job& job, const Scope& scope, const Divergence& diverg
     return finding;
 }
 
-Findings find_mismatches(const Evidence& evidence, Caller caller) {
+Trouble trouble_in(const Job& job, const Symptoms& symptoms) {
+    const auto is_deadlock = [](const Symptom& symptom) { return symptom.finding.kind == Kind::deadlock; };
+    const auto has_failed = [](const Process& process) { return process.is_rank && walked_out(process); };
+    return std::ranges::any_of(symptoms.all, is_deadlock)  ? Trouble::deadlock
+           : std::ranges::any_of(job.processes, has_failed) ? Trouble::failure
+                                                            : Trouble::none;
+}
+
+Findings find_mismatches(const Evidence& evidence, Caller caller, Trouble trouble) {
     // Scopes come in order of creation, and one fault upsets every later scope of a loop alike.
     constexpr std::size_t most_findings = 32;
     Findings findings;
@@ -82,7 +94,8 @@ Findings find_mismatches(const Evidence& evidence, Caller caller) {
         // Such a scope only numbers the intercommunicators between two groups, whose two sides make different calls.
         if (scope.kind() == ScopeKind::meeting && info(scope.any().created_by).shape == Shape::bridge) continue;
         for (const Values values : {Values::compared, Values::ignored}) {
-            const std::optional<Divergence> divergence = first_divergence(scope, values);
+            std::optional<Divergence> divergence = first_divergence(scope, values);
+            line_up(scope, *evidence.job.paths, trouble, divergence);
             if (!divergence) break;
             findings.push_back(finding_for(evidence.job, scope, *divergence));
             if (findings.back().effect != Effect::spoils_value) break;
@@ -94,9 +107,9 @@ Findings find_mismatches(const Evidence& evidence, Caller caller) {
 
 }  // namespace
 
-Findings mismatches(const Evidence& evidence, const Symptoms&) { return find_mismatches(evidence, Caller::program); }
+Findings mismatches(const Evidence& evidence, const Symptoms& symptoms) { return find_mismatches(evidence, Caller::program, trouble_in(evidence.job, symptoms)); }
 Findings mismatches_inside_hdf5(const Evidence& evidence, const Symptoms&) {
-    return find_mismatches(evidence, Caller::hdf5);
+    return find_mismatches(evidence, Caller::hdf5, Trouble::none);
 }
 
 }  // namespace rollcall::rules

@@ -32,7 +32,7 @@ Witnesses::Witnesses(const Job& of, const Scope& on, const Divergence& at)
     : job(of),
       scope(on),
       divergence(at),
-      extra(line_up(at, *of.paths)),
+      extra(at.extra),
       position(extra ? extra->position : at.position) {
     for (std::size_t index = 0; index < divergence.parties.size(); ++index) {
         const Party& party = divergence.parties[index];

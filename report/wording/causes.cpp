@@ -151,4 +151,10 @@ Text describe(const Context&, const facts::EndedFromOutside&) {
             "names a rank, that one was killed first. The roll call shows where the ranks were."};
 }
 
+Text describe(const Context&, const facts::Aftermath& aftermath) {
+    const std::string text = aftermath.text.substr(0, aftermath.text.find('\n'));
+    if (aftermath.call == Call::none) return {fmt::format("as a result, {} raised {}", aftermath.ranks.words(), text)};
+    return {fmt::format("as a result, {} failed on {}: {}", call_name(aftermath.call), aftermath.ranks.words(), text)};
+}
+
 }  // namespace rollcall::wording

@@ -16,6 +16,7 @@ struct Text {
 struct Context {
     const Job& job;
     bool from_python;  // the line at fault is, which brings in h5py's traps
+    std::string called;  // what the line at fault calls, if that is not the MPI or HDF5 function itself
 
     // Empty for a scope that the log has lost.
     [[nodiscard]] std::string name(const std::optional<ScopeView>& scope) const {
@@ -56,6 +57,9 @@ Text describe(const Context& context, facts::Leftover leftover);
 Text describe(const Context& context, const facts::UseAfterFork& use);
 Text describe(const Context& context, const facts::Leak& leak);
 Text describe(const Context& context, const facts::SilentRanks& silent);
+Text describe(const Context& context, const facts::Bypass& bypass);
+Text describe(const Context& context, const facts::Aftermath& aftermath);
+Text describe(const Context& context, const facts::LibraryRequest& request);
 Text describe(const Context& context, const facts::Untracked& untracked);
 Text describe(const Context& context, const facts::DamagedHistories& damaged);
 

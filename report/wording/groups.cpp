@@ -2,16 +2,59 @@
 #include "wording/groups.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "model/words.h"
 
+#include "model/parting.h"
+
 namespace rollcall::wording {
 
+Groups::Key Groups::key_of(const Group& group) {
+    return {group.call, name(group.state), group.site ? group.site->file + group.site->trail() : "", group.detail};
+}
+
 void Groups::add(Rank rank, const Group& like) {
-    const std::string site = like.site ? like.site->file + like.site->words() : "";
-    const auto [group, added] = groups_.try_emplace({like.call, name(like.state), site, like.detail}, like);
+    const auto [group, added] = groups_.try_emplace({key_of(like), like.site ? like.site->path : PathId::unknown}, like);
     if (added) group->second.ranks = {};
     group->second.ranks.add(rank);
+}
+
+Groups Groups::parted(const Paths& paths) const {
+    std::map<PathId, Site> by_path;
+    for (const auto& [key, group] : groups_) {
+        if (group.site) by_path.emplace(key.second, *group.site);
+    }
+    const auto sites = by_path | std::views::values;
+    const std::vector<Site> all(sites.begin(), sites.end());
+    for (auto& [path, site] : by_path) site = where_parted(paths, site, all);
+    Groups moved;
+    for (auto [key, group] : groups_) {
+        if (group.site) group.site = by_path.at(key.second);
+        moved.groups_[{key_of(group), key.second}] = group;
+    }
+    return moved;
+}
+
+Groups Groups::parted_unless_apart(const Job& job) const {
+    constexpr std::size_t most_histories = 8;
+    std::vector<Rank> ranks;
+    std::vector<Site> sites;
+    for (const auto& [key, group] : groups_) {
+        const bool is_new = std::ranges::find(sites, key.second, &Site::path) == sites.end();
+        if (!group.site || !is_new || sites.size() == most_histories) continue;
+        ranks.push_back(group.ranks.front());
+        sites.push_back(*group.site);
+    }
+    const auto moves = [&](const Site& site) { return where_parted(*job.paths, site, sites).depth != site.depth; };
+    return std::ranges::all_of(sites, moves) && work_apart(job, ranks, sites) ? *this : parted(*job.paths);
+}
+
+std::optional<Site> as_shown(const Job& job, const std::optional<Site>& site, const std::vector<Group>& groups) {
+    for (const Group& group : groups) {
+        if (site && group.site && job.paths->route(group.site->path) == job.paths->route(site->path)) return group.site;
+    }
+    return site;
 }
 
 RankSet Groups::ranks() const {
@@ -23,17 +66,19 @@ RankSet Groups::ranks() const {
 std::vector<Group> Groups::finish() const {
     constexpr std::size_t many = 6;
     constexpr std::size_t kept_apart = 3;
+    std::map<Key, Group> rows;
+    for (const auto& [key, group] : groups_) rows.try_emplace(key.first, group).first->second.ranks.add(group.ranks);
     std::vector<Group> result;
     const auto by_rank = [](const Group& group) { return group.ranks.front(); };
     const auto kin = [](const auto& entry) {
         return std::tie(std::get<0>(entry.first), std::get<1>(entry.first), std::get<2>(entry.first));
     };
-    for (auto first = groups_.begin(); first != groups_.end();) {
+    for (auto first = rows.begin(); first != rows.end();) {
         std::vector<Group> family;
         auto next = first;
-        for (; next != groups_.end() && kin(*next) == kin(*first); ++next) family.push_back(next->second);
+        for (; next != rows.end() && kin(*next) == kin(*first); ++next) family.push_back(next->second);
         first = next;
-        if (groups_.size() > many && family.size() > kept_apart + 1) {
+        if (rows.size() > many && family.size() > kept_apart + 1) {
             std::ranges::sort(family, {},
                               [&](const Group& group) { return std::pair(-group.ranks.size(), by_rank(group)); });
             Group& rest = family[kept_apart];

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "model/job.h"
 #include "model/report.h"
 
 namespace rollcall::wording {
@@ -21,11 +22,19 @@ class Groups {
     // In rank order. Where many differ only in their details, most of those are merged.
     [[nodiscard]] std::vector<Group> finish() const;
 
+    // With each site moved out to the frame where its path parts from the others.
+    [[nodiscard]] Groups parted(const Paths& paths) const;
+    [[nodiscard]] Groups parted_unless_apart(const Job& job) const;
+
   private:
     using Key = std::tuple<std::string, std::string_view, std::string, std::string>;  // call, state, site, detail
+    static Key key_of(const Group& group);
 
-    std::map<Key, Group> groups_;
+    std::map<std::pair<Key, PathId>, Group> groups_;
 };
+
+// The site as a row of the same path has it, if one does.
+std::optional<Site> as_shown(const Job& job, const std::optional<Site>& site, const std::vector<Group>& groups);
 
 void append(std::vector<Group>& groups, const Groups& more);
 

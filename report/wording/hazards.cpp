@@ -114,4 +114,9 @@ Text describe(const Context&, const facts::DamagedHistories& damaged) {
             "the calls are intact."};
 }
 
+Text describe(const Context&, const facts::LibraryRequest& request) {
+    return {request.library + " left a request of its own open at MPI_Finalize",
+            "Unless that call has a counterpart that ends it, this is the library's affair and needs no change of yours."};
+}
+
 }  // namespace rollcall::wording

@@ -1,6 +1,9 @@
 // Names the signals that end jobs.
 #include "wording/names.h"
 
+#include <algorithm>
+#include <cctype>
+
 #include <csignal>
 #include <map>
 
@@ -11,6 +14,15 @@ std::string signal_name(int signal) {
                                            {SIGILL, "SIGILL"},   {SIGABRT, "SIGABRT"}, {SIGKILL, "SIGKILL"},
                                            {SIGTERM, "SIGTERM"}, {SIGINT, "SIGINT"},   {0, "a signal"}};
     return names.contains(signal) ? names.at(signal) : "signal " + std::to_string(signal);
+}
+
+bool hides(std::string_view called, std::string_view beneath) {
+    const auto alike = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+    return !called.empty() && !std::ranges::equal(called.substr(called.rfind('.') + 1), beneath.substr(beneath.find('_') + 1), alike);
+}
+
+std::string as_called(const std::string& called, const std::string& beneath) {
+    return hides(called, beneath) ? called + " (" + beneath + ")" : beneath;
 }
 
 }  // namespace rollcall::wording

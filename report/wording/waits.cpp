@@ -177,4 +177,16 @@ Text describe(const Context&, const facts::UnsafeSend&) {
             "MPI_Sendrecv or MPI_Isend."};
 }
 
+Text describe(const Context& context, const facts::Bypass& bypass) {
+    const std::string call = as_called(context.called, call_name(bypass.call));
+    Text text{fmt::format("{} called {}{}, and {} did not", bypass.callers.words(), call,
+                          bypass.is_exchange ? " to exchange messages" : "", bypass.others.words()),
+              bypass.is_exchange
+                  ? "This line both sends and receives, so the ranks at the other end must run it too, equally often."
+                  : "The others went on to exchange messages, and wait for the ranks that are held up here."};
+    text.advice += " Look for a condition that differs between the ranks.";
+    if (bypass.rival) text.advice += " The logs fit a call at " + bypass.rival->words() + " on only some ranks equally well.";
+    return text;
+}
+
 }  // namespace rollcall::wording

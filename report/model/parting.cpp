@@ -1,0 +1,66 @@
+// Compares paths from the outermost frame inwards.
+#include "model/parting.h"
+
+#include <algorithm>
+#include <set>
+
+namespace rollcall::model {
+namespace {
+
+std::optional<std::size_t> first_parting(const Paths& paths, const Site& site, std::span<const Site> others) {
+    std::optional<std::size_t> first;
+    for (const Site& other : others) {
+        const std::optional<std::size_t> depth = parting_depth(paths, site.path, other.path);
+        if (depth && (!first || *depth < *first)) first = depth;
+    }
+    return first;
+}
+
+std::set<PathId> paths_of_returned_calls(const Process& process) {
+    std::set<PathId> all;
+    for (const Entry& entry : process.history().ring) {
+        if (entry.result == Result::succeeded) all.insert(entry.path);
+    }
+    return all;
+}
+
+}  // namespace
+
+std::optional<std::size_t> parting_depth(const Paths& paths, PathId a, PathId b) {
+    if (a == b || !paths.is_whole(a) || !paths.is_whole(b)) return std::nullopt;
+    const std::vector<std::uint64_t>& one = paths.stages(a);
+    const std::vector<std::uint64_t>& other = paths.stages(b);
+    const auto [here, there] = std::ranges::mismatch(one, other);
+    if (here == one.end() || there == other.end()) return std::nullopt;
+    return here - one.begin();
+}
+
+Site where_parted(const Paths& paths, const Site& site, std::span<const Site> others) {
+    const std::vector<Site>& frames = paths.frames(site.path);
+    // A framework that calls the program may go its own ways.
+    for (std::size_t depth = first_parting(paths, site, others).value_or(site.depth); depth < site.depth; ++depth) {
+        if (frames[depth].owner == site.owner) return paths.site_at(site.path, depth);
+    }
+    return site;
+}
+
+bool work_apart(const Job& job, std::span<const Rank> ranks, std::span<const Site> sites) {
+    const Paths& paths = *job.paths;
+    std::vector<std::set<PathId>> taken;
+    for (const Rank rank : ranks) {
+        if (job.rank(rank) == nullptr) return false;
+        taken.push_back(paths_of_returned_calls(*job.rank(rank)));
+    }
+    for (std::size_t own = 0; own < sites.size(); ++own) {
+        const std::optional<std::size_t> depth = first_parting(paths, sites[own], sites);
+        if (!depth || *depth >= sites[own].depth) return false;
+        const std::uint64_t part = paths.stages(sites[own].path)[*depth];
+        for (std::size_t other = 0; other < sites.size(); ++other) {
+            const bool has_been = std::ranges::any_of(taken[other], [&](PathId path) { return paths.passes(path, part); });
+            if (has_been != paths.passes(sites[other].path, part)) return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace rollcall::model

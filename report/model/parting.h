@@ -1,0 +1,20 @@
+// The frame at which ranks' call paths part. It is the line that sent them different ways.
+#pragma once
+
+#include <span>
+
+#include "model/job.h"
+
+namespace rollcall::model {
+
+// The depth of the first frame in which the two differ. Nothing if they do not, or frames are missing from either.
+std::optional<std::size_t> parting_depth(const Paths& paths, PathId a, PathId b);
+
+// The frame of `site`'s path at which it first parts from any of the others. The site itself if it never does.
+Site where_parted(const Paths& paths, const Site& site, std::span<const Site> others);
+
+// Whether these ranks have each been at work in a part of the program that the others have never entered, as a master
+// and its workers are. Where their paths part then says nothing. `sites` has one for each rank.
+bool work_apart(const Job& job, std::span<const Rank> ranks, std::span<const Site> sites);
+
+}  // namespace rollcall::model
