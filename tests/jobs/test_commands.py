@@ -1,12 +1,11 @@
 """`status` and `log`, and the options and exit statuses of `run` and `report`, on real jobs."""
 
-import os
 import re
 import signal
 from pathlib import Path
 
 import pytest
-from harness import line_of, wait_until
+from harness import line_of, send, wait_until
 from terminal import on_terminal
 
 SCENES = "programs/commands/scenes.c"
@@ -59,11 +58,13 @@ def test_status_before_the_first_call_is_no_warning(jobs):
 
 def test_a_slow_analysis_shows_progress_on_a_terminal_only(jobs):
     running = start_at_gate(jobs)
-    # A frozen watchdog is waited for.
-    (watchdog,) = [pid for pid in jobs.processes() if b"\0watch\0" in Path(f"/proc/{pid}/cmdline").read_bytes()]
-    os.kill(watchdog, signal.SIGSTOP)
+    # A frozen watchdog is waited for. Its keeper would continue it, if the ranks were not stopped too.
+    ranks, own = jobs.named("scenes"), set(jobs.named("rollcall")) - {running.process.pid}
+    send(ranks, signal.SIGSTOP)
+    wait_until(lambda: all(") T " in Path(f"/proc/{pid}/stat").read_text() for pid in ranks))
+    send(own, signal.SIGSTOP)
     shown, piped = on_terminal(jobs, "report"), jobs.tool("report")
-    os.kill(watchdog, signal.SIGCONT)
+    send([*ranks, *own], signal.SIGCONT)
     (jobs.folder / "gate").touch()
     running.finish()
     assert re.search(r"\r\x1b\[Krollcall: collecting the logs... \d+ s\r\x1b\[K", shown)
