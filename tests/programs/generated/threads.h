@@ -7,6 +7,14 @@
 
 static int threads_allowed;
 
+/* On a communicator of one rank, MPICH 4.0 does not wake a receive for another thread's send. */
+static int threads_may_talk(const Team* team) {
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40300000
+    if (team->size == 1) return 0;
+#endif
+    return threads_allowed;
+}
+
 typedef struct {
     Team team;
     pthread_t thread;
@@ -45,7 +53,7 @@ static void* await_last_word(void* helper) {
 }
 
 static void service_thread(Team* team) {
-    if (!threads_allowed) return;
+    if (!threads_may_talk(team)) return;
     Helper helper;
     start_helper(team, &helper, await_last_word);
     team->in_thread = 1;
@@ -64,7 +72,7 @@ static void* send_onwards(void* helper) {
 
 /* The main threads all receive first, which would be a deadlock without the others. */
 static void rescued_by_thread(Team* team) {
-    if (!threads_allowed) return;
+    if (!threads_may_talk(team)) return;
     int got = 0;
     Helper helper;
     start_helper(team, &helper, send_onwards);
