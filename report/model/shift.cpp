@@ -23,6 +23,8 @@ constexpr int cost_of_twins = 2;
 constexpr int cost_of_unlikely_twins = 4;
 // Wrong results soon send the ranks different ways, so whatever follows a shift costs no more than this.
 constexpr int cost_of_aftermath = 2;
+// A shift by whole turns of a loop leaves the ranks looking in step, and so fits almost anywhere.
+constexpr int cost_of_whole_turns = 3;
 
 class Pair {
   public:
@@ -153,6 +155,8 @@ class Pair {
 
     [[nodiscard]] std::optional<Explanation> best_shift(const Suspect& suspect) const {
         const std::uint64_t at = suspect.position;
+        const bool looks_in_step = !turns_in_step_.empty() && turns_in_step_.back() > at;
+        const int cost = suspect.cost_before + (looks_in_step ? cost_of_whole_turns : 0);
         std::optional<Explanation> best;
         for (std::uint64_t shift = 1; shift <= most_extra; ++shift) {
             for (const std::size_t ahead : {0, 1}) {
@@ -160,7 +164,7 @@ class Pair {
                 if (length == 0 || (best && length <= best->length) || came_back(ahead, shift, at)) continue;
                 const std::uint64_t last_window = std::max(at + shift + window / 2, end_) - shift - window / 2;
                 const bool explains_all = whole && run(ahead, shift, last_window, at).second;
-                best = {{ahead, at, shift}, suspect.cost_before + (explains_all ? 0 : cost_of_aftermath), length};
+                best = {{ahead, at, shift}, cost + (explains_all ? 0 : cost_of_aftermath), length};
                 if (explains_all) return best;
             }
         }

@@ -27,6 +27,7 @@ Findings bypassed_exchanges(const Evidence& evidence, const Symptoms& symptoms) 
         finding.groups.push_back({side->ranks, call_name(side->call), {}, side->site});
         finding.began[side->witness] = side->call.serial;
     }
+    wording::point_at_condition(job, finding);
     return {finding};
 }
 

@@ -96,7 +96,7 @@ void add_roll_call(const Evidence& evidence, Report& report) {
     for (Rank rank = 0; rank < job.size(); ++rank) {
         if (job.rank(rank) == nullptr) groups.add(rank, row::no_log());
     }
-    append(report.whereabouts, groups);
+    append(report.whereabouts, groups.parted_unless_apart(job));
 
     std::vector<std::pair<int, const Scope*>> scopes;
     for (const Scope& scope : job.scopes) {

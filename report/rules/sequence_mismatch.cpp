@@ -66,6 +66,7 @@ Finding finding_for(const Job& job, const Scope& scope, const Divergence& diverg
         .involved = scope.rank_set(),
         .effect = stuck ? Effect::derails : mismatch.effect,
         .hopeless = stuck};
+    if (finding.kind == Kind::missing_collective) wording::point_at_condition(job, finding);
     if (scope.kind() != ScopeKind::hdf5_reads) return finding;
     finding.kind = Kind::metadata_read;
     if (!stuck) {

@@ -6,6 +6,7 @@
 
 #include "model/words.h"
 
+#include "model/conditions.h"
 #include "model/parting.h"
 
 namespace rollcall::wording {
@@ -90,6 +91,28 @@ std::vector<Group> Groups::finish() const {
     }
     std::ranges::stable_sort(result, {}, by_rank);
     return result;
+}
+
+void point_at_condition(const Job& job, Finding& finding) {
+    const auto own = std::ranges::find(finding.groups, finding.culprit, &Group::site);
+    if (!finding.culprit || own == finding.groups.end()) return;
+    std::vector<Site> others;
+    for (const Group& group : finding.groups) {
+        if (group.site && &group != &*own) others.push_back(*group.site);
+    }
+    const std::vector<Site> conditions = conditional_frames(*job.paths, *finding.culprit, others);
+    if (conditions.empty()) return;
+    const Site parting = *finding.culprit;
+    const Site& likeliest = conditions.front();
+    bool alone = true;
+    for (Group& group : finding.groups) {
+        if (!group.site || !job.paths->same_route(group.site->path, parting.path)) continue;
+        alone = alone && &group == &*own;
+        if (likeliest.depth <= group.site->depth || &group == &*own) group.site = likeliest;
+    }
+    finding.culprit = likeliest;
+    const Site& next = alone && likeliest != parting ? parting : conditions[conditions.size() > 1 ? 1 : 0];
+    if (next != likeliest) finding.groups.push_back({own->ranks, {}, "or the condition is here", next});
 }
 
 void append(std::vector<Group>& groups, const Groups& more) {

@@ -36,6 +36,10 @@ class Groups {
 // The site as a row of the same path has it, if one does.
 std::optional<Site> as_shown(const Job& job, const std::optional<Site>& site, const std::vector<Group>& groups);
 
+// For a call that only some ranks made: moves the culprit to the line that stands under a condition, and adds a row if
+// another does too.
+void point_at_condition(const Job& job, Finding& finding);
+
 void append(std::vector<Group>& groups, const Groups& more);
 
 }  // namespace rollcall::wording

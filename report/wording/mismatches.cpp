@@ -31,7 +31,7 @@ Text tell(const Context& context, const Mismatch& mismatch, const facts::Skipped
     }
     if (skipped.mispaired > 0) {
         text.advice += fmt::format(
-            " This was collective {} of {} on {}. From here on {} paired the wrong calls, so do not trust {}, and the line where the ranks stopped is not at fault.",
+            " This was collective {} of {} on {}. From here on, {} paired the wrong calls, so do not trust {}, and the line where the ranks stopped is not at fault.",
             skipped.position, skipped.total, scope_name(context.job, mismatch.scope), skipped.mispaired, skipped.mispaired == 1 ? "its result" : "their results");
     }
     if (skipped.rival) text.advice += " The logs fit a call at " + skipped.rival->words() + " on only some ranks equally well.";

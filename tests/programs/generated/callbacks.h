@@ -35,6 +35,36 @@ static void attribute_callbacks(Team* team) {
     team->checksum += library.checksum;
 }
 
+static Team* handling;
+
+static void agree_on_error(MPI_Comm* comm, int* error, ...) {
+    dawdle(handling);
+    keep(handling, sum_over(*comm, new_value(handling)));
+}
+
+/* Some ranks make the collective in their handler, and the others outside it. */
+static void error_handler(Team* team) {
+    int unused = 0;
+    MPI_Comm comm;
+    MPI_Errhandler handler;
+    MPI_Comm_dup(team->comm, &comm);
+    MPI_Comm_create_errhandler(agree_on_error, &handler);
+    MPI_Comm_set_errhandler(comm, handler);
+    handling = team;
+    switch (choose(team, 3)) {
+        case 0:
+            MPI_Comm_call_errhandler(comm, MPI_ERR_OTHER);
+            break;
+        case 1:
+            MPI_Send(&unused, 1, MPI_INT, team->size, 0, comm);
+            break;
+        default:
+            agree_on_error(&comm, &unused);
+    }
+    MPI_Comm_free(&comm);
+    MPI_Errhandler_free(&handler);
+}
+
 static void add(void* in, void* in_out, int* count, MPI_Datatype* type) {
     MPI_Reduce_local(in, in_out, *count, *type, MPI_SUM);
 }

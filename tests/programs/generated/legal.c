@@ -31,7 +31,7 @@ static Step* const on_any_thread[] = {barrier,
                                       crossed_order,
                                       own_reduction};
 /* MPI libraries are not dependable in these while other threads make calls. */
-static Step* const on_lone_thread[] = {subgroup,    bridge,  attribute_callbacks, one_sided,
+static Step* const on_lone_thread[] = {subgroup,    bridge,  attribute_callbacks, error_handler,    one_sided,
                                        shared_file, workers, service_thread,      rescued_by_thread};
 
 /* Ranks come to one step by different call paths. */
