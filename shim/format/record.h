@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "format/path.h"
 #include "format/terms.h"
@@ -43,6 +45,17 @@ struct Record {
     // Need not agree. Receives: source and tag. v-collectives: this rank's share of a sum that must come to zero.
     // File opens: the inode. HDF5 operations: the object's address. Waits: 1 + where their requests are in `awaited`.
     std::uint64_t extra = 0;
+
+    // Each of the first two words, to be read or written at once. A bit-field takes several steps.
+    [[nodiscard, gnu::always_inline]] std::uint64_t word(std::size_t index) const {
+        std::uint64_t value = 0;
+        std::memcpy(&value, reinterpret_cast<const std::byte*>(this) + index * sizeof(value), sizeof(value));
+        return value;
+    }
+    [[gnu::always_inline]] void set_word(std::size_t index, std::uint64_t value) {
+        std::memcpy(reinterpret_cast<std::byte*>(this) + index * sizeof(value), &value, sizeof(value));
+    }
+    static constexpr unsigned serial_shift = 12;
 
     void set_receive(std::int32_t from, std::int32_t with_tag) {
         extra = static_cast<std::uint32_t>(from) | std::uint64_t{static_cast<std::uint32_t>(with_tag)} << 32U;

@@ -21,12 +21,12 @@ bool is_programs_own(const Symbol& symbol, Caller caller, const Stack& stack, co
 
 }  // namespace
 
-Admission admit_slowly(Symbol& symbol, Caller caller, const PathCache::Entry* known) noexcept {
-    if (known == nullptr && is_for_stub(symbol, caller)) return {};
+Admission admit(Symbol& symbol, Caller caller) noexcept {
     State* state = current_state();
-    Local& local = this_thread;
-    if (state == nullptr || !(has_joined(local) || join_recorder())) return {};
-    if (known == nullptr) known = local.paths->cache.find(caller);
+    const Local& local = this_thread;
+    const bool joined = state != nullptr && (has_joined(local) || join_recorder());
+    const PathCache::Entry* known = joined ? local.paths->cache.find(caller) : nullptr;
+    if ((known == nullptr && is_for_stub(symbol, caller)) || !joined) return {};
     const format::Thread& thread = *local.thread;
 
     // An MPI call that HDF5 makes belongs to the HDF5 call around it, and has that call's path.
@@ -39,6 +39,7 @@ Admission admit_slowly(Symbol& symbol, Caller caller, const PathCache::Entry* kn
     if (shape != Shape::release && shape != Shape::close && !is_programs_own(symbol, caller, stack, around)) return {};
 
     Admission admission{.state = state, .path = stack.path, .depth = thread.depth};
+    if (thread.depth == 0) admission.memo = stack.memo;
     if (stack.caller == Origin::hdf5) {
         // HDF5 cleans up at exit, even if MPI has gone.
         if (state->recorder.header().stage == format::Stage::finalized) return {};

@@ -13,24 +13,19 @@ struct Admission {
     Call outer = Call::none;
     std::uint8_t depth = 0;
     std::uint8_t flags = 0;
+    Memo* memo = nullptr;  // of its stack, unless it is made inside another call
 };
 
-// `known` is what the thread's cache has for the caller, if that has been looked up.
-Admission admit_slowly(Symbol& symbol, Caller caller, const PathCache::Entry* known) noexcept;
+Admission admit(Symbol& symbol, Caller caller) noexcept;
 
-// Nearly every call is the program's own, from a stack that has been seen before.
-[[gnu::always_inline]] inline Admission admit(Symbol& symbol, Caller caller) {
+// Nearly every call is the program's own, from a native stack that has been seen before. Null for any other.
+[[gnu::always_inline]] inline Memo* memo_of(Caller caller) {
     const Local& local = this_thread;
-    State* state = known_state.load(std::memory_order_acquire);
-    const PathCache::Entry* known = nullptr;
-    if (state != nullptr && has_joined(local) && &state->process == local.process) [[likely]] {
-        known = local.paths->cache.find(caller);
-        if (known != nullptr && known->stack.caller == Origin::program && !known->stack.has_python &&
-            local.thread->depth == 0) [[likely]] {
-            return {.state = state, .path = known->stack.path};
-        }
+    if (!has_joined(local) || local.thread->depth != 0) [[unlikely]] {
+        return nullptr;
     }
-    return admit_slowly(symbol, caller, known);
+    const PathCache::Entry* known = local.paths->cache.find(caller);
+    return known != nullptr ? known->stack.memo : nullptr;
 }
 
 }  // namespace rollcall::mpi

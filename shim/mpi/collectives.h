@@ -1,4 +1,4 @@
-// The body of a collective. It is described by what the ranks must agree on, from the arguments that are significant
+// A collective is described by what the ranks must agree on, from the arguments that are significant
 // on this rank.
 #pragma once
 
@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "mpi/balance.h"
-#include "mpi/recorded.h"
+#include "mpi/planned.h"
 
 namespace rollcall::mpi {
 
@@ -39,7 +39,7 @@ struct Sides {
 };
 
 template <Call which>
-[[gnu::always_inline]] inline Sides sides_of(Held& held, const Recorded<which>& call, const format::Scope& scope) {
+[[gnu::always_inline]] inline Sides sides_of(Held& held, const Planning<which>& call, const format::Scope& scope) {
     constexpr Shape shape = info(which).shape;
     const bool inter = scope.members.second_group != 0;
     Datatypes& types = call.state.datatypes;
@@ -55,7 +55,7 @@ template <Call which>
         sides.sent = types.payload(held, total, call.handle(Arg::type));
     } else if constexpr (shape == Shape::gather || shape == Shape::scatter || shape == Shape::exchange) {
         // Every rank has a part. The whole is on the root, or in an exchange on every rank.
-        const bool is_root = shape == Shape::exchange || call.record.peer == scope.members.self;
+        const bool is_root = shape == Shape::exchange || call.plan.record.peer == scope.members.self;
         const bool in_place =
             call.word(shape == Shape::scatter ? Arg::receive_buffer : Arg::send_buffer) == call.abi.in_place;
         const bool has_part = !is_root || !(inter || in_place);
@@ -71,7 +71,7 @@ template <Call which>
 }
 
 template <Arg count, Arg counts, Arg type, Arg types, Call which>
-Spread spread_of(const Recorded<which>& call) {
+Spread spread_of(const Planning<which>& call) {
     constexpr const CallInfo& row = info(which);
     return {.count = call.word(row.has(counts) ? counts : count),
             .type = call.word(row.has(types) ? types : type),
@@ -81,26 +81,33 @@ Spread spread_of(const Recorded<which>& call) {
 }
 
 template <Call which>
-[[gnu::always_inline]] inline void describe_spread(Held& held, Recorded<which>& call, format::Scope& scope) {
+[[gnu::always_inline]] inline void describe_spread(Held& held, const Planning<which>& call, format::Scope& scope) {
     using enum Arg;
-    constexpr Shape shape = Recorded<which>::row.shape;
+    constexpr Shape shape = rollcall::info(which).shape;
     const std::optional<std::uint64_t> share = balance(
         held, call.state, scope,
         {.shape = shape,
-         .root = call.record.peer,
+         .root = call.plan.record.peer,
          .in_place = call.word(shape == Shape::scatterv ? receive_buffer : send_buffer) == call.abi.in_place,
          .sent = spread_of<send_count, send_counts, send_type, send_types>(call),
          .received = spread_of<receive_count, receive_counts, receive_type, receive_types>(call)});
     if (!share) scope.flags |= format::Scope::loose;
-    call.record.extra = share.value_or(0);
-    scope.balance += call.record.extra * (2 * scope.digest.count + 1);
+    call.plan.record.extra = share.value_or(0);
 }
 
-// Returns the text that must agree, if there is any.
+// That must agree, if the call has any.
 template <Call which>
-[[gnu::always_inline]] inline std::string_view describe_settings(Recorded<which>& call) {
+[[gnu::always_inline]] inline std::string_view text_of(const Arguments<which>& call) {
+    if constexpr (info(which).has(Arg::representation)) {
+        if (const char* text = call.text(Arg::representation)) return text;
+    }
+    return {};
+}
+
+template <Call which>
+[[gnu::always_inline]] inline void describe_settings(const Planning<which>& call) {
     constexpr const CallInfo& row = info(which);
-    format::Record& record = call.record;
+    format::Record& record = call.plan.record;
     if constexpr (row.has(Arg::operation)) record.tag = reduction_number(call.abi, call.handle(Arg::operation));
     if constexpr (row.has(Arg::atomic)) record.tag = call.integer(Arg::atomic) != 0 ? 1 : 0;
     if constexpr (row.has(Arg::file_size)) record.bytes = static_cast<std::int64_t>(call.word(Arg::file_size));
@@ -113,21 +120,15 @@ template <Call which>
         record.tag = ((assertion & call.abi.mode_noprecede) != 0 ? format::fence_no_precede : 0) |
                      ((assertion & call.abi.mode_nosucceed) != 0 ? format::fence_no_succeed : 0);
     }
-    if constexpr (row.has(Arg::representation)) {
-        if (const char* text = call.text(Arg::representation)) {
-            record.signature = hash_text(text);
-            return text;
-        }
-    }
-    return {};
+    if (const std::string_view text = text_of(call); text.data() != nullptr) record.signature = hash_text(text);
 }
 
 template <Call which>
-[[gnu::always_inline]] inline void enter_collective(Held& held, Recorded<which>& call, format::Scope& scope) {
+[[gnu::always_inline]] inline void describe_collective(Held& held, const Planning<which>& call, format::Scope& scope) {
     constexpr const CallInfo& row = info(which);
-    format::Record& record = call.record;
+    format::Record& record = call.plan.record;
     const bool inter = scope.members.second_group != 0;
-    const std::string_view text = describe_settings(call);
+    describe_settings(call);
     if constexpr (row.has(Arg::root)) record.peer = root_index(call.abi, scope, call.integer(Arg::root));
 
     Sides sides;
@@ -147,31 +148,39 @@ template <Call which>
         record.signature = agreed.signature;
     }
     if (record.bytes == format::any_bytes) scope.flags |= format::Scope::loose;
-    if (row.has(Arg::window)) scope.flags &= ~format::Scope::transferring;
-    call.enter(held, scope, text);
-    if (sides.sent && sides.received && !sides.sent->matches(*sides.received)) [[unlikely]] {
-        note_own_mismatch(held, call.entered(), *sides.sent, *sides.received);
-    }
+    call.plan.step = held->scopes.step_of(record);
+    call.plan.sent = sides.sent.value_or(any_payload);
+    call.plan.received = sides.received.value_or(any_payload);
+    call.plan.sides_differ = !call.plan.sent.matches(call.plan.received);
 }
 
-template <Call which>
-[[gnu::always_inline]] inline int record_collective(Recorded<which>& call) {
-    settle_undecided();
-    format::Scope* scope = nullptr;
-    {
-        Held held = call.hold();
-        scope = call.find_scope(held);
-        if (scope != nullptr) [[likely]] {
-            enter_collective(held, call, *scope);
-        } else {
-            call.enter(held);
-        }
+struct Collective {
+    template <Call which>
+    static void describe(Held& held, const Planning<which>& call) {
+        if (call.plan.scope != nullptr) describe_collective(held, call, *call.plan.scope);
     }
-    const int result = call.forward();
-    const Held held = call.hold();
-    if (result == 0) call.add_request(held, scope);
-    call.leave(held, result == 0);
-    return result;
-}
+
+    template <Call which>
+    [[gnu::always_inline]] static int make(Planned<which>& call) {
+        constexpr const CallInfo& row = info(which);
+        Plan& plan = call.plan;
+        if (format::Scope* scope = plan.scope; scope != nullptr) [[likely]] {
+            const Held held = call.hold();
+            if (row.has(Arg::window)) scope->flags &= ~format::Scope::transferring;
+            if (!has_lasting_plan(row)) scope->balance += plan.record.extra * (2 * scope->digest.count + 1);
+            call.enter(held, plan.record, *scope, plan.step, text_of(call));
+            if (row.has(Arg::send_count) && plan.sides_differ) [[unlikely]] {
+                note_own_mismatch(held, call.entered(), plan.sent, plan.received);
+            }
+        } else {
+            call.begin(call.hold());
+        }
+        const int result = call.forward();
+        const Held held = call.hold();
+        if (result == 0) call.add_request(held);
+        call.end(held, result);
+        return result;
+    }
+};
 
 }  // namespace rollcall::mpi

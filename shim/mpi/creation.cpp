@@ -29,7 +29,7 @@ Word changed_handle(const AnyArguments& call, const Abi& abi) {
 }
 
 // `origin` stands for the call, alike on every member.
-void track(const Held& held, const AnyRecorded& call, std::uint64_t origin, const Members& members,
+void track(const Held& held, const Recorded& call, std::uint64_t origin, const Members& members,
            std::string_view name = {}) {
     const ScopeKind kind = call.row.has(Arg::new_file)     ? ScopeKind::file
                            : call.row.has(Arg::new_window) ? ScopeKind::window
@@ -39,7 +39,7 @@ void track(const Held& held, const AnyRecorded& call, std::uint64_t origin, cons
 }
 
 // The two sides have different parents, so they count the bridges between them instead.
-void track_bridge(const AnyRecorded& call, Word handle) {
+void track_bridge(const Recorded& call, Word handle) {
     const std::optional<Members> members = members_of_communicator(call.state, handle);
     if (!members) return;
     const Held held = call.hold();
@@ -55,11 +55,11 @@ void track_bridge(const AnyRecorded& call, Word handle) {
                                 .call = call.record.call,
                                 .path = call.record.path,
                                 .scope = meeting->number};
-    held->scopes.sequence(*meeting, bridge, bridge, {});
+    held->scopes.sequence(*meeting, bridge, {});
     track(held, call, mix(meeting->id, bridge.position), *members);
 }
 
-void track_child(const AnyRecorded& call, const Scope* parent, std::string_view name) {
+void track_child(const Recorded& call, const Scope* parent, std::string_view name) {
     const Word handle = changed_handle(call, call.abi);
     if (handle == call.abi.comm_null) return;
     call.state.forget_scope(call.hold(), handle);
@@ -72,7 +72,7 @@ void track_child(const AnyRecorded& call, const Scope* parent, std::string_view 
     if (members) track(call.hold(), call, origin, *members, name);
 }
 
-Scope* enter_creation(AnyRecorded& call, std::string_view file) {
+Scope* enter_creation(Recorded& call, std::string_view file) {
     settle_undecided();
     const Held held = call.hold();
     Scope* parent = call.set_scope(held, call.handle(Arg::comm));
@@ -85,7 +85,7 @@ Scope* enter_creation(AnyRecorded& call, std::string_view file) {
 }
 
 // Only the group makes the call, so it belongs to a sequence of the group's own.
-Scope* meeting_of_group(AnyRecorded& call) {
+Scope* meeting_of_group(Recorded& call) {
     const Word group = call.handle(Arg::group);
     const std::optional<Members> members = group != 0 ? members_of_group(call.state, group) : std::nullopt;
     const char* name = call.get<const char*>(Arg::group_name);
@@ -109,7 +109,7 @@ Scope* take_out(const Held& held, State& state, Word handle) {
 int wrap_creation(Symbol& symbol, Word* words, Caller caller) {
     const Admission admission = admit(symbol, caller);
     if (admission.state == nullptr) return pass(symbol, words, caller);
-    AnyRecorded call(symbol, words, caller, admission);
+    Recorded call(symbol, words, caller, admission);
     std::optional<FileIdentity> file;
     if (const char* name = call.get<const char*>(Arg::file_name)) {
         guarded([&] {
@@ -128,7 +128,7 @@ int wrap_creation(Symbol& symbol, Word* words, Caller caller) {
             const Held held = call.hold();
             if (format::Record* logged = call.in_ring(held); logged != nullptr && inode != 0) logged->extra = inode;
             if (const Word request = call.get(Arg::new_request)) {
-                call.state.requests.add(held, call.abi.handle_at(request), call.record, parent, format::Handle::active, {});
+                call.state.requests.add(held, call.abi.handle_at(request), {.kind = format::HandleKind::request, .flags = format::Handle::active, .call = call.record.call, .path = call.record.path, .scope = call.record.scope, .position = call.record.position}, parent, {});
             }
         });
     }
@@ -138,7 +138,7 @@ int wrap_creation(Symbol& symbol, Word* words, Caller caller) {
 int wrap_creation_from_group(Symbol& symbol, Word* words, Caller caller) {
     const Admission admission = admit(symbol, caller);
     if (admission.state == nullptr) return pass(symbol, words, caller);
-    AnyRecorded call(symbol, words, caller, admission);
+    Recorded call(symbol, words, caller, admission);
     Scope* meeting = nullptr;
     guarded([&] { meeting = meeting_of_group(call); });
     meeting != nullptr ? call.enter(call.hold(), *meeting) : call.enter(call.hold());
@@ -157,7 +157,7 @@ int wrap_close(Symbol& symbol, Word* words, Caller caller) {
     Scope* scope = take_out(state->recorder.hold(), *state, handle);
     if (scope == nullptr || admission.state == nullptr) return pass(symbol, words, caller);
 
-    AnyRecorded call(symbol, words, caller, admission);
+    Recorded call(symbol, words, caller, admission);
     call.record.scope = scope->number;
     {
         const Held held = call.hold();
@@ -184,7 +184,7 @@ int wrap_close(Symbol& symbol, Word* words, Caller caller) {
 int wrap_type_free(Symbol& symbol, Word* words, Caller caller) {
     const Word type = AnyArguments(symbol.call, words).get(Arg::freed_type);
     State* state = is_for_stub(symbol, caller) ? nullptr : current_state();
-    if (state != nullptr && type != 0) state->datatypes.forget(state->recorder.hold(), state->abi.handle_at(type));
+    if (state != nullptr && type != 0) state->forget_type(state->recorder.hold(), state->abi.handle_at(type));
     return pass(symbol, words, caller);
 }
 

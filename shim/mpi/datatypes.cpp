@@ -103,7 +103,10 @@ Payload Datatypes::learn(Held& held, Word type) {
         guarded([&] { described = describe(abi_, type, allowance); });
         return described;
     });
-    if (known_.full()) known_.clear();
+    if (known_.full()) {
+        known_.clear();
+        has_overflowed_ = true;
+    }
     if (known_.find(type) == nullptr) known_.insert(type, payload);
     return payload;
 }

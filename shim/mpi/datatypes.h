@@ -38,8 +38,12 @@ class Datatypes {
         return (known != nullptr ? *known : learn(held, type)).times(count);
     }
 
-    // The handle may come back as another type.
-    void forget(const Held& /*held*/, Word type) { known_.erase(known_.find(type)); }
+    // The handle may come back as another type. False if it was never described.
+    bool forget(const Held& /*held*/, Word type) {
+        Payload* known = known_.find(type);
+        known_.erase(known);
+        return known != nullptr || has_overflowed_;
+    }
 
   private:
     static constexpr std::size_t most_types = 1024;
@@ -47,6 +51,7 @@ class Datatypes {
     [[gnu::cold]] Payload learn(Held& held, Word type);
 
     const Abi& abi_;
+    bool has_overflowed_ = false;
     WordMap<Payload> known_{most_types};
 };
 

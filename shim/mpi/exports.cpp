@@ -14,20 +14,67 @@
 namespace rollcall::mpi {
 namespace {
 
-template <Call which, int (*body)(Recorded<which>&)>
-int wrap(Symbol& symbol, Word* words, Caller caller) {
-    const Admission admission = admit(symbol, caller);
-    if (admission.state == nullptr) [[unlikely]] {
-        return pass(symbol, words, caller);
-    }
-    Recorded<which> call(symbol, words, caller, admission);
-    return body(call);
-}
-
 template <Call which, Shape... shapes>
 constexpr bool has_shape = ((info(which).shape == shapes) || ...);
 
-// A call that programs make in their inner loops has a wrapper compiled for its row alone.
+// What describes and makes the calls of a row. Nothing for a row whose calls have no plan.
+template <Call which>
+consteval auto body_of() {
+    using enum Shape;
+    if constexpr (has_shape<which, local>) {
+        return LocalCall();
+    } else if constexpr (has_shape<which, message, buffered, probe>) {
+        return Message();
+    } else if constexpr (has_shape<which, wait_all, wait_any, test_some, inspect, start, request_free, cancel>) {
+        return RequestCall();
+    } else if constexpr (has_shape<which, plain, uniform, reduce_scatter, gather, scatter, exchange, gatherv, scatterv,
+                                   exchangev, neighbor>) {
+        return Collective();
+    }
+}
+template <Call which>
+using Body = decltype(body_of<which>());
+
+// Makes a plan, unless the stack's last one still fits, and then the call.
+template <Call which>
+int wrap(Symbol& symbol, Word* words, Caller caller) {
+    const Admission admission = admit(symbol, caller);
+    if (admission.state == nullptr) return pass(symbol, words, caller);
+    if (info(which).has(Trait::collective)) settle_undecided();
+    alignas(Plan) std::array<std::byte, sizeof(Plan)> once;  // NOLINT(*-member-init): `begin_plan` fills it
+    const bool lasts = has_lasting_plan(info(which)) && admission.memo != nullptr;
+    Plan& plan = *reinterpret_cast<Plan*>(lasts ? admission.memo->bytes.data() : once.data());
+    if (!lasts || !fits<which>(plan, symbol, words)) {
+        begin_plan(plan, symbol, admission);
+        const Planning<which> planning(plan, words);
+        Held held = admission.state->recorder.hold();
+        set_plan_scope(held, plan, planning.scope_handle());
+        Body<which>::describe(held, planning);
+        if constexpr (has_lasting_plan(info(which))) {
+            all_given<which>(words, planning.abi, [&](auto slot, Word word) { return std::get<slot>(plan.given) = word, true; });
+        }
+    }
+    Planned<which> call(plan, words, caller, admission.depth);
+    return Body<which>::make(call);
+}
+
+// The export's own part: a call that fits its plan goes no further.
+template <Call which, bool large, class... Words>
+[[gnu::always_inline]] inline int enter_export(Symbol& symbol, Caller caller, Words... given) {
+    // Large counts come from mpi4py, or with data that takes far longer than one more step does.
+    if constexpr (!std::is_void_v<Body<which>> && has_lasting_plan(info(which)) && !large) {
+        std::array words{given...};
+        Memo* memo = memo_of(caller);
+        if (memo != nullptr && fits<which>(*reinterpret_cast<Plan*>(memo), symbol, words.data())) [[likely]] {
+            Planned<which> call(*reinterpret_cast<Plan*>(memo), words.data(), caller, 0);
+            return Body<which>::make(call);
+        }
+    }
+    // The array keeps the export's frame on the stack while the call lasts, and `caller` points into that frame.
+    std::array<Word, sizeof...(given) + 1> words{given...};
+    return symbol(words.data(), caller);
+}
+
 template <Call which>
 consteval Handler wrapper_of() {
     using enum Shape;
@@ -47,29 +94,18 @@ consteval Handler wrapper_of() {
         return wrap_finalize;
     } else if constexpr (has_shape<which, abort>) {
         return wrap_abort;
-    } else if constexpr (has_shape<which, local>) {
-        return wrap<which, record_local<which>>;
-    } else if constexpr (has_shape<which, message, buffered, probe>) {
-        return wrap<which, record_message<which>>;
-    } else if constexpr (has_shape<which, wait_all, wait_any, test_some, inspect>) {
-        return wrap<which, record_wait<which>>;
-    } else if constexpr (has_shape<which, start, request_free, cancel>) {
-        return wrap<which, record_request_change<which>>;
     } else {
-        static_assert(info(which).has(Trait::collective));
-        return wrap<which, record_collective<which>>;
+        return wrap<which>;
     }
 }
 
 }  // namespace
 
-// The array keeps the export's frame on the stack while the call lasts, and `Caller` points into that frame.
 #define ROLLCALL_SYMBOL(symbol, name, narrow, ...)                                                            \
     static constinit Symbol of_##symbol{RealFunction(#symbol), Call::name, wrapper_of<Call::name>(), narrow}; \
     ROLLCALL_EXPORT int symbol(ROLLCALL_WORDS(Word, __VA_ARGS__)) {                                           \
-        std::array<Word, std::max<std::size_t>(info(Call::name).parameters.size(), 1)> words{                 \
-            ROLLCALL_WORDS(, __VA_ARGS__)};                                                                   \
-        return of_##symbol(words.data(), ROLLCALL_CALLER);                                                    \
+        return enter_export<Call::name, !std::is_null_pointer_v<decltype(narrow)>>(                           \
+            of_##symbol, ROLLCALL_CALLER __VA_OPT__(, ) ROLLCALL_WORDS(, __VA_ARGS__));                       \
     }
 #define ROLLCALL_ROW(name, shape, traits, ...)              \
     ROLLCALL_SYMBOL(MPI_##name, name, nullptr, __VA_ARGS__) \

@@ -99,7 +99,7 @@ void learn_world(State& state) {
     state.world_model = true;
 }
 
-void open_world(AnyRecorded& call) {
+void open_world(Recorded& call) {
     learn_world(call.state);
     call_at_finalize(call.abi.finalizes_world ? call.abi.world : call.abi.self, on_callbacks_done);
     const Header& header = call.state.recorder.header();
@@ -114,7 +114,7 @@ void open_world(AnyRecorded& call) {
     open(call.abi.self, format::ScopeKind::self, {header.rank, 1, 1}, 0);
 }
 
-void open_session(AnyRecorded& call) {
+void open_session(Recorded& call) {
     Header& header = call.state.recorder.header();
     const Word session = call.abi.handle_at(call.get(Arg::new_session));
     Word world = 0;
@@ -134,7 +134,7 @@ int wrap_init(Symbol& symbol, Word* words, Caller caller) {
     if (is_for_stub(symbol, caller) || make_state() == nullptr) return pass(symbol, words, caller);
     const Admission admission = admit(symbol, caller);
     if (admission.state == nullptr) return pass(symbol, words, caller);
-    AnyRecorded call(symbol, words, caller, admission);
+    Recorded call(symbol, words, caller, admission);
     Header& header = call.state.recorder.header();
     std::vector<std::int32_t> threads_before;
     guarded([&] { threads_before = thread_ids(); });
@@ -185,7 +185,7 @@ int wrap_finalize(Symbol& symbol, Word* words, Caller caller) {
     Header& header = state.recorder.header();
     const bool world = info(symbol.call).shape == Shape::finalize;
     if (world && header.stage != Stage::running) return pass(symbol, words, caller);
-    AnyRecorded call(symbol, words, caller, admission);
+    Recorded call(symbol, words, caller, admission);
     {
         const Held held = call.hold();
         call.enter(held);
@@ -203,7 +203,7 @@ int wrap_finalize(Symbol& symbol, Word* words, Caller caller) {
 int wrap_abort(Symbol& symbol, Word* words, Caller caller) {
     const Admission admission = admit(symbol, caller);
     if (admission.state == nullptr) return pass(symbol, words, caller);
-    AnyRecorded call(symbol, words, caller, admission);
+    Recorded call(symbol, words, caller, admission);
     call.record.tag = call.get<int>(Arg::error_code);
     {
         const Held held = call.hold();

@@ -1,78 +1,123 @@
-// The bodies of sends, receives and probes, and of calls that wait for no rank that the logs could name.
+// Sends, receives and probes, and calls that wait for no rank that the logs could name.
 #pragma once
 
 #include <algorithm>
 
-#include "mpi/recorded.h"
+#include "mpi/planned.h"
 
 namespace rollcall::mpi {
 
 template <Call which>
-[[gnu::always_inline]] inline int record_message(Recorded<which>& call) {
-    constexpr const CallInfo& row = info(which);
-    constexpr bool receives_now = row.has(Arg::source) && !makes_request(which) && row.shape != Shape::probe;
+[[gnu::always_inline]] inline Ends ends_given(const Arguments<which>& call) {
     Ends ends;
-    format::Scope* scope = nullptr;
-    {
-        const Held held = call.hold();
-        scope = call.find_scope(held);
-        if constexpr (row.has(Arg::destination)) {
-            ends.destination = std::max(peer_index(call.abi, scope, call.integer(Arg::destination)), format::no_peer);
-            ends.send_tag = call.integer(Arg::send_tag);
-            if (!row.has(Arg::new_persistent_request)) {
-                count_send(held, scope, ends.destination, ends.send_tag, which, call.record.path);
+    if constexpr (info(which).has(Arg::destination)) {
+        ends.destination = call.integer(Arg::destination);
+        ends.send_tag = call.integer(Arg::send_tag);
+    }
+    if constexpr (info(which).has(Arg::source)) {
+        ends.source = call.integer(Arg::source);
+        ends.receive_tag = call.integer(Arg::receive_tag);
+    }
+    return ends;
+}
+
+// Works out the part of the plan that depends on `aimed_at`.
+template <bool sends, bool receives, bool probes>
+[[gnu::noinline]] void aim(const Held& held, Plan& plan) {
+    const Ends& given = plan.aimed_at;
+    format::Scope* scope = plan.scope;
+    Ends ends;
+    if constexpr (sends) {
+        ends.destination = std::max(peer_index(plan.state->abi, scope, given.destination), format::no_peer);
+        ends.send_tag = given.send_tag;
+        plan.channels.out = channel_of(held, scope, ends.destination, ends.send_tag);
+    }
+    if constexpr (receives) {
+        ends.source = peer_index(plan.state->abi, scope, given.source);
+        ends.receive_tag = given.receive_tag;
+        if (!probes) plan.channels.in = channel_of(held, scope, ends.source, ends.receive_tag);
+    }
+    plan.request.destination = plan.record.peer = ends.destination;
+    plan.request.send_tag = plan.record.tag = ends.send_tag;
+    plan.request.source = ends.source;
+    plan.request.receive_tag = ends.receive_tag;
+    plan.record.set_receive(ends.source, ends.receive_tag);
+}
+
+struct Message {
+    template <Call which>
+    static void aim_plan(const Held& held, Plan& plan, const Ends& given) {
+        constexpr const CallInfo& row = info(which);
+        plan.aimed_at = given;
+        aim<row.has(Arg::destination), row.has(Arg::source), row.shape == Shape::probe>(held, plan);
+    }
+
+    template <Call which>
+    static void describe(Held& held, const Planning<which>& call) {
+        aim_plan<which>(held, call.plan, ends_given(call));
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static int make(Planned<which>& call) {
+        constexpr const CallInfo& row = info(which);
+        constexpr bool sends_now = row.has(Arg::destination) && !row.has(Arg::new_persistent_request);
+        constexpr bool receives_now = row.has(Arg::source) && !makes_request(which) && row.shape != Shape::probe;
+        Plan& plan = call.plan;
+        {
+            const Held held = call.hold();
+            const Ends given = ends_given(call);
+            const Ends& before = plan.aimed_at;
+            if ((row.has(Arg::destination) && (given.destination != before.destination || given.send_tag != before.send_tag)) ||
+                (row.has(Arg::source) && (given.source != before.source || given.receive_tag != before.receive_tag))) {
+                aim_plan<which>(held, plan, given);
+            }
+            if (sends_now) count_send(plan.channels.out, which, plan.record.path);
+            call.begin(held);
+        }
+
+        [[maybe_unused]] std::array<Word, Abi::status_words> own_status;  // NOLINT(*-member-init): MPI fills it
+        if constexpr (receives_now) {
+            Word& status = call.word(Arg::status);
+            if (plan.channels.in == nullptr && status == call.abi().status_ignore) [[unlikely]] {
+                status = reinterpret_cast<Word>(own_status.data());
             }
         }
-        if constexpr (row.has(Arg::source)) {
-            ends.source = peer_index(call.abi, scope, call.integer(Arg::source));
-            ends.receive_tag = call.integer(Arg::receive_tag);
+        const int result = call.forward();
+
+        bool fruitful = true;
+        if constexpr (is_poll(which)) fruitful = result != 0 || *call.integers(Arg::flag) != 0;
+        const Held held = call.hold();
+        if (result != 0) [[unlikely]] {
+            if (plan.scope != nullptr) plan.scope->flags |= format::Scope::uncounted;
+        } else if constexpr (!receives_now) {
+            call.add_request(held);
+        } else if (fruitful && !count_receive(plan.channels.in, plan.record.scope) && plan.scope != nullptr &&
+                   plan.request.source != format::no_peer) [[unlikely]] {
+            count_receive(held, *plan.scope, call.abi(), plan.request, call.word(Arg::status));
         }
-        call.record.peer = ends.destination;
-        call.record.tag = ends.send_tag;
-        call.record.set_receive(ends.source, ends.receive_tag);
-        call.begin(held);
+        call.end(held, result, fruitful);
+        return result;
     }
-
-    const bool wildcard = is_wildcard(ends.source, ends.receive_tag);
-    [[maybe_unused]] std::array<Word, Abi::status_words> own_status;  // NOLINT(*-member-init): MPI fills it
-    if constexpr (receives_now) {
-        Word& status = call.word(Arg::status);
-        if (wildcard && status == call.abi.status_ignore) status = reinterpret_cast<Word>(own_status.data());
-    }
-    const int result = call.forward();
-
-    bool fruitful = true;
-    if constexpr (is_poll(which)) fruitful = result != 0 || *call.integers(Arg::flag) != 0;
-    const Held held = call.hold();
-    if (result != 0) [[unlikely]] {
-        if (scope != nullptr) scope->flags |= format::Scope::uncounted;
-    } else if constexpr (!receives_now) {
-        call.add_request(held, scope, ends);
-    } else if (fruitful && scope != nullptr && ends.source != format::no_peer) {
-        wildcard ? count_receive(held, *scope, call.abi, call.word(Arg::status))
-                 : count_receive(held, *scope, ends.source, ends.receive_tag);
-    }
-    call.end(held, result, fruitful);
-    return result;
-}
+};
 
 // Independent I/O, one-sided transfers and matched receives.
-template <Call which>
-[[gnu::always_inline]] inline int record_local(Recorded<which>& call) {
-    format::Scope* scope = nullptr;
-    {
+struct LocalCall {
+    template <Call which>
+    static void describe(Held& /*held*/, const Planning<which>& /*call*/) {}
+
+    template <Call which>
+    [[gnu::always_inline]] static int make(Planned<which>& call) {
+        call.begin(call.hold());
+        const int result = call.forward();
         const Held held = call.hold();
-        scope = call.find_scope(held);
-        call.enter(held);
+        if (result == 0) {
+            call.add_request(held);
+            format::Scope* scope = call.plan.scope;
+            if (info(which).has(Arg::window) && scope != nullptr) scope->flags |= format::Scope::transferring;
+        }
+        call.end(held, result);
+        return result;
     }
-    const int result = call.forward();
-    const Held held = call.hold();
-    if (result == 0) {
-        call.add_request(held, scope);
-        if (info(which).has(Arg::window) && scope != nullptr) scope->flags |= format::Scope::transferring;
-    }
-    call.leave(held, result == 0);
-    return result;
-}
+};
 
 }  // namespace rollcall::mpi

@@ -24,33 +24,44 @@ struct Ends {
     std::int32_t receive_tag = 0;
 };
 
-[[gnu::always_inline]] inline bool is_wildcard(std::int32_t source, std::int32_t tag) {
-    return source == format::any_peer || (source != format::no_peer && tag == format::any_tag);
+// Where they are counted. Null where there is no message, or it is a wildcard's.
+struct Counters {
+    format::Channel* out = nullptr;
+    format::Channel* in = nullptr;
+};
+
+[[gnu::always_inline]] inline format::Channel* channel_of(const Held& held, format::Scope* scope, std::int32_t peer,
+                                                          std::int32_t tag) {
+    return scope != nullptr && peer >= 0 && tag >= 0 ? &held->scopes.channel(*scope, peer, tag) : nullptr;
+}
+
+[[gnu::always_inline]] inline bool is_wildcard(const format::Handle& receive) {
+    return receive.source == format::any_peer || (receive.receive_tag == format::any_tag && receive.source != format::no_peer);
 }
 
 // A send counts from before it starts and a receive from after it ends, so a message in flight never looks lost.
-[[gnu::always_inline]] inline void count_send(const Held& held, format::Scope* scope, std::int32_t destination,
-                                              std::int32_t tag, Call call, format::PathIndex path) {
-    if (scope == nullptr || destination < 0) return;
-    format::Channel& channel = held->scopes.channel(*scope, destination, tag);
-    ++channel.sent;
-    channel.last_send = call;
-    channel.last_send_path = path;
+[[gnu::always_inline]] inline void count_send(format::Channel* channel, Call call, format::PathIndex path) {
+    if (channel == nullptr) return;
+    ++channel->sent;
+    channel->last_send = call;
+    channel->last_send_path = path;
 }
 
-[[gnu::always_inline]] inline void count_receive(const Held& held, format::Scope& scope, std::int32_t source,
-                                                 std::int32_t tag) {
-    if (source < 0 || tag < 0) [[unlikely]] {
-        scope.flags |= format::Scope::uncounted;
-    } else {
-        ++held->scopes.channel(scope, source, tag).received;
-    }
+// False if there is no such channel, or it has gone with its communicator.
+[[gnu::always_inline]] inline bool count_receive(format::Channel* channel, format::ScopeNumber scope) {
+    if (channel == nullptr || channel->scope != scope) return false;
+    ++channel->received;
+    return true;
 }
 
-// For a wildcard, whose sender and tag only its status gives.
-inline void count_receive(const Held& held, format::Scope& scope, const Abi& abi, Word status) {
+// Only its status gives a wildcard's sender and tag. `status` is 0 if there is none.
+inline void count_receive(const Held& held, format::Scope& scope, const Abi& abi, const format::Handle& receive, Word status) {
     const auto field = [status](std::size_t offset) { return *reinterpret_cast<const int*>(status + offset); };
-    count_receive(held, scope, peer_index(abi, &scope, field(abi.status_source)), field(abi.status_tag));
+    format::Channel* channel =
+        is_wildcard(receive) && status != 0
+            ? channel_of(held, &scope, peer_index(abi, &scope, field(abi.status_source)), field(abi.status_tag))
+            : channel_of(held, &scope, receive.source, receive.receive_tag);
+    if (!count_receive(channel, scope.number)) scope.flags |= format::Scope::uncounted;
 }
 
 }  // namespace rollcall::mpi

@@ -7,6 +7,7 @@
 
 #include "mpi/abi.h"
 #include "mpi/datatypes.h"
+#include "mpi/plan.h"
 #include "mpi/requests.h"
 #include "process/process.h"
 #include "recorder/word_map.h"
@@ -31,7 +32,14 @@ class State {
         format::Scope** found = scopes_.find(handle);
         return found != nullptr ? *found : nullptr;
     }
-    void forget_scope(const Held& /*held*/, Word handle) { scopes_.erase(scopes_.find(handle)); }
+    void forget_scope(const Held& /*held*/, Word handle) {
+        format::Scope** known = scopes_.find(handle);
+        if (known != nullptr) ++handles_epoch;
+        scopes_.erase(known);
+    }
+    void forget_type(const Held& held, Word handle) {
+        if (datatypes.forget(held, handle)) ++handles_epoch;
+    }
     // `scope` is null if there was no room for it.
     void set_scope(const Held& held, Word handle, format::Scope* scope) {
         forget_scope(held, handle);

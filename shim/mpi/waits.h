@@ -1,4 +1,4 @@
-// The bodies of the calls that take requests: waits, tests, starts, cancels and frees.
+// The calls that take requests: waits, tests, starts, cancels and frees.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +6,7 @@
 #include <new>
 #include <span>
 
-#include "mpi/recorded.h"
+#include "mpi/planned.h"
 
 namespace rollcall::mpi {
 
@@ -25,6 +25,14 @@ class Scratch {  // NOLINT(*-member-init): its user fills it
     std::unique_ptr<Word[]> many_;
 };
 
+// A record that has just been stored to is slow to copy.
+template <class T>
+[[gnu::always_inline]] inline void update(T& field, T value) {
+    if (field != value) [[unlikely]] {
+        field = value;
+    }
+}
+
 // A callback may wait inside a wait, whose copy of its handles is then still needed.
 inline bool is_inside_wait(const format::Thread& thread) {
     return std::ranges::any_of(std::span(thread.frames).first(thread.depth), [](const format::Frame& frame) {
@@ -33,7 +41,7 @@ inline bool is_inside_wait(const format::Thread& thread) {
 }
 
 template <Call which>
-[[gnu::always_inline]] inline std::size_t request_count(const Recorded<which>& call) {
+[[gnu::always_inline]] inline std::size_t request_count(const Arguments<which>& call) {
     if constexpr (info(which).has(Arg::requests)) {
         if (call.word(Arg::requests) == 0) return 0;
     }
@@ -43,13 +51,13 @@ template <Call which>
 
 // Returns whether anything was completed.
 template <Call which>
-[[gnu::always_inline]] inline bool complete_returned(const Held& held, Recorded<which>& call,
+[[gnu::always_inline]] inline bool complete_returned(const Held& held, Planned<which>& call,
                                                      std::span<const Word> keys) {
     constexpr const CallInfo& row = info(which);
     if constexpr (row.has(Arg::flag)) {
         if (*call.integers(Arg::flag) == 0) return false;
     }
-    if constexpr (row.shape == Shape::inspect) return call.state.requests.see_complete(held, keys[0]);
+    if constexpr (row.shape == Shape::inspect) return call.requests().see_complete(held, keys[0]);
 
     auto completed = static_cast<std::ptrdiff_t>(row.shape == Shape::wait_all ? keys.size() : 1);
     if constexpr (row.has(Arg::completed_count)) completed = *call.integers(Arg::completed_count);
@@ -58,9 +66,9 @@ template <Call which>
     for (std::ptrdiff_t at = 0; at < completed; ++at) {
         std::size_t index = at;
         if constexpr (row.has(Arg::completed_index)) index = call.integers(Arg::completed_index)[at];
-        if (index >= keys.size() || keys[index] == call.abi.request_null) continue;
-        const Word status = statuses != call.abi.status_ignore ? statuses + at * call.abi.status_size : 0;
-        any = call.state.requests.complete(held, keys[index], status) || any;
+        if (index >= keys.size() || keys[index] == call.abi().request_null) continue;
+        const Word status = statuses != call.abi().status_ignore ? statuses + at * call.abi().status_size : 0;
+        any = call.requests().complete(held, keys[index], status) || any;
     }
     return any;
 }
@@ -68,7 +76,7 @@ template <Call which>
 // MPI overwrites the handles that it completes, so they are copied first. The copy is in the log if there is room,
 // and a reader looks each one up only if the wait hangs.
 template <Call which>
-[[gnu::always_inline]] inline int record_wait(Recorded<which>& call) {
+[[gnu::always_inline]] inline int record_wait(Planned<which>& call) {
     constexpr const CallInfo& row = info(which);
     const std::size_t count = request_count(call);
     Scratch unlogged;
@@ -77,18 +85,18 @@ template <Call which>
     {
         const Held held = call.hold();
         format::Thread& thread = *this_thread.thread;
-        if (call.record.depth == 0 || !is_inside_wait(thread)) [[likely]] {
+        if (!call.is_nested() || !is_inside_wait(thread)) [[likely]] {
             keys = held->threads.awaited(thread, count);
         }
-        call.record.bytes = static_cast<std::int64_t>(count);
-        call.record.extra = keys != nullptr ? thread.first_awaited + 1 : 0;
+        update(call.plan.record.bytes, static_cast<std::int64_t>(count));
+        update(call.plan.record.extra, std::uint64_t{keys != nullptr ? thread.first_awaited + 1 : 0});
         if (keys == nullptr) keys = unlogged.words(count);
         if constexpr (row.has(Arg::request)) {
-            keys[0] = call.handle(Arg::request);
+            keys[0] = call.abi().handle(call.word(Arg::request));
         } else if (keys != nullptr) {
-            call.abi.copy_handles(call.word(Arg::requests), count, keys);
+            call.abi().copy_handles(call.word(Arg::requests), count, keys);
         }
-        if (call.state.requests.has_wildcards(held) && call.word(Arg::status) == call.abi.status_ignore) {
+        if (call.requests().has_wildcards(held) && call.word(Arg::status) == call.abi().status_ignore) {
             const bool one = row.has(Arg::completed_index) && !row.has(Arg::completed_count);
             if (Word* own = own_statuses.words(Abi::status_words * (one ? 1 : count))) {
                 call.word(Arg::status) = reinterpret_cast<Word>(own);
@@ -108,7 +116,7 @@ template <Call which>
         fruitful = complete_returned(held, call, given);
     } else if constexpr (row.has(Arg::requests)) {
         for (std::size_t at = 0; at < given.size(); ++at) {
-            call.state.requests.fail(held, given[at], call.abi.handle_at(call.word(Arg::requests), at) != given[at]);
+            call.requests().fail(held, given[at], call.abi().handle_at(call.word(Arg::requests), at) != given[at]);
         }
     }
     call.end(held, result, fruitful);
@@ -116,22 +124,39 @@ template <Call which>
 }
 
 template <Call which>
-[[gnu::always_inline]] inline int record_request_change(Recorded<which>& call) {
+[[gnu::always_inline]] inline int record_request_change(Planned<which>& call) {
     constexpr Shape shape = info(which).shape;
     {
         const Held held = call.hold();
-        Requests& requests = call.state.requests;
+        Requests& requests = call.requests();
+        format::ScopeNumber scope = format::ScopeNumber::none;
         for (std::size_t at = 0, count = request_count(call); at < count; ++at) {
-            const Word key = call.abi.handle_at(call.word(Arg::requests), at);
-            call.record.scope = shape == Shape::start    ? requests.start(held, key)
+            const Word key = call.abi().handle_at(call.word(Arg::requests), at);
+            scope = shape == Shape::start    ? requests.start(held, key)
                                 : shape == Shape::cancel ? requests.cancel(held, key)
                                                          : requests.free(held, key);
         }
-        call.enter(held);
+        update(call.plan.record.scope, scope);
+        call.begin(held);
     }
     const int result = call.forward();
-    call.leave(call.hold(), result == 0);
+    call.end(call.hold(), result);
     return result;
 }
+
+struct RequestCall {
+    template <Call which>
+    static void describe(Held& /*held*/, const Planning<which>& /*call*/) {}
+
+    template <Call which>
+    [[gnu::always_inline]] static int make(Planned<which>& call) {
+        constexpr Shape shape = info(which).shape;
+        if constexpr (shape == Shape::start || shape == Shape::request_free || shape == Shape::cancel) {
+            return record_request_change(call);
+        } else {
+            return record_wait(call);
+        }
+    }
+};
 
 }  // namespace rollcall::mpi

@@ -16,7 +16,7 @@ using format::Handle;
 using format::HandleKind;
 using format::Scope;
 
-std::vector<std::int32_t> ranks_in_window(const AnyRecorded& call) {
+std::vector<std::int32_t> ranks_in_window(const Recorded& call) {
     Word window_group = 0;
     if (call.handle(Arg::group) == 0 || query::win_get_group(call.handle(Arg::window), &window_group) != 0) return {};
     std::vector<std::int32_t> ranks = translate_group(call.handle(Arg::group), window_group);
@@ -28,7 +28,7 @@ std::vector<std::int32_t> ranks_in_window(const AnyRecorded& call) {
 // One window's locks and open epochs.
 class Epochs {
   public:
-    Epochs(const Held& held, const AnyRecorded& call, Scope& window)
+    Epochs(const Held& held, const Recorded& call, Scope& window)
         : held_(held), call_(call), window_(window), handles_(call.state.epochs(held)[&window]) {}
 
     void before(std::span<const std::int32_t> group) {
@@ -91,7 +91,7 @@ class Epochs {
         return handle;
     }
     void send(std::int32_t to, std::int32_t tag) {
-        count_send(held_, &window_, to, tag, call_.record.call, call_.record.path);
+        count_send(&held_->scopes.channel(window_, to, tag), call_.record.call, call_.record.path);
     }
     void expect(std::int32_t from, std::int32_t tag) {
         if (Handle* epoch = add(HandleKind::epoch)) {
@@ -102,12 +102,12 @@ class Epochs {
     }
 
     const Held& held_;
-    const AnyRecorded& call_;
+    const Recorded& call_;
     Scope& window_;
     std::vector<Handle*>& handles_;
 };
 
-void describe_lock(AnyRecorded& call) {
+void describe_lock(Recorded& call) {
     const Shape shape = call.row.shape;
     if (shape != Shape::lock && shape != Shape::unlock && shape != Shape::flush) return;
     call.record.peer =
@@ -130,7 +130,7 @@ void drop_epochs(const Held& held, State& state, const Scope& window) {
 int wrap_window_sync(Symbol& symbol, Word* words, Caller caller) {
     const Admission admission = admit(symbol, caller);
     if (admission.state == nullptr) return pass(symbol, words, caller);
-    AnyRecorded call(symbol, words, caller, admission);
+    Recorded call(symbol, words, caller, admission);
     describe_lock(call);
     const bool poll = is_poll(symbol.call);
     Scope* window = call.set_scope(call.hold(), call.handle(Arg::window));

@@ -10,17 +10,22 @@ PathCache::Entry PathCache::add(Caller caller, std::span<const StackWord> words,
     words = words.subspan(std::min(search(entry.key).confirmed, words.size()));
     entry.words = static_cast<std::uint32_t>(words.size());
     words_.insert(words_.end(), words.begin(), words.end());
+    if (stack.caller == Origin::program && !stack.has_python) entry.stack.memo = &memos_.emplace_back();
     entries_.insert(entry.key, entry);
     ++count_;
     return entry;
 }
 
-void PathCache::add_python(const Entry& native, std::uint64_t frames, const Stack& stack) {
-    entries_.insert(mix(native.key, frames), {.stack = stack});
+Stack PathCache::add_python(const Entry& native, std::uint64_t frames, const Stack& stack) {
+    Entry entry{.stack = stack};
+    if (stack.caller == Origin::program) entry.stack.memo = &memos_.emplace_back();
+    entries_.insert(mix(native.key, frames), entry);
     ++count_;
+    return entry.stack;
 }
 
-void PathCache::clear() {
+void PathCache::clear(bool inside_call) {
+    if (!inside_call) memos_.clear();
     entries_.clear();
     words_.clear();
     count_ = 0;

@@ -4,6 +4,8 @@
 // first word that differs from the remembered stack, the search goes on under a key that includes the word found.
 #pragma once
 
+#include <array>
+#include <deque>
 #include <span>
 #include <vector>
 
@@ -13,6 +15,11 @@
 #include "recorder/word_map.h"
 
 namespace rollcall {
+
+// Room for whatever a wrapper wants to remember of the last call from one stack. It starts as zeros.
+struct alignas(64) Memo {
+    std::array<std::byte, 320> bytes{};
+};
 
 // What a stack says about a call.
 struct Stack {
@@ -28,6 +35,7 @@ struct Stack {
     Origin caller = Origin::program;
     Nesting nesting = Nesting::unknown;
     bool has_python = false;  // its path depends on the interpreter's frames too
+    Memo* memo = nullptr;  // only for the program's own calls, and not before Python's frames are known
 };
 
 class PathCache {
@@ -51,10 +59,11 @@ class PathCache {
     [[nodiscard]] const Entry* find_python(const Entry& native, std::uint64_t frames) const {
         return entries_.find(mix(native.key, frames));
     }
-    void add_python(const Entry& native, std::uint64_t frames, const Stack& stack);
+    Stack add_python(const Entry& native, std::uint64_t frames, const Stack& stack);
 
-    [[nodiscard]] std::size_t bytes() const { return words_.size() * sizeof(StackWord) + count_ * 4 * sizeof(Entry); }
-    void clear();
+    [[nodiscard]] std::size_t bytes() const { return words_.size() * sizeof(StackWord) + count_ * 4 * sizeof(Entry) + memos_.size() * sizeof(Memo); }
+    // A call that is in progress still needs its memo.
+    void clear(bool inside_call);
 
   private:
     struct Outcome {
@@ -87,6 +96,7 @@ class PathCache {
 
     WordMap<Entry> entries_{SIZE_MAX};
     std::vector<StackWord> words_;
+    std::deque<Memo> memos_;
     std::size_t count_ = 0;
 };
 

@@ -1,6 +1,8 @@
 // Unwinds the stacks that are not in the thread's cache.
 #include "paths/path_finder.h"
 
+#include <gnu/libc-version.h>
+
 #include <algorithm>
 
 #include "common/saved_errno.h"
@@ -12,36 +14,32 @@ namespace {
 constexpr std::size_t most_frames_read = 256;
 constexpr std::size_t most_native_frames = 96;
 
-// MPI calls its own functions by name: `call rel32`, or `call [rip + disp32]`. If it called through a pointer, it
-// called the program back, and the callback's last act was to jump to the wrapper.
-bool called_by_name(std::uintptr_t return_address) {
-    const auto* after = reinterpret_cast<const std::uint8_t*>(return_address);
-    return after[-5] == 0xe8 || (after[-6] == 0xff && after[-5] == 0x15);
+// The C library's frames above `main` or a thread's function are the same for as long as that function lasts.
+bool is_in_libc(std::uintptr_t address) {
+    return bias_of_code(address) == bias_of_code(reinterpret_cast<std::uintptr_t>(&gnu_get_libc_version));
 }
 
 }  // namespace
 
 Stack PathFinder::find(Caller caller, const PathCache::Entry* known, ThreadPaths& own, format::Thread& thread) {
+    if (known == nullptr) make_room(own.cache, thread);
     const PathCache::Entry native = known != nullptr ? *known : learn(caller, own);
     if (!native.stack.has_python) return native.stack;
 
     thread.python_state = python_.host().thread_state();
     const std::uint64_t frames = python_.hash(thread.python_state);
     if (const PathCache::Entry* whole = own.cache.find_python(native, frames)) return whole->stack;
-    const Stack stack = learn_python(caller, own, thread.python_state);
-    own.cache.add_python(native, frames, stack);
-    make_room(own.cache);
-    return stack;
+    make_room(own.cache, thread);
+    return own.cache.add_python(native, frames, learn_python(caller, own, thread.python_state));
 }
 
 PathCache::Entry PathFinder::learn(Caller caller, ThreadPaths& own) {
     const SavedErrno saved;
-    make_room(own.cache);
     code_.check_unloads();
     StackWalk walk(caller, own.bounds);
     Unwound unwound = unwind(walk);
     if (!unwound.stack.has_python) unwound.stack.path = add(unwound.frames);
-    return own.cache.add(caller, walk.words(), unwound.stack);
+    return own.cache.add(caller, std::span(walk.words()).first(unwound.words), unwound.stack);
 }
 
 Stack PathFinder::learn_python(Caller caller, ThreadPaths& own, python::Address thread_state) {
@@ -63,9 +61,7 @@ PathFinder::Unwound PathFinder::unwind(StackWalk& walk) {
     for (std::size_t read = 0; read < most_frames_read && unwound.frames.size() < most_native_frames; ++read) {
         const std::optional<CodePoint> point = code_.at(walk.return_address());
         if (!point) break;
-        if (read == 0 && (point->origin != Origin::mpi || called_by_name(walk.return_address()))) {
-            stack.caller = point->origin;
-        }
+        if (read == 0) stack.caller = point->origin;
         const bool unreadable = point->origin == Origin::interpreter && !python_.known();
         if (point->origin == Origin::program || unreadable) {
             unwound.frames.push_back({point->place, walk.stack_pointer()});
@@ -79,8 +75,11 @@ PathFinder::Unwound PathFinder::unwind(StackWalk& walk) {
             if (stack.nesting == Stack::Nesting::unknown) stack.nesting = Stack::Nesting::outermost;
             return unwound;
         }
+        const bool may_change = read == 0 || !is_in_libc(walk.return_address());
         if (!walk.step(point->rule)) break;
+        if (may_change) unwound.words = walk.words().size();
     }
+    unwound.words = walk.words().size();
     unwound.frames.push_back({format::PlaceIndex::gap, walk.stack_pointer()});
     stack.has_python = python_.known();
     if (passed_mpi && stack.nesting == Stack::Nesting::unknown) stack.nesting = Stack::Nesting::callback;
@@ -97,10 +96,10 @@ format::PathIndex PathFinder::add(std::span<const PlacedFrame> frames) {
 }
 
 // A recursion can have any number of stacks. Those that are still in use are soon learnt again.
-void PathFinder::make_room(PathCache& cache) {
+void PathFinder::make_room(PathCache& cache, const format::Thread& thread) {
     constexpr std::size_t least_bytes = 16384;
     const std::size_t threads = std::max<std::size_t>(recorder_.hold()->threads.live(), 1);
-    if (cache.bytes() > std::max(cache_bytes_ / threads, least_bytes)) cache.clear();
+    if (cache.bytes() > std::max(cache_bytes_ / threads, least_bytes)) cache.clear(thread.depth > 0);
 }
 
 }  // namespace rollcall

@@ -28,13 +28,14 @@ class PathFinder {
     struct Unwound {
         Stack stack;
         std::vector<PlacedFrame> frames;  // innermost first
+        std::size_t words = 0;  // how many of the walk's tell this stack from any other
     };
 
     PathCache::Entry learn(Caller caller, ThreadPaths& own);
     Stack learn_python(Caller caller, ThreadPaths& own, python::Address thread_state);
     Unwound unwind(StackWalk& walk);
     format::PathIndex add(std::span<const PlacedFrame> frames);
-    void make_room(PathCache& cache);
+    void make_room(PathCache& cache, const format::Thread& thread);
 
     Recorder& recorder_;
     std::size_t cache_bytes_;

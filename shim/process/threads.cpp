@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/saved_errno.h"
-#include "recorder/call_guard.h"
+#include "recorder/call_frame.h"
 
 namespace rollcall {
 namespace {
@@ -53,6 +53,8 @@ void take_place(Local& local, OwnThread& own) {
         ++held->header.unlisted_threads;
         held->header.flags |= format::Header::threads_left;
     }
+    // What was remembered of its calls names it by its old number.
+    if (local.thread != &own.unlisted) own.paths.cache.clear(false);
     local.thread->python_state = python_state;
 }
 
@@ -69,7 +71,7 @@ void end_left_calls(Local& local, Caller caller, const Stack& stack) {
     std::uint8_t depth = 0;
     while (depth < thread.depth && !was_left(thread.frames[depth], caller, stack, local.paths->bounds)) ++depth;
     if (depth == thread.depth) return;
-    CallGuard::abandon(local.recorder(), thread, depth);
+    CallFrame::abandon(local.recorder(), thread, depth);
     local.undecided = nullptr;
     local.inside_hdf5 = local.inside_hdf5 && depth > 0;
 }
@@ -85,7 +87,7 @@ bool join_recorder() noexcept {
 
     Local& local = this_thread;
     OwnThread& own = *own_thread;
-    if (std::exchange(own.epoch, epoch) != epoch) own.paths.cache.clear();
+    if (std::exchange(own.epoch, epoch) != epoch) own.paths.cache.clear(local.thread != nullptr && local.thread->depth > 0);
     if (std::exchange(local.process, process) != process) local.thread = nullptr;
     local.paths = &own.paths;
     if (local.thread == nullptr || (local.thread == &own.unlisted && own.unlisted.depth == 0)) take_place(local, own);

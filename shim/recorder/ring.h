@@ -26,28 +26,19 @@ class Ring {
           mask_(header.sections[format::ring].capacity - 1),
           head_(header.sections[format::ring].used) {}
 
-    // Returns the record's place, for `find`.
-    [[gnu::always_inline]] std::uint64_t append(const format::Record& record, std::string_view text = {}) {
-        const std::uint64_t place = write(record);
-        format::publish(head_, text.empty() ? place + 1 : append_text(place + 1, text));
+    // Where the next record goes. It counts once it is added.
+    [[gnu::always_inline]] format::Record& next() {
+        format::Record& place = slot(head_);
+        __builtin_prefetch(&place + 4, 1);
         return place;
     }
-    // The same for text that is laid out already.
-    [[gnu::always_inline]] std::uint64_t append(const format::Record& record, const format::TextSlot& text) {
-        const std::uint64_t place = write(record);
-        reinterpret_cast<format::TextSlot&>(slot(place + 1)) = text;
-        __builtin_prefetch(&slot(place + 1) + 4, 1);
-        format::publish(head_, place + 2);
-        return place;
+    [[gnu::always_inline]] void add(std::string_view text = {}) {
+        format::publish(head_, text.empty() ? head_ + 1 : append_text(head_ + 1, text));
     }
 
-    // Null once the ring has moved past it.
-    [[gnu::always_inline]] format::Record* find(std::uint64_t place) {
-        return head_ - place <= mask_ ? &slot(place) : nullptr;
-    }
     // Null unless it is among the latest calls.
     format::Record* latest_with(std::uint64_t serial) {
-        for (std::uint64_t place = head_; place-- > 0 && find(place) != nullptr;) {
+        for (std::uint64_t place = head_; place-- > 0 && head_ - place <= mask_;) {
             format::Record& record = slot(place);
             if (record.kind == format::SlotKind::record && record.serial <= serial)
                 return record.serial == serial ? &record : nullptr;
@@ -56,13 +47,6 @@ class Ring {
     }
 
   private:
-    [[gnu::always_inline]] std::uint64_t write(const format::Record& record) {
-        const std::uint64_t place = head_;
-        format::Record& own = slot(place);
-        own = record;
-        __builtin_prefetch(&own + 4, 1);
-        return place;
-    }
     format::Record& slot(std::uint64_t place) { return slots_[place & mask_]; }
     [[gnu::noinline]] std::uint64_t append_text(std::uint64_t place, std::string_view text) {
         return write_text(place, text, [this](std::uint64_t at) -> format::Record& { return slot(at); });

@@ -32,18 +32,32 @@ class Scopes {
     // Lets a closed scope's place be reused.
     void release(format::Scope& scope);
 
-    // Adds a call to the scope's sequence. It is given twice: as the wrapper has it in registers, and in the log.
-    [[gnu::always_inline]] void sequence(format::Scope& scope, const format::Record& record,
-                                         const format::Record& logged, std::string_view text) {
+    // What a call adds to its scope's sequence. It is the same each time that the call is repeated.
+    struct Step {
+        std::uint64_t agreement = 0;
+        std::uint32_t archive_key = 0;
+    };
+    [[nodiscard]] Step step_of(const format::Record& record) const {
         const std::uint64_t agreement = format::agreement(record);
+        return {agreement, archive_.key_of(record, agreement)};
+    }
+
+    void sequence(format::Scope& scope, const format::Record& record, std::string_view text) {
+        Step step = step_of(record);
+        sequence(scope, record, step, record, text);
+    }
+    // `logged` is the same call with its serial and position, which is read only if the archive wants it.
+    [[gnu::always_inline]] void sequence(format::Scope& scope, const format::Record& record, Step& step,
+                                         const format::Record& logged, std::string_view text) {
         scope.last_call = record.call;
         scope.last_path = record.path;
-        scope.digest.add(agreement);
+        scope.digest.add(step.agreement);
         format::publish(scope.check, scope.expected_check());
         Archive::Predictor& predictor = state(scope).predictor;
-        const std::uint32_t key = archive_.key_of(record, agreement);
-        if (!Archive::pass_over(predictor, scope.digest.count, key)) [[unlikely]] {
-            archive_.note(scope, predictor, logged, key, text);
+        if (!Archive::pass_over(predictor, scope.digest.count, step.archive_key)) [[unlikely]] {
+            // The archive may have stopped looking at arguments since the key was made.
+            step.archive_key = archive_.key_of(logged, step.agreement);
+            archive_.note(scope, predictor, logged, step.archive_key, text);
         }
     }
 

@@ -20,10 +20,10 @@ class WordMap {
     [[gnu::always_inline]] Value* find(std::uint64_t key) const {
         for (std::size_t at = home(key);; at = (at + 1) & mask_) {
             Slot& slot = slots_[at];
-            if (slot.key == 0) return nullptr;
-            if (slot.key == key) [[likely]] {
+            if (slot.key == key && key != 0) [[likely]] {
                 return &slot.value;
             }
+            if (slot.key == 0) return nullptr;
         }
     }
 
@@ -50,6 +50,14 @@ class WordMap {
         }
         slots_[hole].key = 0;
         --size_;
+    }
+
+    // Erases each entry for which `unwanted(value)` holds. It asks about some that stay more than once.
+    template <class Unwanted>
+    void erase_if(Unwanted unwanted) {
+        for (std::size_t at = 0; at <= mask_; ++at) {
+            while (slots_[at].key != 0 && unwanted(slots_[at].value)) erase(&slots_[at].value);
+        }
     }
 
     void clear() {

@@ -27,9 +27,11 @@ static struct link_map* owner_of(const void* address) {
 }
 
 static void* real_definition(const char* name) {
+    // A tool may answer dlsym with its own wrapper.
+    void* (*const own_dlsym)(void*, const char*) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
     for (const struct link_map* module = tool->l_next; module != NULL; module = module->l_next) {
         void* handle = dlopen(module->l_name, RTLD_NOW | RTLD_NOLOAD);
-        void* found = handle != NULL ? dlsym(handle, name) : NULL;
+        void* found = handle != NULL ? own_dlsym(handle, name) : NULL;
         if (found != NULL && owner_of(found) != tool) return found;
     }
     return NULL;

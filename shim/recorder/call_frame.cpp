@@ -1,9 +1,9 @@
 // Ends calls that never returned to their wrappers.
-#include "recorder/call_guard.h"
+#include "recorder/call_frame.h"
 
 namespace rollcall {
 
-void CallGuard::abandon(Recorder& recorder, format::Thread& thread, std::uint8_t depth) {
+void CallFrame::abandon(Recorder& recorder, format::Thread& thread, std::uint8_t depth) {
     const Held held = recorder.hold();
     for (; thread.depth > depth; --thread.depth) {
         const format::Record& left = thread.frames[thread.depth - 1].record;

@@ -1,0 +1,84 @@
+// An MPI call that is being made by its plan. All of this is inlined into each wrapper.
+#pragma once
+
+#include "mpi/plan.h"
+#include "mpi/recorded.h"
+
+namespace rollcall::mpi {
+
+// For making a plan.
+template <Call which>
+class Planning : public Arguments<which> {
+  public:
+    using Role = typename Arguments<which>::Role;
+
+    Planning(Plan& made, Word* words) : Arguments<which>(words), plan(made), state(*made.state), abi(state.abi) {}
+
+    [[nodiscard]] Word handle(Role role) const { return abi.handle(this->word(role)); }
+    [[nodiscard]] bool has_large_counts() const { return plan.symbol->narrow != nullptr; }
+    [[nodiscard]] std::int64_t count(Role role) const {
+        return has_large_counts() ? static_cast<std::int64_t>(this->word(role)) : this->integer(role);
+    }
+    // The communicator, file or window that the call is made on. Files are pointers in every ABI.
+    [[nodiscard]] Word scope_handle() const {
+        if constexpr (info(which).has(Arg::comm)) return handle(Arg::comm);
+        if constexpr (info(which).has(Arg::window)) return handle(Arg::window);
+        if constexpr (info(which).has(Arg::file)) return this->word(Arg::file);
+        return 0;
+    }
+
+    Plan& plan;
+    State& state;
+    const Abi& abi;
+};
+
+// Fills in what the plans of all calls have, and keeps none of an earlier one.
+void begin_plan(Plan& plan, Symbol& symbol, const Admission& admission);
+void set_plan_scope(const Held& held, Plan& plan, Word handle);
+
+template <Call which>
+[[gnu::always_inline]] inline bool fits(const Plan& plan, const Symbol& symbol, const Word* words) {
+    return plan.epoch == handles_epoch.load(std::memory_order_relaxed) && plan.symbol == &symbol &&
+           all_given<which>(words, plan.state->abi, [&](auto slot, Word word) { return std::get<slot>(plan.given) == word; });
+}
+
+template <Call which>
+class Planned : public CallFrame, public Arguments<which> {
+  public:
+    [[gnu::always_inline]] Planned(Plan& by, Word* words, Caller caller, std::uint8_t depth)
+        : CallFrame(*this_thread.thread, caller, depth), Arguments<which>(words), plan(by) {}
+    [[gnu::always_inline]] ~Planned() { abandon_if_inside(this_thread.recorder()); }
+    Planned(const Planned&) = delete;
+    Planned& operator=(const Planned&) = delete;
+
+    [[nodiscard, gnu::always_inline]] static Held hold() { return this_thread.recorder().hold(); }
+    [[nodiscard, gnu::always_inline]] const Abi& abi() const { return plan.state->abi; }
+    [[nodiscard, gnu::always_inline]] Requests& requests() const { return plan.state->requests; }
+
+    // A poll and any other call are logged differently.
+    [[gnu::always_inline]] void begin(const Held& held) {
+        is_poll(which) ? enter_poll(held, plan.record) : enter(held, plan.record);
+    }
+    [[nodiscard, gnu::always_inline]] int forward() const {
+        const int result = this->template pass_to<int>(plan.function);
+        if (result != 0) [[unlikely]] {
+            note_failure(this_thread.recorder(), entered(), result);
+        }
+        return result;
+    }
+    // Tracks the request that the call has made, if it is of a kind that makes one.
+    [[gnu::always_inline]] void add_request(const Held& held) {
+        if constexpr (makes_request(which)) {
+            constexpr Arg role = info(which).has(Arg::new_request) ? Arg::new_request : Arg::new_persistent_request;
+            if constexpr (info(which).has(Trait::collective)) plan.request.position = entered().position;
+            requests().add(held, abi().handle_at(this->word(role)), plan.request, plan.scope, plan.channels);
+        }
+    }
+    [[gnu::always_inline]] void end(const Held& held, int result, bool fruitful = true) {
+        is_poll(which) ? leave_poll(held, result == 0, fruitful) : leave(held, result == 0);
+    }
+
+    Plan& plan;
+};
+
+}  // namespace rollcall::mpi

@@ -1,0 +1,120 @@
+// A call in progress on one thread: logged before it is made, and marked when it returns.
+#pragma once
+
+#include <string_view>
+
+#include "common/caller.h"
+#include "recorder/recorder.h"
+
+namespace rollcall {
+
+// Each way in takes the call's record, with no serial or position yet.
+class CallFrame {
+  public:
+    // The thread must have a frame free.
+    [[gnu::always_inline]] CallFrame(format::Thread& thread, Caller caller, std::uint8_t depth)
+        : thread_(thread), caller_(caller), depth_(depth) {}
+
+    [[gnu::always_inline]] void enter(const Held& held, const format::Record& record, std::string_view text = {}) {
+        log(held, record, text, [](format::Record& /*copy*/) {});
+        mark_progress();
+    }
+    // As the next collective of a scope.
+    [[gnu::always_inline]] void enter(const Held& held, const format::Record& record, format::Scope& scope,
+                                      Scopes::Step& step, std::string_view text = {}) {
+        log(held, record, text, [position = scope.digest.count + 1](format::Record& copy) { copy.set_word(1, position); });
+        held->scopes.sequence(scope, record, step, entered(), text);
+        mark_progress();
+    }
+    [[gnu::always_inline]] void leave(const Held& held, bool succeeded) {
+        if (format::Record* copy = in_ring(held)) copy->result = result_of(succeeded);
+        pop();
+        mark_progress();
+    }
+
+    // A poll is logged when it bears fruit, and the first time in a row that it does not.
+    [[gnu::always_inline]] void enter_poll(const Held& /*held*/, const format::Record& record) {
+        frame().record = record;
+        push({});
+    }
+    [[gnu::always_inline]] void leave_poll(const Held& held, bool succeeded, bool fruitful) {
+        pop();
+        if (fruitful || thread_.polling == 0) {
+            format::Record& copy = held->ring.next() = entered();
+            frame().record.serial = copy.serial = ++held->header.calls;
+            if (fruitful) copy.result = result_of(succeeded);
+            held->ring.add();
+        }
+        if (fruitful) return mark_progress();
+        thread_.polling = depth_ + 1;
+        ++thread_.polls;
+    }
+
+    [[nodiscard, gnu::always_inline]] bool is_nested() const { return depth_ != 0; }
+    // The call as it was entered.
+    [[nodiscard, gnu::always_inline]] const format::Record& entered() const { return frame().record; }
+    // The ring's copy, to add what was learnt during the call. Null once overwritten.
+    [[nodiscard, gnu::always_inline]] format::Record* in_ring(const Held& /*held*/) const {
+        return in_ring_->word(0) == entered().word(0) ? in_ring_ : nullptr;
+    }
+
+    // Ends the thread's calls from `depth` on, which an exception or a longjmp has left.
+    [[gnu::cold]] static void abandon(Recorder& recorder, format::Thread& thread, std::uint8_t depth);
+
+  protected:
+    [[nodiscard, gnu::always_inline]] format::Frame& frame() const { return thread_.frames[depth_]; }
+    // For a destructor. The call has not returned only if an error handler threw.
+    [[gnu::always_inline]] void abandon_if_inside(Recorder& recorder) const {
+        if (inside_) [[unlikely]] {
+            abandon(recorder, thread_, depth_);
+        }
+    }
+
+  private:
+    static format::Result result_of(bool succeeded) {
+        return succeeded ? format::Result::succeeded : format::Result::failed;
+    }
+
+    template <class Amend>
+    [[gnu::always_inline]] void log(const Held& held, const format::Record& record, std::string_view text, Amend amend) {
+        const std::uint64_t first = record.word(0) | ++held->header.calls << format::Record::serial_shift;
+        in_ring_ = &held->ring.next();
+        const auto write = [&](format::Record& copy) __attribute__((always_inline)) {
+            copy = record;
+            copy.set_word(0, first);
+            amend(copy);
+        };
+        write(*in_ring_);
+        write(frame().record);
+        held->ring.add(text);
+        push(text);
+    }
+    [[gnu::always_inline]] void push(std::string_view text) {
+        format::Frame& own = frame();
+        own.stack = caller_.address();
+        own.return_address = caller_.return_address();
+        if (text.empty()) {
+            own.subject.bytes[0] = '\0';
+        } else {
+            own.subject.assign(text);
+        }
+        thread_.depth = depth_ + 1;
+        inside_ = true;
+    }
+    [[gnu::always_inline]] void pop() {
+        thread_.depth = depth_;
+        inside_ = false;
+    }
+    [[gnu::always_inline]] void mark_progress() {
+        thread_.polling = 0;
+        format::publish(thread_.progress, thread_.progress + 1);
+    }
+
+    format::Thread& thread_;
+    Caller caller_;
+    std::uint8_t depth_;
+    bool inside_ = false;
+    format::Record* in_ring_ = nullptr;
+};
+
+}  // namespace rollcall
