@@ -57,6 +57,23 @@ struct Record {
     }
     static constexpr unsigned serial_shift = 12;
 
+    // The whole in four registers, to be written to several places.
+    struct Pieces {
+        using Piece [[gnu::vector_size(16), gnu::may_alias, gnu::aligned(8)]] = char;
+        Piece first, second, third, fourth;
+    };
+    [[nodiscard, gnu::always_inline]] Pieces pieces() const {
+        const auto* own = reinterpret_cast<const Pieces::Piece*>(this);
+        return {own[0], own[1], own[2], own[3]};
+    }
+    [[gnu::always_inline]] void assign(const Pieces& pieces) {
+        auto* own = reinterpret_cast<Pieces::Piece*>(this);
+        own[0] = pieces.first;
+        own[1] = pieces.second;
+        own[2] = pieces.third;
+        own[3] = pieces.fourth;
+    }
+
     void set_receive(std::int32_t from, std::int32_t with_tag) {
         extra = static_cast<std::uint32_t>(from) | std::uint64_t{static_cast<std::uint32_t>(with_tag)} << 32U;
     }

@@ -41,8 +41,9 @@ struct Abi {
                                            : reinterpret_cast<const std::uint32_t*>(array)[index];
     }
     [[gnu::always_inline]] void copy_handles(Word array, std::size_t count, Word* to) const {
-        if (count <= 8) [[likely]] {
-            for (std::size_t at = 0; at < count; ++at) to[at] = handle_at(array, at);
+        if (count <= 8 && handle_size == sizeof(Word)) [[likely]] {
+            // Not by memcpy, which a plain loop would become.
+            for (std::size_t at = 0; at < count; ++at) to[at] = reinterpret_cast<const volatile Word*>(array)[at];
         } else if (handle_size == sizeof(Word)) {
             std::copy_n(reinterpret_cast<const Word*>(array), count, to);
         } else {

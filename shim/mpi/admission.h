@@ -18,14 +18,4 @@ struct Admission {
 
 Admission admit(Symbol& symbol, Caller caller) noexcept;
 
-// Nearly every call is the program's own, from a native stack that has been seen before. Null for any other.
-[[gnu::always_inline]] inline Memo* memo_of(Caller caller) {
-    const Local& local = this_thread;
-    if (!has_joined(local) || local.thread->depth != 0) [[unlikely]] {
-        return nullptr;
-    }
-    const PathCache::Entry* known = local.paths->cache.find(caller);
-    return known != nullptr ? known->stack.memo : nullptr;
-}
-
 }  // namespace rollcall::mpi

@@ -170,7 +170,7 @@ struct Collective {
             if (!has_lasting_plan(row)) scope->balance += plan.record.extra * (2 * scope->digest.count + 1);
             call.enter(held, plan.record, *scope, plan.step, text_of(call));
             if (row.has(Arg::send_count) && plan.sides_differ) [[unlikely]] {
-                note_own_mismatch(held, call.entered(), plan.sent, plan.received);
+                note_own_mismatch(held.lent(), call.entered(), plan.sent, plan.received);
             }
         } else {
             call.begin(call.hold());

@@ -64,9 +64,8 @@ template <Call which, bool large, class... Words>
     // Large counts come from mpi4py, or with data that takes far longer than one more step does.
     if constexpr (!std::is_void_v<Body<which>> && has_lasting_plan(info(which)) && !large) {
         std::array words{given...};
-        Memo* memo = memo_of(caller);
-        if (memo != nullptr && fits<which>(*reinterpret_cast<Plan*>(memo), symbol, words.data())) [[likely]] {
-            Planned<which> call(*reinterpret_cast<Plan*>(memo), words.data(), caller, 0);
+        if (Plan* plan = remembered_plan<which>(symbol, words.data(), caller)) [[likely]] {
+            Planned<which> call(*plan, words.data(), caller, 0);
             return Body<which>::make(call);
         }
     }

@@ -69,7 +69,7 @@ struct Message {
             const Ends& before = plan.aimed_at;
             if ((row.has(Arg::destination) && (given.destination != before.destination || given.send_tag != before.send_tag)) ||
                 (row.has(Arg::source) && (given.source != before.source || given.receive_tag != before.receive_tag))) {
-                aim_plan<which>(held, plan, given);
+                aim_plan<which>(held.lent(), plan, given);
             }
             if (sends_now) count_send(plan.channels.out, which, plan.record.path);
             call.begin(held);
@@ -93,7 +93,7 @@ struct Message {
             call.add_request(held);
         } else if (fruitful && !count_receive(plan.channels.in, plan.record.scope) && plan.scope != nullptr &&
                    plan.request.source != format::no_peer) [[unlikely]] {
-            count_receive(held, *plan.scope, call.abi(), plan.request, call.word(Arg::status));
+            count_receive(held.lent(), *plan.scope, call.abi(), plan.request, call.word(Arg::status));
         }
         call.end(held, result, fruitful);
         return result;

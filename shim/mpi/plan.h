@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 
 #include "mpi/datatypes.h"
 #include "mpi/peers.h"
@@ -14,15 +13,14 @@ namespace rollcall::mpi {
 
 class State;
 
-// Grows whenever a communicator, file, window or datatype changes its meaning. A plan from before then is void.
-inline constinit std::atomic<std::uint64_t> handles_epoch = 1;
-
 struct Plan {
     format::Record record;  // but for its serial and position
     std::uint64_t epoch = 0;
     const Symbol* symbol = nullptr;
     void* function = nullptr;
     State* state = nullptr;
+    Recorder* recorder = nullptr;
+    format::Thread* thread = nullptr;
     format::Scope* scope = nullptr;
     std::array<Word, 7> given{};  // the arguments that it was made from
 

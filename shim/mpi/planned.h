@@ -38,20 +38,32 @@ void set_plan_scope(const Held& held, Plan& plan, Word handle);
 
 template <Call which>
 [[gnu::always_inline]] inline bool fits(const Plan& plan, const Symbol& symbol, const Word* words) {
-    return plan.epoch == handles_epoch.load(std::memory_order_relaxed) && plan.symbol == &symbol &&
+    return plan.epoch == memo_epoch.load(std::memory_order_relaxed) && plan.symbol == &symbol &&
            all_given<which>(words, plan.state->abi, [&](auto slot, Word word) { return std::get<slot>(plan.given) == word; });
+}
+
+// Nearly every call is the program's own, from a native stack that has made just that call before. Null for any other.
+template <Call which>
+[[gnu::always_inline]] inline Plan* remembered_plan(const Symbol& symbol, const Word* words, Caller caller) {
+    const ThreadPaths* paths = this_thread.paths;
+    PathCache::Entry* known = paths != nullptr ? paths->cache.find(caller) : nullptr;
+    if (known == nullptr) [[unlikely]] {
+        return nullptr;
+    }
+    Plan& plan = *reinterpret_cast<Plan*>(&known->memo);
+    return fits<which>(plan, symbol, words) && plan.thread->depth == 0 ? &plan : nullptr;
 }
 
 template <Call which>
 class Planned : public CallFrame, public Arguments<which> {
   public:
     [[gnu::always_inline]] Planned(Plan& by, Word* words, Caller caller, std::uint8_t depth)
-        : CallFrame(*this_thread.thread, caller, depth), Arguments<which>(words), plan(by) {}
-    [[gnu::always_inline]] ~Planned() { abandon_if_inside(this_thread.recorder()); }
+        : CallFrame(*by.thread, caller, depth), Arguments<which>(words), plan(by) {}
+    [[gnu::always_inline]] ~Planned() { abandon_if_inside(*plan.recorder); }
     Planned(const Planned&) = delete;
     Planned& operator=(const Planned&) = delete;
 
-    [[nodiscard, gnu::always_inline]] static Held hold() { return this_thread.recorder().hold(); }
+    [[nodiscard, gnu::always_inline]] Held hold() const { return plan.recorder->hold(); }
     [[nodiscard, gnu::always_inline]] const Abi& abi() const { return plan.state->abi; }
     [[nodiscard, gnu::always_inline]] Requests& requests() const { return plan.state->requests; }
 
@@ -62,7 +74,7 @@ class Planned : public CallFrame, public Arguments<which> {
     [[nodiscard, gnu::always_inline]] int forward() const {
         const int result = this->template pass_to<int>(plan.function);
         if (result != 0) [[unlikely]] {
-            note_failure(this_thread.recorder(), entered(), result);
+            note_failure(*plan.recorder, entered(), result);
         }
         return result;
     }

@@ -13,9 +13,9 @@ class Requests {
 
     [[gnu::always_inline]] void add(const Held& held, Word key, const format::Handle& made, format::Scope* scope,
                                     const Counters& channels) {
-        Request* request = known_.find(key);
+        Request* request = known_.find_allowed(key);
         if (request == nullptr || !request->has_ended() || is_wildcard(made)) [[unlikely]] {
-            return add_slowly(held, key, made, scope, channels);
+            return add_slowly(held.lent(), key, made, scope, channels);
         }
         *request->handle = made;
         request->handle->request = key;
@@ -23,13 +23,13 @@ class Requests {
         request->channels = channels;
     }
 
-    // `status` is 0 if there is none. False if the request was not active.
+    // `status` is 0 if there is none. False if the request was not active. MPI has accepted the handle.
     [[gnu::always_inline]] bool complete(const Held& held, Word key, Word status) {
-        const Request* request = known_.find(key);
+        const Request* request = known_.find_allowed(key);
         if (request == nullptr || request->is_unusual || (request->handle->flags & format::Handle::active) == 0 ||
             (request->handle->source != format::no_peer && !count_receive(request->channels.in, request->handle->scope)))
             [[unlikely]] {
-            return complete_slowly(held, key, status);
+            return complete_slowly(held.lent(), key, status);
         }
         finish(*request->handle);
         return true;

@@ -7,7 +7,6 @@
 
 #include "mpi/abi.h"
 #include "mpi/datatypes.h"
-#include "mpi/plan.h"
 #include "mpi/requests.h"
 #include "process/process.h"
 #include "recorder/word_map.h"
@@ -34,11 +33,11 @@ class State {
     }
     void forget_scope(const Held& /*held*/, Word handle) {
         format::Scope** known = scopes_.find(handle);
-        if (known != nullptr) ++handles_epoch;
+        if (known != nullptr) ++memo_epoch;
         scopes_.erase(known);
     }
     void forget_type(const Held& held, Word handle) {
-        if (datatypes.forget(held, handle)) ++handles_epoch;
+        if (datatypes.forget(held, handle)) ++memo_epoch;
     }
     // `scope` is null if there was no room for it.
     void set_scope(const Held& held, Word handle, format::Scope* scope) {

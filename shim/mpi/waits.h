@@ -57,7 +57,7 @@ template <Call which>
     if constexpr (row.has(Arg::flag)) {
         if (*call.integers(Arg::flag) == 0) return false;
     }
-    if constexpr (row.shape == Shape::inspect) return call.requests().see_complete(held, keys[0]);
+    if constexpr (row.shape == Shape::inspect) return call.requests().see_complete(held.lent(), keys[0]);
 
     auto completed = static_cast<std::ptrdiff_t>(row.shape == Shape::wait_all ? keys.size() : 1);
     if constexpr (row.has(Arg::completed_count)) completed = *call.integers(Arg::completed_count);
@@ -84,7 +84,7 @@ template <Call which>
     Word* keys = nullptr;
     {
         const Held held = call.hold();
-        format::Thread& thread = *this_thread.thread;
+        format::Thread& thread = *call.plan.thread;
         if (!call.is_nested() || !is_inside_wait(thread)) [[likely]] {
             keys = held->threads.awaited(thread, count);
         }
@@ -116,7 +116,7 @@ template <Call which>
         fruitful = complete_returned(held, call, given);
     } else if constexpr (row.has(Arg::requests)) {
         for (std::size_t at = 0; at < given.size(); ++at) {
-            call.requests().fail(held, given[at], call.abi().handle_at(call.word(Arg::requests), at) != given[at]);
+            call.requests().fail(held.lent(), given[at], call.abi().handle_at(call.word(Arg::requests), at) != given[at]);
         }
     }
     call.end(held, result, fruitful);
@@ -133,8 +133,8 @@ template <Call which>
         for (std::size_t at = 0, count = request_count(call); at < count; ++at) {
             const Word key = call.abi().handle_at(call.word(Arg::requests), at);
             scope = shape == Shape::start    ? requests.start(held, key)
-                                : shape == Shape::cancel ? requests.cancel(held, key)
-                                                         : requests.free(held, key);
+                                : shape == Shape::cancel ? requests.cancel(held.lent(), key)
+                                                         : requests.free(held.lent(), key);
         }
         update(call.plan.record.scope, scope);
         call.begin(held);

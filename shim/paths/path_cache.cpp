@@ -5,30 +5,34 @@
 
 namespace rollcall {
 
-PathCache::Entry PathCache::add(Caller caller, std::span<const StackWord> words, const Stack& stack) {
-    Entry entry{.first_word = static_cast<std::uint32_t>(words_.size()), .stack = stack, .key = first_key(caller)};
-    words = words.subspan(std::min(search(entry.key).confirmed, words.size()));
-    entry.words = static_cast<std::uint32_t>(words.size());
-    words_.insert(words_.end(), words.begin(), words.end());
-    if (stack.caller == Origin::program && !stack.has_python) entry.stack.memo = &memos_.emplace_back();
-    entries_.insert(entry.key, entry);
-    ++count_;
+PathCache::Entry& PathCache::store(std::uint64_t key, std::span<const StackWord> words, const Stack& stack) {
+    Entry& entry = *stored_.emplace_back(std::make_unique<Entry>());
+    entry.words.reserve(words.size() + 1);
+    entry.words.assign(words.begin(), words.end());
+    entry.words.push_back({&never_matches, never_matches + 1});
+    entry.stack = stack;
+    entry.stack.memo = stack.caller == Origin::program ? &entry.memo : nullptr;
+    entry.key = key;
+    entries_.insert(key, &entry);
+    bytes_ += sizeof(Entry) + words.size_bytes() + 128;
     return entry;
 }
 
-Stack PathCache::add_python(const Entry& native, std::uint64_t frames, const Stack& stack) {
-    Entry entry{.stack = stack};
-    if (stack.caller == Origin::program) entry.stack.memo = &memos_.emplace_back();
-    entries_.insert(mix(native.key, frames), entry);
-    ++count_;
-    return entry.stack;
+PathCache::Entry& PathCache::add(Caller caller, std::span<const StackWord> words, const Stack& stack) {
+    std::uint64_t key = first_key(caller);
+    const std::size_t confirmed = search(key).confirmed;
+    return store(key, words.subspan(std::min(confirmed, words.size())), stack);
+}
+
+Stack PathCache::add_python(std::uint64_t native_key, std::uint64_t frames, const Stack& stack) {
+    return store(python_key(native_key, frames), {}, stack).stack;
 }
 
 void PathCache::clear(bool inside_call) {
-    if (!inside_call) memos_.clear();
     entries_.clear();
-    words_.clear();
-    count_ = 0;
+    if (inside_call) return;
+    stored_.clear();
+    bytes_ = 0;
 }
 
 }  // namespace rollcall

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <array>
-#include <deque>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -17,8 +17,8 @@
 namespace rollcall {
 
 // Room for whatever a wrapper wants to remember of the last call from one stack. It starts as zeros.
-struct alignas(64) Memo {
-    std::array<std::byte, 320> bytes{};
+struct alignas(16) Memo {
+    std::array<std::byte, 336> bytes{};
 };
 
 // What a stack says about a call.
@@ -35,69 +35,74 @@ struct Stack {
     Origin caller = Origin::program;
     Nesting nesting = Nesting::unknown;
     bool has_python = false;  // its path depends on the interpreter's frames too
-    Memo* memo = nullptr;  // only for the program's own calls, and not before Python's frames are known
+    Memo* memo = nullptr;  // only for the program's own calls
 };
 
 class PathCache {
   public:
     struct Entry {
-        std::uint32_t first_word = 0;
-        std::uint32_t words = 0;
+        Memo memo;  // unused if the stack has Python's frames, since the entries for those have their own
+        std::vector<StackWord> words;  // ends in one that never matches
         Stack stack;
         std::uint64_t key = 0;
     };
 
     // Null if the stack is new.
-    [[nodiscard, gnu::always_inline]] const Entry* find(Caller caller) const {
+    [[nodiscard, gnu::always_inline]] Entry* find(Caller caller) const {
         std::uint64_t key = first_key(caller);
         return search(key).entry;
     }
     // `words` are those of a walk from `caller`, for which `find` has just failed.
-    Entry add(Caller caller, std::span<const StackWord> words, const Stack& stack);
+    Entry& add(Caller caller, std::span<const StackWord> words, const Stack& stack);
 
     // The same native stack runs many lines of Python. `frames` is a hash of the interpreter's.
-    [[nodiscard]] const Entry* find_python(const Entry& native, std::uint64_t frames) const {
-        return entries_.find(mix(native.key, frames));
+    [[nodiscard]] const Entry* find_python(std::uint64_t native_key, std::uint64_t frames) const {
+        Entry** found = entries_.find(python_key(native_key, frames));
+        return found != nullptr ? *found : nullptr;
     }
-    Stack add_python(const Entry& native, std::uint64_t frames, const Stack& stack);
+    Stack add_python(std::uint64_t native_key, std::uint64_t frames, const Stack& stack);
 
-    [[nodiscard]] std::size_t bytes() const { return words_.size() * sizeof(StackWord) + count_ * 4 * sizeof(Entry) + memos_.size() * sizeof(Memo); }
+    [[nodiscard]] std::size_t bytes() const { return bytes_; }
     // A call that is in progress still needs its memo.
     void clear(bool inside_call);
 
   private:
     struct Outcome {
-        const Entry* entry;
+        Entry* entry;
         std::size_t confirmed;  // words
     };
 
+    static constexpr std::uintptr_t never_matches = 0;
+
+    // Every key is even.
     [[gnu::always_inline]] static std::uint64_t first_key(Caller caller) {
-        return caller.return_address() + caller.address() * 0xd1b54a32d192ed03U;
+        return 2 * caller.return_address() + caller.address() * 0xd1b54a32d192ed03U;
     }
+    static std::uint64_t python_key(std::uint64_t native_key, std::uint64_t frames) { return 2 * mix(native_key, frames); }
 
     // Leaves `key` as that of the entry, or of the one that is lacking.
     [[gnu::always_inline]] Outcome search(std::uint64_t& key) const {
         for (std::size_t confirmed = 0;;) {
-            const Entry* entry = entries_.find(key);
-            if (entry == nullptr) [[unlikely]] {
+            Entry** found = entries_.find_allowed(key);
+            if (found == nullptr) [[unlikely]] {
                 return {nullptr, confirmed};
             }
-            const StackWord* const first = words_.data() + entry->first_word;
-            const StackWord* const end = first + entry->words;
-            const StackWord* word = first;
-            while (word != end && *word->at == word->value) ++word;
-            if (word == end) [[likely]] {
-                return {entry, confirmed};
+            Entry& entry = **found;
+            const StackWord* word = entry.words.data();
+#pragma GCC unroll 4
+            while (*word->at == word->value) ++word;
+            if (word->at == &never_matches) [[likely]] {
+                return {&entry, confirmed};
             }
-            confirmed += static_cast<std::size_t>(word - first) + 1;
-            key = mix(key + reinterpret_cast<std::uintptr_t>(word->at), *word->at);
+            confirmed += static_cast<std::size_t>(word - entry.words.data()) + 1;
+            key = 2 * mix(key + reinterpret_cast<std::uintptr_t>(word->at), *word->at);
         }
     }
+    Entry& store(std::uint64_t key, std::span<const StackWord> words, const Stack& stack);
 
-    WordMap<Entry> entries_{SIZE_MAX};
-    std::vector<StackWord> words_;
-    std::deque<Memo> memos_;
-    std::size_t count_ = 0;
+    WordMap<Entry*> entries_{SIZE_MAX};
+    std::vector<std::unique_ptr<Entry>> stored_;
+    std::size_t bytes_ = 0;
 };
 
 }  // namespace rollcall

@@ -23,17 +23,18 @@ bool is_in_libc(std::uintptr_t address) {
 
 Stack PathFinder::find(Caller caller, const PathCache::Entry* known, ThreadPaths& own, format::Thread& thread) {
     if (known == nullptr) make_room(own.cache, thread);
-    const PathCache::Entry native = known != nullptr ? *known : learn(caller, own);
+    const PathCache::Entry& native = known != nullptr ? *known : learn(caller, own);
     if (!native.stack.has_python) return native.stack;
 
     thread.python_state = python_.host().thread_state();
     const std::uint64_t frames = python_.hash(thread.python_state);
-    if (const PathCache::Entry* whole = own.cache.find_python(native, frames)) return whole->stack;
+    if (const PathCache::Entry* whole = own.cache.find_python(native.key, frames)) return whole->stack;
+    const std::uint64_t native_key = native.key;
     make_room(own.cache, thread);
-    return own.cache.add_python(native, frames, learn_python(caller, own, thread.python_state));
+    return own.cache.add_python(native_key, frames, learn_python(caller, own, thread.python_state));
 }
 
-PathCache::Entry PathFinder::learn(Caller caller, ThreadPaths& own) {
+const PathCache::Entry& PathFinder::learn(Caller caller, ThreadPaths& own) {
     const SavedErrno saved;
     code_.check_unloads();
     StackWalk walk(caller, own.bounds);

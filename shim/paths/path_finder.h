@@ -31,7 +31,7 @@ class PathFinder {
         std::size_t words = 0;  // how many of the walk's tell this stack from any other
     };
 
-    PathCache::Entry learn(Caller caller, ThreadPaths& own);
+    const PathCache::Entry& learn(Caller caller, ThreadPaths& own);
     Stack learn_python(Caller caller, ThreadPaths& own, python::Address thread_state);
     Unwound unwind(StackWalk& walk);
     format::PathIndex add(std::span<const PlacedFrame> frames);

@@ -52,7 +52,7 @@ void on_fork_in_child() {
     start.tried = current_process.exchange(nullptr) == nullptr;
     start.forked = true;
     start.log = {};
-    ++current_epoch;
+    begin_epoch();
 }
 
 void describe_process(format::Header& header, const Startup& start) {
@@ -124,7 +124,7 @@ void stop_recording(std::string_view why) noexcept {
     if (Process* process = current_process.exchange(nullptr)) {
         format::publish(process->recorder.header().magic, std::uint64_t{0});
     }
-    ++current_epoch;
+    begin_epoch();
     watchdog::say({"not recording: ", why});
 }
 
@@ -138,7 +138,7 @@ ROLLCALL_EXPORT int dlclose(void* handle) noexcept {
     static const auto next = reinterpret_cast<int (*)(void*)>(next_global("dlclose"));
     const std::uint64_t unloads = library_unloads();
     const int result = next(handle);
-    if (library_unloads() != unloads) ++current_epoch;
+    if (library_unloads() != unloads) begin_epoch();
     return result;
 }
 

@@ -40,6 +40,12 @@ struct Local {
 inline constinit std::atomic<Process*> current_process = nullptr;
 // Grows when what the threads have cached stops being true: on a fork, when recording stops, or a library is unloaded.
 inline constinit std::atomic<std::uint64_t> current_epoch = 1;
+// Grows then too, and whenever a library's handle changes its meaning. A memo from before then is void.
+inline constinit std::atomic<std::uint64_t> memo_epoch = 1;
+inline void begin_epoch() {
+    ++current_epoch;
+    ++memo_epoch;
+}
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local Local this_thread;
 
 // Sets a thread's flag for the length of a block.

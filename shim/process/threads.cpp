@@ -53,8 +53,6 @@ void take_place(Local& local, OwnThread& own) {
         ++held->header.unlisted_threads;
         held->header.flags |= format::Header::threads_left;
     }
-    // What was remembered of its calls names it by its old number.
-    if (local.thread != &own.unlisted) own.paths.cache.clear(false);
     local.thread->python_state = python_state;
 }
 

@@ -28,7 +28,7 @@ class BiasedLock {
     [[gnu::always_inline]] static void release(Hold hold) { hold->store(nullptr, std::memory_order_release); }
 
   private:
-    Hold acquire_shared(const void* self);
+    [[gnu::cold, gnu::returns_nonnull]] Hold acquire_shared(const void* self);
 
     std::atomic<const void*> first_thread_ = __builtin_thread_pointer();
     std::atomic<const void*> first_inside_ = nullptr;

@@ -40,10 +40,11 @@ class CallFrame {
     [[gnu::always_inline]] void leave_poll(const Held& held, bool succeeded, bool fruitful) {
         pop();
         if (fruitful || thread_.polling == 0) {
-            format::Record& copy = held->ring.next() = entered();
-            frame().record.serial = copy.serial = ++held->header.calls;
-            if (fruitful) copy.result = result_of(succeeded);
-            held->ring.add();
+            frame().record.serial = ++held->header.calls;
+            held->ring.add([&](format::Record& copy) {
+                copy = entered();
+                if (fruitful) copy.result = result_of(succeeded);
+            });
         }
         if (fruitful) return mark_progress();
         thread_.polling = depth_ + 1;
@@ -77,16 +78,15 @@ class CallFrame {
 
     template <class Amend>
     [[gnu::always_inline]] void log(const Held& held, const format::Record& record, std::string_view text, Amend amend) {
+        const format::Record::Pieces pieces = record.pieces();
         const std::uint64_t first = record.word(0) | ++held->header.calls << format::Record::serial_shift;
-        in_ring_ = &held->ring.next();
-        const auto write = [&](format::Record& copy) __attribute__((always_inline)) {
-            copy = record;
-            copy.set_word(0, first);
-            amend(copy);
+        const auto write = [&](format::Record& place) __attribute__((always_inline)) {
+            place.assign(pieces);
+            place.set_word(0, first);
+            amend(place);
         };
-        write(*in_ring_);
         write(frame().record);
-        held->ring.add(text);
+        in_ring_ = &held->ring.add(write, text);
         push(text);
     }
     [[gnu::always_inline]] void push(std::string_view text) {

@@ -46,11 +46,14 @@ class Recorder {
     class Held {
       public:
         [[gnu::always_inline]] explicit Held(Recorder& recorder) : recorder_(recorder), hold_(recorder.lock_.acquire()) {}
-        [[gnu::always_inline]] ~Held() { BiasedLock::release(hold_); }
+        [[gnu::always_inline]] ~Held() { if (hold_ != nullptr) BiasedLock::release(hold_); }
         Held(const Held&) = delete;
         Held& operator=(const Held&) = delete;
 
         Tables* operator->() const { return &recorder_.tables_; }
+
+        // The same proof, for a function that is not inlined. A wrapper's own can then stay in registers.
+        [[nodiscard, gnu::always_inline]] Held lent() const { return {recorder_, nullptr}; }
 
         // For work that calls MPI, HDF5 or the loader, and does not throw. The tables may change meanwhile.
         template <class Work>
@@ -62,6 +65,8 @@ class Recorder {
         }
 
       private:
+        Held(Recorder& recorder, BiasedLock::Hold hold) : recorder_(recorder), hold_(hold) {}
+
         Recorder& recorder_;
         BiasedLock::Hold hold_;
     };

@@ -26,14 +26,16 @@ class Ring {
           mask_(header.sections[format::ring].capacity - 1),
           head_(header.sections[format::ring].used) {}
 
-    // Where the next record goes. It counts once it is added.
-    [[gnu::always_inline]] format::Record& next() {
-        format::Record& place = slot(head_);
-        __builtin_prefetch(&place + 4, 1);
-        return place;
-    }
-    [[gnu::always_inline]] void add(std::string_view text = {}) {
-        format::publish(head_, text.empty() ? head_ + 1 : append_text(head_ + 1, text));
+    // `write(record)` fills the record in, and it counts only afterwards.
+    template <class Write>
+    [[gnu::always_inline]] format::Record& add(Write write, std::string_view text = {}) {
+        std::uint64_t& head = head_;
+        const std::uint64_t place = head;
+        format::Record& record = slot(place);
+        __builtin_prefetch(&record + 4, 1);
+        write(record);
+        format::publish(head, text.empty() ? place + 1 : append_text(place + 1, text));
+        return record;
     }
 
     // Null unless it is among the latest calls.

@@ -9,7 +9,7 @@
 
 namespace rollcall {
 
-// A key may be present more than once, as when two threads are given one request in turn. Key 0 is not allowed.
+// A key may be present more than once, as when two threads are given one request in turn. A key of all ones is not allowed.
 // Entries move when another is inserted or erased.
 template <class Value>
 class WordMap {
@@ -17,19 +17,21 @@ class WordMap {
     explicit WordMap(std::size_t most) : slots_(std::make_unique<Slot[]>(mask_ + 1)), most_(most) {}
 
     // The oldest with this key, or null.
-    [[gnu::always_inline]] Value* find(std::uint64_t key) const {
+    Value* find(std::uint64_t key) const { return key != no_key ? find_allowed(key) : nullptr; }
+    // For a key that cannot be all ones.
+    [[gnu::always_inline]] Value* find_allowed(std::uint64_t key) const {
         for (std::size_t at = home(key);; at = (at + 1) & mask_) {
             Slot& slot = slots_[at];
-            if (slot.key == key && key != 0) [[likely]] {
+            if (slot.key == key) [[likely]] {
                 return &slot.value;
             }
-            if (slot.key == 0) return nullptr;
+            if (slot.key == no_key) return nullptr;
         }
     }
 
     // Null if the table is full.
     [[gnu::always_inline]] Value* insert(std::uint64_t key, const Value& value) {
-        if (key == 0 || (size_ >= room_ && !grow())) [[unlikely]] {
+        if (key == no_key || (size_ >= room_ && !grow())) [[unlikely]] {
             return nullptr;
         }
         ++size_;
@@ -42,13 +44,13 @@ class WordMap {
     [[gnu::always_inline]] void erase(Value* found) {
         if (found == nullptr) return;
         auto hole = static_cast<std::size_t>(reinterpret_cast<Slot*>(found) - slots_.get());
-        for (std::size_t at = (hole + 1) & mask_; slots_[at].key != 0; at = (at + 1) & mask_) {
+        for (std::size_t at = (hole + 1) & mask_; slots_[at].key != no_key; at = (at + 1) & mask_) {
             if (((at - home(slots_[at].key)) & mask_) >= ((at - hole) & mask_)) {
                 slots_[hole] = slots_[at];
                 hole = at;
             }
         }
-        slots_[hole].key = 0;
+        slots_[hole].key = no_key;
         --size_;
     }
 
@@ -56,12 +58,12 @@ class WordMap {
     template <class Unwanted>
     void erase_if(Unwanted unwanted) {
         for (std::size_t at = 0; at <= mask_; ++at) {
-            while (slots_[at].key != 0 && unwanted(slots_[at].value)) erase(&slots_[at].value);
+            while (slots_[at].key != no_key && unwanted(slots_[at].value)) erase(&slots_[at].value);
         }
     }
 
     void clear() {
-        for (std::size_t at = 0; at <= mask_; ++at) slots_[at].key = 0;
+        for (std::size_t at = 0; at <= mask_; ++at) slots_[at].key = no_key;
         size_ = 0;
     }
 
@@ -69,23 +71,25 @@ class WordMap {
     template <class Visit>
     void each(Visit visit) const {
         for (std::size_t at = 0; at <= mask_; ++at) {
-            if (slots_[at].key != 0) visit(slots_[at].value);
+            if (slots_[at].key != no_key) visit(slots_[at].value);
         }
     }
 
     [[nodiscard]] bool full() const { return size_ >= most_; }
 
   private:
+    static constexpr std::uint64_t no_key = ~std::uint64_t{0};
+
     struct Slot {
         Value value{};
-        std::uint64_t key = 0;
+        std::uint64_t key = no_key;
     };
 
     [[nodiscard]] std::size_t home(std::uint64_t key) const { return (key * 0x9e3779b97f4a7c15U >> 40U) & mask_; }
 
     Slot& free_slot(std::uint64_t key) {
         std::size_t at = home(key);
-        while (slots_[at].key != 0) at = (at + 1) & mask_;
+        while (slots_[at].key != no_key) at = (at + 1) & mask_;
         return slots_[at];
     }
 
@@ -99,9 +103,9 @@ class WordMap {
             mask_ = 2 * count - 1;
             // Starting after a free slot keeps equal keys in their order.
             std::size_t start = 0;
-            while (old[start].key != 0) ++start;
+            while (old[start].key != no_key) ++start;
             for (std::size_t step = 1; step < count; ++step) {
-                if (const Slot& slot = old[(start + step) % count]; slot.key != 0) free_slot(slot.key) = slot;
+                if (const Slot& slot = old[(start + step) % count]; slot.key != no_key) free_slot(slot.key) = slot;
             }
         }
         room_ = most_ < (mask_ + 1) / 2 ? most_ : (mask_ + 1) / 2;
