@@ -193,6 +193,8 @@ enum class Arg : std::uint8_t {
     values,
     callback,
     callback_data,
+
+    limit,
 };
 
 class Parameters {
@@ -202,19 +204,19 @@ class Parameters {
     constexpr Parameters() = default;
     constexpr Parameters(std::initializer_list<Arg> roles) : size_(static_cast<std::uint8_t>(roles.size())) {
         std::ranges::copy(roles, roles_.begin());
+        for (std::size_t place = size_; place-- > 0;) from_end_[static_cast<std::size_t>(roles_[place])] = size_ - place;
     }
 
     [[nodiscard]] constexpr std::size_t size() const { return size_; }
     [[nodiscard]] constexpr Arg operator[](std::size_t place) const { return roles_[place]; }
     // `size()` if no parameter has the role.
     [[nodiscard]] constexpr std::size_t place_of(Arg role) const {
-        std::size_t place = 0;
-        while (place < size_ && roles_[place] != role) ++place;
-        return place;
+        return size_ - from_end_[static_cast<std::size_t>(role)];
     }
 
   private:
     std::array<Arg, most> roles_{};
+    std::array<std::uint8_t, static_cast<std::size_t>(Arg::limit)> from_end_{};  // by role
     std::uint8_t size_ = 0;
 };
 

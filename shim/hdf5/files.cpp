@@ -31,6 +31,7 @@ void note_files_open_at_finalize() {
         .serial = held->header.finalize_serial, .call = Call::Finalize, .path = held->header.finalize_path};
     for (File* file : mpio_files(held)) {
         file->open_at_finalize = true;
+        ++memo_epoch;
         if (file->library->started_before_mpi) held->incidents.add(IncidentKind::early_hdf5, finalize);
         format::Record about = finalize;
         if (file->scope != nullptr) about.scope = file->scope->number;
@@ -106,6 +107,7 @@ void end_file(const Held& held, File& file) {
         if (*scope != nullptr) held->scopes.release(*std::exchange(*scope, nullptr));
     }
     file.closed = true;
+    ++memo_epoch;
     mpio_files(held).erase(&file);
 }
 
@@ -221,7 +223,7 @@ Object* record_file_open(Observed& call, const Operation& operation, Route& rout
         const std::uint64_t inode = identity && identity->inode == 0 ? inode_of(identity->path) : 0;
         const Held held = call.hold();
         Scopes& scopes = held->scopes;
-        if (format::Record* logged = call.in_ring(held); logged != nullptr && inode != 0) logged->extra = inode;
+        if (format::Record* logged = call.in_ring(); logged != nullptr && inode != 0) logged->extra = inode;
         if (opens != nullptr) {
             const std::uint64_t id = mix(opens->id, call.record.position);
             file->scope = scopes.open(ScopeKind::hdf5_file, id, *file->members, call.record, file->name);

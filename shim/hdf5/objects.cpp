@@ -27,6 +27,7 @@ void remove_object(const Held& /*held*/, Object* object) {
     } else if (!object->shadow) {
         --file.ids;
     }
+    if (object->is_planned) ++memo_epoch;
     delete object;
 }
 

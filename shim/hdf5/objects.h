@@ -50,6 +50,7 @@ struct Object {
     MemberNames members;         // of an attribute's type
     int dimensions = 0;          // of a dataset
     bool filtered = false;
+    bool is_planned = false;  // the plan of a transfer may point to it
     // The connector's handle on a file that the symbol wrappers follow. It only adds HDF5's own close.
     bool shadow = false;
     format::PathIndex opened_at = format::PathIndex::unknown;

@@ -34,7 +34,7 @@ class Observed : public CallGuard {
         return succeeded;
     }
 
-    [[gnu::always_inline]] void end(bool succeeded) { leave(hold(), succeeded); }
+    [[gnu::always_inline]] void end(bool succeeded) { leave(succeeded); }
 
     Library& library;
 

@@ -1,12 +1,12 @@
-// Reads and writes that are collective, or have failed.
+// Reads and writes that have no plan yet, are collective, or have failed.
 #include "hdf5/transfers.h"
 
 namespace rollcall::hdf5 {
 
+namespace {
+
 // The ranks must name the same datasets. Their paths may differ if their addresses are equal.
-void record_collective_transfer(Library& library, Call which, std::span<Object* const> datasets, Route& route,
- Caller caller) {
-    Observed call(library, which, caller);
+void enter_collective_transfer(Observed& call, std::span<Object* const> datasets) {
     format::Record& record = call.record;
     record.flags |= format::Record::collective;
     record.tag = static_cast<std::int32_t>(datasets.size());
@@ -28,9 +28,34 @@ void record_collective_transfer(Library& library, Call which, std::span<Object* 
     }
     format::Scope* scope = datasets[0]->file->scope;
     call.begin(scope, scope, several.empty() ? datasets[0]->path : several);
-    const bool succeeded = route.perform();
-    if (!succeeded) note_failed_transfer(record, datasets);
-    call.end(succeeded);
+}
+
+void leave_plan(const format::Record& record, Object& dataset, Caller caller) {
+    PathCache::Entry* known = this_thread.paths->cache.find(caller);
+    TransferPlan plan{record, memo_epoch, &dataset};
+    if (known == nullptr || known->stack.has_python || record.depth != 0 || !has_joined(this_thread)) return;
+    if (dataset.path.empty() || dataset.path.size() >= plan.path.text.size()) return;
+    plan.path.length = static_cast<std::uint8_t>(dataset.path.copy(plan.path.text.data(), dataset.path.size()));
+    dataset.is_planned = true;
+    new (&known->memo) TransferPlan(plan);
+}
+
+}  // namespace
+
+void record_any_transfer(Library& library, Call which, std::span<Object* const> datasets, Route& route, Caller caller) {
+    Object& dataset = *datasets[0];
+    const File& file = *dataset.file;
+    const ScopedFlag inside(this_thread.inside_hdf5, true);
+    Observed call(library, which, caller);
+    if (is_unusual(file)) note_unusual_use(call.record, dataset, false);
+    if (file.parallel && route.transfers_collectively()) {
+        enter_collective_transfer(call, datasets);
+    } else {
+        if (file.scope != nullptr) call.record.scope = file.scope->number;
+        if (!is_unusual(file)) leave_plan(call.record, dataset, caller);
+        call.begin(nullptr, nullptr, dataset.path);
+    }
+    perform_transfer(call, which, datasets, route);
 }
 
 void note_failed_transfer(const format::Record& record, std::span<Object* const> datasets) noexcept {

@@ -7,31 +7,57 @@
 
 namespace rollcall::hdf5 {
 
-void record_collective_transfer(Library& library, Call which, std::span<Object* const> datasets, Route& route,
-                                Caller caller);
+// How an independent transfer of one dataset is logged. It is kept with the call's stack.
+struct TransferPlan {
+    format::Record record;
+    std::uint64_t epoch = 0;
+    const Object* dataset = nullptr;  // where the plan of an MPI call has its symbol, so neither passes for the other
+    format::TextSlot path;
+};
+static_assert(sizeof(TransferPlan) <= sizeof(Memo));
+
+// Leaves a plan if the transfer can have one.
+void record_any_transfer(Library& library, Call which, std::span<Object* const> datasets, Route& route, Caller caller);
 [[gnu::cold]] void note_failed_transfer(const format::Record& record, std::span<Object* const> datasets) noexcept;
+
+class PlannedTransfer : public CallFrame {
+  public:
+    using CallFrame::CallFrame;
+    [[gnu::always_inline]] ~PlannedTransfer() { abandon_if_inside(this_thread.recorder()); }
+    PlannedTransfer(const PlannedTransfer&) = delete;
+    PlannedTransfer& operator=(const PlannedTransfer&) = delete;
+};
+
+// The call has been entered.
+template <std::derived_from<Route> SomeRoute>
+[[gnu::always_inline]] inline void perform_transfer(CallFrame& call, Call which, std::span<Object* const> datasets,
+                                                    SomeRoute& route) {
+    const Object& dataset = *datasets[0];
+    const Stopwatch stopwatch(info(which).shape == Shape::h5_read && !dataset.file->mpio);
+    const bool succeeded = route.perform();
+    stopwatch.note_if_slow(call.entered(), dataset.file->name, dataset.path);
+    if (!succeeded) note_failed_transfer(call.entered(), datasets);
+    call.leave(succeeded);
+}
 
 // The calling thread must be recording, and the first dataset tracked. A program may do this a million times a second,
 // so it is compiled for each kind of route.
 template <std::derived_from<Route> SomeRoute>
 [[gnu::always_inline]] inline void record_transfer(Library& library, Call which, std::span<Object* const> datasets,
                                                    SomeRoute& route, Caller caller) {
+    Local& local = this_thread;
+    const PathCache::Entry* known = local.paths->cache.find(caller);
+    const auto* plan = known != nullptr ? reinterpret_cast<const TransferPlan*>(&known->memo) : nullptr;
     const Object& dataset = *datasets[0];
-    const File& file = *dataset.file;
-    const ScopedFlag inside(this_thread.inside_hdf5, true);
-    if (is_unusual(file)) [[unlikely]] {
-        note_unusual_use(Observed(library, which, caller).record, dataset, false);
+    if (plan == nullptr || plan->epoch != memo_epoch.load(std::memory_order_relaxed) || plan->dataset != &dataset ||
+        plan->record.call != info(which).operation || datasets.size() > 1 || local.thread->depth != 0 ||
+        (dataset.file->parallel && route.transfers_collectively())) [[unlikely]] {
+        return record_any_transfer(library, which, datasets, route, caller);
     }
-    if (file.parallel && route.transfers_collectively()) {
-        return record_collective_transfer(library, which, datasets, route, caller);
-    }
-    Observed call(library, which, caller);
-    call.begin(file.scope, nullptr, dataset.path);
-    const Stopwatch stopwatch(info(which).shape == Shape::h5_read && !file.mpio);
-    const bool succeeded = route.perform();
-    stopwatch.note_if_slow(call.entered(), file.name, dataset.path);
-    if (!succeeded) note_failed_transfer(call.entered(), datasets);
-    call.end(succeeded);
+    const ScopedFlag inside(local.inside_hdf5, true);
+    PlannedTransfer call(*local.thread, caller, 0);
+    call.enter(Observed::hold(), plan->record, plan->path);
+    perform_transfer(call, which, datasets, route);
 }
 
 }  // namespace rollcall::hdf5

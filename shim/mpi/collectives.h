@@ -175,11 +175,7 @@ struct Collective {
         } else {
             call.begin(call.hold());
         }
-        const int result = call.forward();
-        const Held held = call.hold();
-        if (result == 0) call.add_request(held);
-        call.end(held, result);
-        return result;
+        return call.finish(call.forward());
     }
 };
 

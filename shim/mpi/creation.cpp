@@ -126,7 +126,7 @@ int wrap_creation(Symbol& symbol, Word* words, Caller caller) {
             track_child(call, parent, name);
             const std::uint64_t inode = file && file->inode == 0 ? inode_of(file->path) : 0;
             const Held held = call.hold();
-            if (format::Record* logged = call.in_ring(held); logged != nullptr && inode != 0) logged->extra = inode;
+            if (format::Record* logged = call.in_ring(); logged != nullptr && inode != 0) logged->extra = inode;
             if (const Word request = call.get(Arg::new_request)) {
                 call.state.requests.add(held, call.abi.handle_at(request), {.kind = format::HandleKind::request, .flags = format::Handle::active, .call = call.record.call, .path = call.record.path, .scope = call.record.scope, .position = call.record.position}, parent, {});
             }

@@ -83,17 +83,18 @@ struct Message {
             }
         }
         const int result = call.forward();
+        if (!receives_now && !is_poll(which) && result == 0) return call.finish(result);
 
         bool fruitful = true;
         if constexpr (is_poll(which)) fruitful = result != 0 || *call.integers(Arg::flag) != 0;
         const Held held = call.hold();
         if (result != 0) [[unlikely]] {
             if (plan.scope != nullptr) plan.scope->flags |= format::Scope::uncounted;
-        } else if constexpr (!receives_now) {
-            call.add_request(held);
-        } else if (fruitful && !count_receive(plan.channels.in, plan.record.scope) && plan.scope != nullptr &&
-                   plan.request.source != format::no_peer) [[unlikely]] {
-            count_receive(held.lent(), *plan.scope, call.abi(), plan.request, call.word(Arg::status));
+        } else if constexpr (receives_now) {
+            if (fruitful && !count_receive(plan.channels.in, plan.record.scope) && plan.scope != nullptr &&
+                plan.request.source != format::no_peer) [[unlikely]] {
+                count_receive(held.lent(), *plan.scope, call.abi(), plan.request, call.word(Arg::status));
+            }
         }
         call.end(held, result, fruitful);
         return result;

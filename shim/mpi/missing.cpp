@@ -56,11 +56,12 @@ std::pair<int, int> array_lengths(const Abi& abi, const AnyArguments& call) {
     return {sends_in_place ? 0 : size, size};
 }
 
+bool counts_fit(const AnyArguments& call) {
+    const auto all_fit = [&](auto... roles) { return (fits(call.get<std::int64_t>(roles)) && ...); };
+    return all_fit(Arg::count, Arg::send_count, Arg::receive_count, Arg::target_count, Arg::offset_unit);
+}
+
 bool narrow(const Abi& abi, const AnyArguments& call, Arrays& arrays) {
-    for (const Arg role : {Arg::count, Arg::send_count, Arg::receive_count, Arg::target_count, Arg::offset_unit}) {
-        if (!fits(call.get<std::int64_t>(role))) return false;
-    }
-    if (!call.row.has(Arg::send_counts) && !call.row.has(Arg::receive_counts)) return true;
     const auto [sends, receives] = array_lengths(abi, call);
     for (const Arg role : {Arg::send_counts, Arg::send_offsets, Arg::receive_counts, Arg::receive_offsets}) {
         const auto* large = call.get<const std::int64_t*>(role);
@@ -84,6 +85,25 @@ void keep_for_request(Word request, Arrays arrays) {
     (*kept)[request] = std::move(arrays);
 }
 
+// Serves a large-count form by its narrow one.
+int call_narrowed(Symbol& symbol, Word* words, Caller caller) {
+    const AnyArguments call(symbol.call, words);
+    const bool has_arrays = call.row.has(Arg::send_counts) || call.row.has(Arg::receive_counts);
+    if (!has_arrays && counts_fit(call)) return (*symbol.narrow)(words, caller);
+    static const std::optional<Abi> abi = detect_abi();
+    if (!abi) return unavailable;
+    Arrays arrays;
+    bool narrowed = false;
+    guarded([&] { narrowed = counts_fit(call) && narrow(*abi, call, arrays); });
+    if (!narrowed) return abi->err_arg;
+    const int result = (*symbol.narrow)(words, caller);
+    if (result == 0 && !arrays.empty() && makes_request(symbol.call)) {
+        const Word request = call.get(call.row.has(Arg::new_request) ? Arg::new_request : Arg::new_persistent_request);
+        guarded([&] { keep_for_request(abi->handle_at(request), std::move(arrays)); });
+    }
+    return result;
+}
+
 }  // namespace
 
 int call_missing(Symbol& symbol, Word* words, Caller caller) {
@@ -94,19 +114,8 @@ int call_missing(Symbol& symbol, Word* words, Caller caller) {
         return without_info(fewer.data(), caller);
     }
     if (symbol.narrow == nullptr || symbol.narrow->real.address() == nullptr) return unavailable;
-    symbol.handler.store(call_missing, std::memory_order_relaxed);
-    static const std::optional<Abi> abi = detect_abi();
-    if (!abi) return unavailable;
-    Arrays arrays;
-    bool narrowed = false;
-    guarded([&] { narrowed = narrow(*abi, call, arrays); });
-    if (!narrowed) return abi->err_arg;
-    const int result = (*symbol.narrow)(words, caller);
-    if (result == 0 && !arrays.empty() && makes_request(symbol.call)) {
-        const Word request = call.get(call.row.has(Arg::new_request) ? Arg::new_request : Arg::new_persistent_request);
-        guarded([&] { keep_for_request(abi->handle_at(request), std::move(arrays)); });
-    }
-    return result;
+    symbol.handler = call_narrowed;
+    return call_narrowed(symbol, words, caller);
 }
 
 }  // namespace rollcall::mpi

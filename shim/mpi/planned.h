@@ -87,7 +87,14 @@ class Planned : public CallFrame, public Arguments<which> {
         }
     }
     [[gnu::always_inline]] void end(const Held& held, int result, bool fruitful = true) {
-        is_poll(which) ? leave_poll(held, result == 0, fruitful) : leave(held, result == 0);
+        is_poll(which) ? leave_poll(held, result == 0, fruitful) : leave(result == 0);
+    }
+
+    // For a call that counts nothing when it returns.
+    [[gnu::always_inline]] int finish(int result) {
+        if (makes_request(which) && result == 0) add_request(hold());
+        leave(result == 0);
+        return result;
     }
 
     Plan& plan;

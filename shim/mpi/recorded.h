@@ -38,7 +38,7 @@ class Recorded : public CallGuard, public AnyArguments {
         return result;
     }
     int finish(int result) {
-        leave(hold(), result == 0);
+        leave(result == 0);
         return result;
     }
 

@@ -139,9 +139,7 @@ template <Call which>
         update(call.plan.record.scope, scope);
         call.begin(held);
     }
-    const int result = call.forward();
-    call.end(call.hold(), result);
-    return result;
+    return call.finish(call.forward());
 }
 
 struct RequestCall {

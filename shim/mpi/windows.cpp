@@ -146,7 +146,7 @@ int wrap_window_sync(Symbol& symbol, Word* words, Caller caller) {
     const bool fruitful = !poll || result != 0 || *call.get<int*>(Arg::flag) != 0;
     const Held held = call.hold();
     if (window != nullptr && fruitful) guarded([&] { Epochs(held, call, *window).after(result == 0); });
-    poll ? call.leave_poll(held, result == 0, fruitful) : call.leave(held, result == 0);
+    poll ? call.leave_poll(held, result == 0, fruitful) : call.leave(result == 0);
     return result;
 }
 

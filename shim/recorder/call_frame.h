@@ -1,6 +1,7 @@
 // A call in progress on one thread: logged before it is made, and marked when it returns.
 #pragma once
 
+#include <cstring>
 #include <string_view>
 
 #include "common/caller.h"
@@ -19,6 +20,11 @@ class CallFrame {
         log(held, record, text, [](format::Record& /*copy*/) {});
         mark_progress();
     }
+    // For text that is laid out already, and ends in a zero.
+    [[gnu::always_inline]] void enter(const Held& held, const format::Record& record, const format::TextSlot& text) {
+        log(held, record, text, [](format::Record& /*copy*/) {});
+        mark_progress();
+    }
     // As the next collective of a scope.
     [[gnu::always_inline]] void enter(const Held& held, const format::Record& record, format::Scope& scope,
                                       Scopes::Step& step, std::string_view text = {}) {
@@ -26,8 +32,9 @@ class CallFrame {
         held->scopes.sequence(scope, record, step, entered(), text);
         mark_progress();
     }
-    [[gnu::always_inline]] void leave(const Held& held, bool succeeded) {
-        if (format::Record* copy = in_ring(held)) copy->result = result_of(succeeded);
+    // It needs no lock. At worst, a thread that is held up here marks a record that has just taken its own's place.
+    [[gnu::always_inline]] void leave(bool succeeded) {
+        if (format::Record* copy = in_ring()) copy->result = result_of(succeeded);
         pop();
         mark_progress();
     }
@@ -35,7 +42,8 @@ class CallFrame {
     // A poll is logged when it bears fruit, and the first time in a row that it does not.
     [[gnu::always_inline]] void enter_poll(const Held& /*held*/, const format::Record& record) {
         frame().record = record;
-        push({});
+        set_subject(std::string_view());
+        push();
     }
     [[gnu::always_inline]] void leave_poll(const Held& held, bool succeeded, bool fruitful) {
         pop();
@@ -55,7 +63,7 @@ class CallFrame {
     // The call as it was entered.
     [[nodiscard, gnu::always_inline]] const format::Record& entered() const { return frame().record; }
     // The ring's copy, to add what was learnt during the call. Null once overwritten.
-    [[nodiscard, gnu::always_inline]] format::Record* in_ring(const Held& /*held*/) const {
+    [[nodiscard, gnu::always_inline]] format::Record* in_ring() const {
         return in_ring_->word(0) == entered().word(0) ? in_ring_ : nullptr;
     }
 
@@ -76,8 +84,8 @@ class CallFrame {
         return succeeded ? format::Result::succeeded : format::Result::failed;
     }
 
-    template <class Amend>
-    [[gnu::always_inline]] void log(const Held& held, const format::Record& record, std::string_view text, Amend amend) {
+    template <class Text, class Amend>
+    [[gnu::always_inline]] void log(const Held& held, const format::Record& record, const Text& text, Amend amend) {
         const format::Record::Pieces pieces = record.pieces();
         const std::uint64_t first = record.word(0) | ++held->header.calls << format::Record::serial_shift;
         const auto write = [&](format::Record& place) __attribute__((always_inline)) {
@@ -87,17 +95,23 @@ class CallFrame {
         };
         write(frame().record);
         in_ring_ = &held->ring.add(write, text);
-        push(text);
+        set_subject(text);
+        push();
     }
-    [[gnu::always_inline]] void push(std::string_view text) {
+    [[gnu::always_inline]] void set_subject(std::string_view text) {
+        if (text.empty()) {
+            frame().subject.bytes[0] = '\0';
+        } else {
+            frame().subject.assign(text);
+        }
+    }
+    [[gnu::always_inline]] void set_subject(const format::TextSlot& text) {
+        std::memcpy(frame().subject.bytes.data(), text.text.data(), text.text.size());
+    }
+    [[gnu::always_inline]] void push() {
         format::Frame& own = frame();
         own.stack = caller_.address();
         own.return_address = caller_.return_address();
-        if (text.empty()) {
-            own.subject.bytes[0] = '\0';
-        } else {
-            own.subject.assign(text);
-        }
         thread_.depth = depth_ + 1;
         inside_ = true;
     }
@@ -107,7 +121,10 @@ class CallFrame {
     }
     [[gnu::always_inline]] void mark_progress() {
         thread_.polling = 0;
-        format::publish(thread_.progress, thread_.progress + 1);
+        // Only this thread writes it, and on x86-64 stores are seen in order.
+        std::atomic_signal_fence(std::memory_order_release);
+        ++thread_.progress;
+        std::atomic_signal_fence(std::memory_order_release);
     }
 
     format::Thread& thread_;

@@ -33,7 +33,7 @@ class CallGuard : public CallFrame {
     void sequence_late(const Held& held, format::Scope& scope, std::string_view text) {
         record.position = scope.digest.count + 1;
         frame().record = record;
-        if (format::Record* copy = in_ring(held)) *copy = record;
+        if (format::Record* copy = in_ring()) *copy = record;
         held->scopes.sequence(scope, record, text);
     }
 

@@ -38,6 +38,20 @@ class Ring {
         return record;
     }
 
+    // The same for text that is laid out already.
+    template <class Write>
+    [[gnu::always_inline]] format::Record& add(Write write, const format::TextSlot& text) {
+        std::uint64_t& head = head_;
+        const std::uint64_t place = head;
+        format::Record& record = slot(place);
+        __builtin_prefetch(&record + 8, 1);
+        __builtin_prefetch(&record + 9, 1);
+        write(record);
+        reinterpret_cast<format::TextSlot&>(slot(place + 1)) = text;
+        format::publish(head, place + 2);
+        return record;
+    }
+
     // Null unless it is among the latest calls.
     format::Record* latest_with(std::uint64_t serial) {
         for (std::uint64_t place = head_; place-- > 0 && head_ - place <= mask_;) {

@@ -20,14 +20,19 @@ ROWS = {
     "allreduce": ("8-byte MPI_Allreduce", "1.10x"),
     "sendrecv": ("8-byte MPI_Sendrecv", "1.10x"),
     "barrier": ("MPI_Barrier", "1.15x"),
+    "deep_allreduce": ("MPI_Allreduce under 12 frames", "1.15x"),
+    "iallreduce": ("MPI_Iallreduce, MPI_Wait", "1.10x"),
+    "halo": ("MPI_Irecv, MPI_Isend, MPI_Waitall", "1.25x"),
+    "persistent": ("MPI_Startall, MPI_Waitall", "1.20x"),
+    "new_tag": ("MPI_Sendrecv, a new tag each time", "1.25x"),
+    "waitany": ("MPI_Waitany over 8,000 requests", "2x"),
+    "threads": ("MPI_Sendrecv in two threads", "2x"),
     "mpi4py": ("Allreduce from mpi4py", "1.15x"),
     "fortran": ("Allreduce from Fortran", "1.25x"),
     "symbols": ("8-byte H5Dwrite, by symbols", "1.05x"),
     "connector": ("8-byte H5Dwrite, by the connector", "1.15x"),
     "h5py": ("h5py, creating a small dataset", "1.10x"),
     "lammps": ("LAMMPS melt, one step", "1.01x"),
-    "unrepeated": ("MPI_Sendrecv, a new tag each time", "none"),
-    "nonblocking": ("MPI_Irecv, MPI_Isend, MPI_Waitall", "none"),
     "start": ("Start-up and finalize", "+100 ms"),
     "memory": ("Memory and log of a rank", "+8 MiB"),
 }
@@ -39,6 +44,7 @@ class Bench:
         self.debian = Stack("debian-openmpi", folder)
         self.programs = {
             "allreduce": (stack, ["./mpi_calls"], 2),
+            "threads": (stack, ["./mpi_calls", "threads"], 0),
             "mpi4py": (stack, [stack.python, HERE / "python_calls.py", "mpi4py"], 2),
             "symbols": (stack, ["./hdf5_write"], 0),
             "connector": (stack, ["./hdf5_write"], 0),
@@ -48,7 +54,7 @@ class Bench:
         for compiler, *words in (
             ("mpicc", HERE / "compare.c", "-shared", "-fPIC", "-olibcompare.so", "-Wl,--as-needed", "-ldl"),
             ("mpicc", "-c", HERE / "mpi_calls.c"),
-            ("mpif90", "mpi_calls.o", HERE / "allreduce.f90", "./libcompare.so", "-ompi_calls"),
+            ("mpif90", "mpi_calls.o", HERE / "allreduce.f90", "./libcompare.so", "-pthread", "-ompi_calls"),
             ("mpicc", HERE / "hdf5_write.c", "./libcompare.so", "-ohdf5_write", *stack.flags, "-lhdf5"),
             ("mpicc", HERE.parent / "programs/mpi/long_run.c", "-olong_run"),
         ):
@@ -122,7 +128,7 @@ def time_large_reports(programs, folder):
 
 
 def main():
-    programs = ["allreduce", "mpi4py", "symbols", "connector", "h5py", "lammps", "start", "memory", "report"]
+    programs = ["allreduce", "threads", "mpi4py", "symbols", "connector", "h5py", "lammps", "start", "memory", "report"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("libraries", nargs="+", type=Path, help="for LD_PRELOAD, one column each; rollcall's first")
     parser.add_argument("--stack", required=True, help="a conda prefix, or debian-openmpi")

@@ -56,7 +56,7 @@ TEST_CASE("no call is lost when threads join one that had the lock to itself") {
             CallGuard guard(recorder, *thread, ROLLCALL_CALLER, Call::Barrier, format::PathIndex::unknown, 0);
             const Held held = recorder.hold();
             guard.enter(held, *scope);
-            guard.leave(held, true);
+            guard.leave(true);
         }
     };
     {

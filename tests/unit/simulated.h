@@ -57,7 +57,7 @@ class Rank {
         inside->enter(recorder->hold(), *world);
     }
     void leave() {
-        inside->leave(recorder->hold(), true);
+        inside->leave(true);
         inside.reset();
     }
     void make(const Collective& collective) {
