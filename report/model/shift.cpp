@@ -164,6 +164,7 @@ class Pair {
                 if (length == 0 || (best && length <= best->length) || came_back(ahead, shift, at)) continue;
                 const std::uint64_t last_window = std::max(at + shift + window / 2, end_) - shift - window / 2;
                 const bool explains_all = whole && run(ahead, shift, last_window, at).second;
+                if (!explains_all && !clashes_) continue;
                 best = {{ahead, at, shift}, cost + (explains_all ? 0 : cost_of_aftermath), length};
                 if (explains_all) return best;
             }

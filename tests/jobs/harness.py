@@ -78,7 +78,7 @@ class Stack:
             if "import h5py" in source.read_text() and not any(self.bin.parent.glob("lib/python3*/*-packages/h5py")):
                 pytest.skip("this stack has no h5py")
             return [str(self.python), str(source)]
-        compiler = self.bin / (COMPILERS[source.suffix][0] + self.suffix)
+        compiler = self.bin / (COMPILERS[source.suffix.lower()][0] + self.suffix)
         if not compiler.exists():
             pytest.skip("this stack has no compilers")
         binary = self.build_folder / re.sub(r"\W", "", source.parent.name + source.name + "".join(flags)) / source.stem

@@ -1,7 +1,8 @@
 """Faults that users have reported, each with its corrected twin (the argument `fixed`).
 
 In cases.toml: `severity` is the least that the first finding may have; `says` must all occur in it; `apart` are
-ranks that it must set apart; and unless `line` is false it must point at the line marked `culprit`.
+ranks that it must set apart; and unless `line` is false it must point at the line marked `culprit`. A `legal`
+program has no fault, and `flags` go to the compiler.
 """
 
 import re
@@ -56,4 +57,5 @@ def test_the_first_finding_names_the_cause(jobs, name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_corrected_program_is_clean(jobs, name):
-    jobs.run(f"cases/{name}", "fixed", ranks=ranks_of(CASES[name])).assert_clean()
+    program = jobs.stack.program(f"cases/{name}", ["-g", *CASES[name].get("flags", [])])
+    jobs.start_run([*jobs.stack.launcher(ranks_of(CASES[name])), *program, "fixed"]).finish().assert_clean()

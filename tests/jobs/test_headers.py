@@ -7,32 +7,8 @@ import pytest
 from harness import COMPILERS, TESTS
 
 pytestmark = pytest.mark.every_stack
-# What each letter of the table may be in a prototype.
-TYPES = {
-    "c": "MPI_Comm",
-    "f": "MPI_File",
-    "w": "MPI_Win",
-    "C": r"MPI_Comm\*",
-    "F": r"MPI_File\*",
-    "W": r"MPI_Win\*",
-    ">": r"MPI_(Comm|File|Win|Session)\*",
-    "bB": r"void\*",
-    "nm": "int|MPI_Count",
-    "tu": "MPI_Datatype",
-    "NDME": r"(int|MPI_Count|MPI_Aint)\*",
-    "TU": r"MPI_Datatype\*",
-    "rdgshxvka": "int",
-    "o": "MPI_Op",
-    "z": "MPI_Offset",
-    "y": r"char\*",
-    "qpQ": r"MPI_Request\*",
-    "S": r"MPI_Status\*",
-    "?ij": r"int\*",
-    "e": r"MPI_Message\*",
-    "G": "MPI_Group",
-    "l": "int|MPI_Aint|MPI_Count",
-    "_": "(?!double$|float$).*",
-}
+
+SHIM = TESTS.parent / "shim"
 # Functions that take a communicator, file, window or request, and neither wait for another rank nor start anything
 # that another could wait for. The rarer one-sided transfers are covered by the calls that synchronise them.
 UNRECORDED = re.compile(
@@ -70,23 +46,42 @@ def prototypes(stack):
 
 @pytest.fixture(scope="module")
 def table(stack):
-    source = f"""#include "{TESTS.parent}/shim/format/mpi_calls.h"
-        #define X(name, count, shape, letters) @MPI_##name letters;
-        #define L(name, count, shape, letters) @MPI_##name letters; @MPI_##name##_c letters;
+    """The name of each function that is wrapped, with its row and whether it is a large-count form."""
+    source = f"""#include "{SHIM}/format/mpi_calls.h"
+        #include "{SHIM}/format/hdf5_calls.h"
+        #define ROW(name, ...) @MPI_##name name false;
+        #define LARGE(name, ...) ROW(name) @MPI_##name##_c name true;
+        #define FAMILY(first, rows) rows(ROW, LARGE)
+        #define HDF5(name, ...) @name name false;
+        ROLLCALL_MPI_FAMILIES(FAMILY) ROLLCALL_HDF5_CALLS(HDF5)
     """
-    families = re.findall(r"#define (ROLLCALL_MPI_\w+)", (TESTS.parent / "shim/format/mpi_calls.h").read_text())
-    rows = compile_c(stack, source + " ".join(f"{family}(X, L)" for family in families), "-E", "-P")
-    return {name: re.sub(r'["\s]', "", letters) for name, letters in re.findall(r"@(\w+)([^;]*);", rows)}
+    rows = re.findall(r"@(\w+) (\w+) (\w+);", compile_c(stack, source, "-E", "-P"))
+    return {name: (row, large) for name, row, large in rows}
 
 
-def test_each_row_has_the_arguments_of_its_prototype(table, prototypes):
-    shared = table.keys() & prototypes.keys()
-    assert len(shared) > 150
-    for name in shared:
-        assert len(table[name]) == len(prototypes[name]), name
-        for letter, declared in zip(table[name], prototypes[name], strict=True):
-            (pattern,) = [pattern for letters, pattern in TYPES.items() if letter in letters]
-            assert re.fullmatch(pattern, declared), (name, letter, declared)
+def compile_checks(stack, checks):
+    source = "#include <mpi.h>\n#include <hdf5.h>\n"
+    declared = set(re.findall(r"\b(\w+)\s*\(", compile_c(stack, source, "-E", "-P", *stack.flags)))
+    checks = {name: check for name, check in checks.items() if name in declared}
+    # HDF5 hides some functions behind macros of the same names.
+    source += "".join(f"#undef {name}\n" for name in checks if not name.startswith("MPI_"))
+    source += f'#include "{TESTS}/declarations/declarations.h"\n'
+    source += "".join(f"ROLLCALL_CHECK({name}, {row}, {large})\n" for name, (row, large) in checks.items())
+    options = ["-std=c++20", "-fsyntax-only", "-w", f"-I{SHIM}", "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX", *stack.flags]
+    command = [stack.bin / f"mpicxx{stack.suffix}", *options, "-xc++", "-"]
+    done = subprocess.run(command, input=source, env=stack.environment(), capture_output=True, text=True, check=False)
+    return len(checks), re.findall(r"error: (.*)", done.stderr)
+
+
+def test_each_row_fits_its_declaration(stack, table):
+    checked, errors = compile_checks(stack, table)
+    assert checked > 300
+    assert errors == []
+
+
+def test_a_row_that_does_not_fit_is_refused(stack):
+    _, errors = compile_checks(stack, {"MPI_Send": ("Recv", "false"), "H5Dopen2": ("H5Dread", "false")})
+    assert errors == ["static assertion failed: MPI_Send", "static assertion failed: H5Dopen2"]
 
 
 def test_no_call_that_involves_other_ranks_is_missing(table, prototypes):

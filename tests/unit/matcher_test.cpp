@@ -1,5 +1,5 @@
 // Properties of the history and the matcher, on seeded random sequences that outrun the ring.
-#include "model/matcher.h"
+#include "model/line_up.h"
 
 #include <random>
 #include CATCH_HEADER
@@ -40,6 +40,22 @@ model::Run run_of(const std::vector<Script>& scripts, bool finalized) {
 }
 
 const model::Scope& world_of(const model::Run& run) { return run.jobs.front().scopes.front(); }
+
+std::optional<model::Divergence> lined_up(const model::Run& run, model::Trouble trouble) {
+    std::optional<model::Divergence> divergence = model::first_divergence(world_of(run));
+    model::line_up(world_of(run), *run.jobs.front().paths, trouble, divergence);
+    return divergence;
+}
+
+// Every call matches any other, and at line 600 the ranks take turns with line 601.
+Script sums_with_turns(std::size_t rank, int body, int steps) {
+    Script script;
+    for (int step = 0; step < steps; ++step) {
+        script.push_back({.line = static_cast<std::size_t>(step) % 3 == rank ? 600 : 601});
+        for (int line = 1; line <= body; ++line) script.push_back({.line = line});
+    }
+    return script;
+}
 
 template <class Property>
 void for_each_seed(Property property) {
@@ -101,13 +117,41 @@ TEST_CASE("an extra call is found by its line, even where it matches the next") 
         Script longer = script;
         longer.insert(longer.begin() + static_cast<std::ptrdiff_t>(place), script[place])->line = 999;
         const model::Run run = run_of({script, longer, script}, true);
-        const auto divergence = model::first_divergence(world_of(run));
+        const auto divergence = lined_up(run, model::Trouble::none);
         REQUIRE(divergence);
-        const auto extra = model::line_up(*divergence, *run.jobs.front().paths);
+        const auto& extra = divergence->extra;
         REQUIRE(extra);
         CHECK(extra->position == place + 1);
         CHECK(divergence->parties[extra->party].members.front().rank() == 1);
     });
+}
+
+TEST_CASE("a skipped call is found among ranks that take turns at two lines") {
+    for (unsigned seed = 0; seed < 32; ++seed) {
+        CAPTURE(seed);
+        std::mt19937 random(seed);
+        const int body = 2 + static_cast<int>(random() % 6);
+        const int steps = 10 + static_cast<int>(random() % 3000);
+        std::vector scripts{sums_with_turns(0, body, steps), sums_with_turns(1, body, steps), sums_with_turns(2, body, steps)};
+        const std::size_t place = (3 + random() % (steps - 5)) * (body + 1) + 1 + random() % body;
+        Script& skipping = scripts[random() % 3];
+        skipping.erase(skipping.begin() + static_cast<std::ptrdiff_t>(place));
+        const auto divergence = lined_up(run_of(scripts, true), model::Trouble::none);
+        REQUIRE((divergence && divergence->extra));
+        CHECK(divergence->extra->position == place + 1);
+        CHECK(divergence->extra->count == 1);
+    }
+}
+
+TEST_CASE("taking turns is no shift, whatever else has gone wrong") {
+    for (int body = 0; body < 4; ++body) {
+        for (int steps = 1; steps < 12; ++steps) {
+            CAPTURE(body, steps);
+            std::vector scripts{sums_with_turns(0, body, steps), sums_with_turns(1, body, steps), sums_with_turns(2, body, steps)};
+            for (int rank = 0; rank < 3; ++rank) scripts[rank].push_back({.line = 700 + rank});
+            CHECK(!lined_up(run_of(scripts, false), model::Trouble::deadlock));
+        }
+    }
 }
 
 TEST_CASE("calls that match from different lines have not diverged") {

@@ -2,6 +2,7 @@
 #include <csignal>
 #include CATCH_HEADER
 
+#include "load/source_lines.h"
 #include "rules/analyse.h"
 #include "rules/order.h"
 
@@ -37,14 +38,18 @@ struct PlainJob {
         return analyse(run, {}).findings;
     }
 
+    [[nodiscard]] PathId line(std::string_view function, int number) const {
+        return paths->extend(PathId::unknown, paths->python("io.py", function, number, {}));
+    }
+
     std::deque<Process> processes;
-    std::shared_ptr<Paths> paths = std::make_shared<Paths>([](const CodeAddress&) { return std::nullopt; });
+    std::shared_ptr<Paths> paths = std::make_shared<Paths>(load::source_line_resolver());
 };
 
 TEST_CASE("leaks from one line add up, by whatever path it was reached") {
     PlainJob job(1);
-    job.leak_lists(0, 5, job.paths->python("io.py", "save", 7));
-    job.leak_lists(0, 5, job.paths->python("io.py", "<lambda>", 7));
+    job.leak_lists(0, 5, job.line("save", 7));
+    job.leak_lists(0, 5, job.line("<lambda>", 7));
     const Findings findings = job.findings();
     REQUIRE(findings.size() == 1);
     CHECK(std::get<facts::Leak>(findings[0].facts).count == 10);
@@ -53,14 +58,14 @@ TEST_CASE("leaks from one line add up, by whatever path it was reached") {
 
 TEST_CASE("a few left from each of two lines are no leak") {
     PlainJob job(1);
-    job.leak_lists(0, 5, job.paths->python("io.py", "save", 7));
-    job.leak_lists(0, 5, job.paths->python("io.py", "save", 8));
+    job.leak_lists(0, 5, job.line("save", 7));
+    job.leak_lists(0, 5, job.line("save", 8));
     CHECK(job.findings().empty());
 }
 
 TEST_CASE("a crash explains what the other ranks left undone") {
     PlainJob job(2);
-    job.leak_lists(0, 10, job.paths->python("io.py", "save", 7));
+    job.leak_lists(0, 10, job.line("save", 7));
     job.crash(1);
     const Findings findings = job.findings();
     REQUIRE(findings.size() == 1);
@@ -69,7 +74,7 @@ TEST_CASE("a crash explains what the other ranks left undone") {
 
 TEST_CASE("running out of communicators explains the crash that followed") {
     PlainJob job(2);
-    job.leak_lists(1, 2040, job.paths->python("io.py", "save", 7));
+    job.leak_lists(1, 2040, job.line("save", 7));
     job.crash(1);
     const Findings findings = job.findings();
     REQUIRE(findings.size() == 1);

@@ -1,0 +1,130 @@
+"""Faults behind wrappers and libraries: the line where the ranks parted, and the paths that lead to it."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import TESTS, line_of, sites_of
+
+SHAPES = "programs/paths/shapes.c"
+STORIES = "programs/paths/stories.c"
+DRIVER = "programs/paths/driver.py"
+OPTIMISED = ("-g", "-O2", "-fomit-frame-pointer", "-ffree-line-length-none", "-w")
+
+
+def run(jobs, source, argument, **more):
+    flags = [flag for flag in OPTIMISED if source.endswith(".F90") or "free-line" not in flag]
+    return jobs.start_run([*jobs.stack.launcher(3), *jobs.stack.program(source, flags), argument], **more).finish()
+
+
+def lines_of(path):
+    return [(Path(frame["file"]).name, frame["line"]) for frame in path if "line" in frame]
+
+
+def swept_faults(source):
+    """In these programs rank 2 once skips a line, or rank 0 once runs one alone."""
+    for number, text in enumerate((TESTS / source).read_text().splitlines(), 1):
+        if found := re.match(r"\s*if \((usually|stray)\(", text):
+            yield source, number, ("2", "0-1") if found[1] == "usually" else ("0", "1-2")
+
+
+@pytest.mark.parametrize(
+    ("source", "line", "apart"), [*swept_faults("cases/sweep_classes.cpp"), *swept_faults("cases/sweep_modules.F90")]
+)
+def test_one_fault_at_a_time_is_found_at_its_line(jobs, source, line, apart):
+    result = run(jobs, source, line)
+    (first,) = result.faults
+    assert (first["severity"], first["site"]["line"]) == ("error", line), result.err
+    assert {group["ranks"] for group in first["groups"]} == set(apart), result.err
+
+
+@pytest.mark.parametrize("source", ["cases/sweep_classes.cpp", "cases/sweep_modules.F90"])
+def test_without_a_fault_the_swept_program_is_clean(jobs, source):
+    run(jobs, source, 0).assert_clean()
+
+
+@pytest.mark.parametrize("shape", ["recursion", "alloca", "tail", "coroutine"])
+def test_awkward_stacks_give_the_right_line(jobs, shape):
+    first = run(jobs, SHAPES, shape).assert_finding("missing-collective", at=(SHAPES, shape), says=["^rank 0 "])
+    assert first["site"]["line"] == line_of(SHAPES, shape)
+
+
+def test_stacks_that_differ_in_depth_draw_nothing(jobs):
+    result = run(jobs, SHAPES, "uneven!")
+    result.assert_clean()
+    assert result.kinds == []
+
+
+def test_a_full_table_of_paths_says_so_and_still_gives_the_line(jobs):
+    result = run(jobs, SHAPES, "full")
+    result.assert_finding("missing-collective", at=(SHAPES, "recursion"))
+    assert "more call paths than the log holds" in result.err
+
+
+def test_every_format_has_the_path(jobs):
+    first = run(jobs, STORIES, "count").assert_finding("argument-mismatch")
+    wanted = [("stories.c", line_of(STORIES, "caller")), ("stories.c", line_of(STORIES, "count"))]
+    wanted.append(("team.h", line_of("programs/paths/team.h", "shared")))
+    assert lines_of(first["path"]) == lines_of(first["groups"][0]["path"]) == wanted
+    assert [frame["function"] for frame in first["path"]] == ["main", "share_wrong_count", "team_share"]
+    places = [f"{name}:{line}" for name, line in reversed(wanted)]
+    assert " < ".join(places) in jobs.tool("log", "--rank", "0").out
+    assert f"called from {places[1]} < {places[2]}" in jobs.tool("report").out
+    page = jobs.tool("report", "--format", "html").out
+    assert [place for place in places if place not in page] == []
+
+
+def test_a_header_can_be_named_as_a_library(jobs):
+    result = run(jobs, STORIES, "count", env={"ROLLCALL_LIBRARIES": "paths/team.h"})
+    first = result.assert_finding("argument-mismatch", at=(STORIES, "count"))
+    assert first["site"]["called"] == "team_share"
+
+
+def test_a_shift_that_ends_without_a_hang_is_reported(jobs):
+    result = run(jobs, STORIES, "extra")
+    result.assert_finding("missing-collective", at=(STORIES, "extra"), says=["collective 5 of 11", "6 paired the wrong"])
+
+
+@pytest.mark.parametrize(("story", "consequence"), [("skipped", "rank-died"), ("truncates", "call-failed")])
+def test_what_follows_from_a_divergence_comes_after_it(jobs, story, consequence):
+    result = run(jobs, STORIES, story)
+    result.assert_finding("missing-collective", at=(STORIES, story))
+    assert len(result.faults) == 1, result.err
+    assert consequence in result.kinds[1:], result.err
+
+
+@pytest.mark.parametrize(
+    ("story", "kind"), [("unsent", "deadlock"), ("master", "collective-mismatch"), ("crossed", "deadlock")]
+)
+def test_paths_that_part_legally_are_not_blamed(jobs, story, kind):
+    first = run(jobs, STORIES, story).assert_finding(kind)
+    assert first["site"]["line"] == line_of(STORIES, story)
+
+
+@pytest.fixture
+def solver(jobs):
+    """In a folder that looks like a conda environment's."""
+    (jobs.folder / "conda-meta").mkdir()
+    (jobs.folder / "lib").mkdir()
+    library = jobs.folder / "lib/libsolver.so"
+    command = [jobs.stack.bin / f"mpicc{jobs.stack.suffix}", "-g", "-O2", "-shared", "-fPIC", "-o", library]
+    subprocess.run([*command, TESTS / "programs/paths/solver.c"], env=jobs.stack.environment(), check=True)
+    return library
+
+
+def test_python_and_native_frames_are_interleaved(jobs, solver):
+    first = jobs.run(DRIVER, solver, "iterate").assert_finding("collective-mismatch")
+    assert ("driver.py", line_of(DRIVER, "monitor")) in sites_of(first)
+    assert lines_of(first["groups"][0]["path"]) == [
+        ("driver.py", line_of(DRIVER, "iterate")),
+        ("solver.c", line_of("programs/paths/solver.c", "callback")),
+        ("driver.py", line_of(DRIVER, "monitor")),
+    ]
+    assert first["groups"][1]["site"]["called"] == "solver.solver_iterate"
+
+
+def test_a_request_that_an_installed_library_leaves_is_a_note(jobs, solver):
+    result = jobs.run(DRIVER, solver, "announce")
+    result.assert_clean()
+    result.assert_finding("request-not-completed", "note", says=["libsolver.so left a request"])

@@ -1,0 +1,94 @@
+// What follows from a divergence, and what only looks like one.
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "team.h"
+
+static int rank, size;
+
+static void share_wrong_count(void) {
+    int values[2] = {0};
+    team_share(values, rank == 0 ? 1 : 2);  // count
+}
+
+// The extra call does not wait, and the job ends well.
+static void extra_broadcast(void) {
+    int value = 0;
+    for (int step = 0; step < 10; ++step) {
+        if (rank == 0 && step == 4) team_share(&value, 1);  // extra
+        team_share(&value, 1);
+    }
+}
+
+static void crash_on_wrong_sum(void) {
+    for (int step = 0; step < 10; ++step) {
+        if (rank != 1 || step != 4) team_sum(0);  // skipped
+        team_sum(0);
+        const int count = team_sum(step);
+        if (step == 7 && rank == 1 && count != size * step) abort();
+    }
+}
+
+static void truncated_after_skip(void) {
+    int values[64] = {0};
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    for (int step = 0; step < 3; ++step) {
+        if (rank != 1 || step != 1) team_share(values, 64);  // truncates
+        if (MPI_Bcast(values, 1, MPI_INT, 0, MPI_COMM_WORLD) != MPI_SUCCESS) exit(1);
+    }
+}
+
+// The ranks take turns at two lines, which looks just like a shift. Then they deadlock for another reason.
+static void turns_then_deadlock(void) {
+    int value = 0;
+    for (int root = 0; root < 4 * size; ++root) {
+        if (root % size == rank) {
+            MPI_Bcast(&value, 1, MPI_INT, rank, MPI_COMM_WORLD);
+        } else {
+            MPI_Bcast(&value, 1, MPI_INT, root % size, MPI_COMM_WORLD);
+        }
+    }
+    MPI_Recv(&value, 1, MPI_INT, (rank + 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);  // unsent
+}
+
+// Their paths part at the top, for good, so that is not the line to look at.
+static void master(void) {
+    int value = 0;
+    MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    MPI_Barrier(MPI_COMM_WORLD);  // master
+}
+static void worker(void) {
+    int value = 0;
+    MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static void exchange(void) {
+    int values[2] = {0};
+    MPI_Sendrecv(&values[0], 1, MPI_INT, (rank + 1) % size, 0, &values[1], 1, MPI_INT, (rank + size - 1) % size, 0,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+// Rank 1's second exchange answers the others' first, and they are stuck in the second.
+static void crossed_exchanges(void) {
+    for (int step = 0; step < 5; ++step) {
+        if (rank != 1 || step != 2) exchange();  // crossed
+        exchange();
+        team_sum(0);
+    }
+}
+
+int main(int argc, char** argv) {
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (strcmp(argv[1], "count") == 0) share_wrong_count();  // caller
+    if (strcmp(argv[1], "extra") == 0) extra_broadcast();
+    if (strcmp(argv[1], "skipped") == 0) crash_on_wrong_sum();
+    if (strcmp(argv[1], "truncates") == 0) truncated_after_skip();
+    if (strcmp(argv[1], "unsent") == 0) turns_then_deadlock();
+    if (strcmp(argv[1], "master") == 0) rank == 0 ? master() : worker();
+    if (strcmp(argv[1], "crossed") == 0) crossed_exchanges();
+    return MPI_Finalize();
+}
