@@ -7,8 +7,8 @@
 
 #include "doctor/binary.h"
 #include "doctor/probes.h"
-#include "model/owners.h"
 #include "launch/installation.h"
+#include "model/owners.h"
 #include "model/sites.h"
 
 namespace rollcall::doctor {
@@ -79,7 +79,8 @@ class Examiner {
         std::vector<Binary> modules;
         if (!python) modules.push_back(executable);
         for (const std::string& library : loaded.libraries) {
-            if (model::is_mpi_library(library) || model::is_hdf5_library(library) || (!model::is_known_library(library) && !python))
+            if (model::is_mpi_library(library) || model::is_hdf5_library(library) ||
+                (!model::is_known_library(library) && !python))
                 modules.emplace_back(library);
         }
         const bool mpi = judge_mpi(modules, program.settings);

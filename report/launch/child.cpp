@@ -10,8 +10,8 @@
 #include <filesystem>
 #include <map>
 
-#include "watch/kernel.h"
 #include "common/small_file.h"
+#include "watch/kernel.h"
 
 namespace rollcall::launch {
 namespace {

@@ -29,7 +29,8 @@ bool is_installed_library(const std::filesystem::path& module) {
 }
 
 std::string readable(const std::string& symbol) {
-    char* demangled = symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr;
+    char* demangled =
+        symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr;
     std::string name = demangled != nullptr ? demangled : symbol;
     std::free(demangled);  // NOLINT(*-no-malloc)
     return name;
@@ -69,8 +70,10 @@ std::string BinaryLines::symbol(std::uint64_t return_address) const {
 }
 
 std::vector<model::Site> BinaryLines::inlined_frames(std::uint64_t return_address) const {
-    const model::Site outermost{
-        .function = readable(symbol(return_address)), .module = path_, .offset = return_address, .installed = installed_};
+    const model::Site outermost{.function = readable(symbol(return_address)),
+                                .module = path_,
+                                .offset = return_address,
+                                .installed = installed_};
     std::vector<model::Site> frames{outermost};
     std::optional<Unit> unit = module_ != nullptr ? unit_at(module_, return_address - 1) : std::nullopt;
     if (!unit) return frames;
@@ -89,7 +92,8 @@ std::vector<model::Site> BinaryLines::inlined_frames(std::uint64_t return_addres
     model::Site& innermost = frames.back();
     innermost.file = source_path(unit->entry, dwarf_linesrc(line, nullptr, nullptr));
     dwarf_lineno(line, &innermost.line);
-    innermost.line = line_of_fortran_call(module_, unit->entry, unit->bias, return_address, innermost.file, innermost.line);
+    innermost.line =
+        line_of_fortran_call(module_, unit->entry, unit->bias, return_address, innermost.file, innermost.line);
     return frames;
 }
 

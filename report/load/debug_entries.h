@@ -44,7 +44,8 @@ inline std::optional<Unit> unit_at(Dwfl_Module* module, Dwarf_Addr address) {
 inline std::vector<Dwarf_Die> children_of(Dwarf_Die& parent) {
     std::vector<Dwarf_Die> children;
     Dwarf_Die child;
-    for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child)) children.push_back(child);
+    for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child))
+        children.push_back(child);
     return children;
 }
 

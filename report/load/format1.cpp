@@ -103,7 +103,7 @@ class Upgrade {
         return scope;
     }
     static format::Retired convert(const v1::Retired& old) {
-        return {old.members_key, old.scopes,     old.total,
+        return {old.members_key,      old.scopes,     old.total,
                 path(old.created_at), old.created_by, static_cast<std::uint16_t>(old.loose)};
     }
     static format::Channel convert(const v1::Channel& old) {
@@ -149,8 +149,9 @@ class Upgrade {
         std::vector<format::Handle> handles;
         handles.reserve(old_handles.size());
         for (const v1::Handle& old : old_handles) {
-            handles.push_back({old.kind, old.flags, old.call, path(old.site), old.scope, 0, old.destination, old.send_tag,
-                               old.source, old.receive_tag, old.position, old.starts, handles.size() + 1});
+            handles.push_back({old.kind, old.flags, old.call, path(old.site), old.scope, 0, old.destination,
+                               old.send_tag, old.source, old.receive_tag, old.position, old.starts,
+                               handles.size() + 1});
         }
         std::vector<format::Thread> threads;
         std::vector<std::uint64_t> awaited;
@@ -187,27 +188,27 @@ class Upgrade {
 
     [[nodiscard]] format::Header header() const {
         const v1::Observation& seen = old_.observed;
-        format::Header header{.calls = old_.calls,
-                              .job = old_.job,
-                              .host = old_.host,
-                              .program = old_.program,
-                              .pid = old_.pid,
-                              .parent = old_.parent,
-                              .launcher_rank = old_.launcher_rank,
-                              .launcher_size = old_.launcher_size,
-                              .rank = old_.rank,
-                              .ranks = old_.ranks,
-                              .flags = old_.flags,
-                              .exit_status = old_.exit_status,
-                              .stage = old_.stage,
-                              .init_path = path(old_.init_site),
-                              .finalize_path = path(old_.finalize_site),
-                              .exit_path = path(old_.exit_site),
-                              .finalize_serial = serial(old_.finalize_serial),
-                              .observed = {seen.state, seen.died_alone, seen.others_dormant, seen.signal,
-                                           seen.death_order, seen.progress, seen.quiet_ms, seen.timeout_ms,
-                                           seen.stack_progress, seen.cleared_ms, path(seen.cleared_site), seen.answered,
-                                           seen.cleared_call}};
+        format::Header header{
+            .calls = old_.calls,
+            .job = old_.job,
+            .host = old_.host,
+            .program = old_.program,
+            .pid = old_.pid,
+            .parent = old_.parent,
+            .launcher_rank = old_.launcher_rank,
+            .launcher_size = old_.launcher_size,
+            .rank = old_.rank,
+            .ranks = old_.ranks,
+            .flags = old_.flags,
+            .exit_status = old_.exit_status,
+            .stage = old_.stage,
+            .init_path = path(old_.init_site),
+            .finalize_path = path(old_.finalize_site),
+            .exit_path = path(old_.exit_site),
+            .finalize_serial = serial(old_.finalize_serial),
+            .observed = {seen.state, seen.died_alone, seen.others_dormant, seen.signal, seen.death_order, seen.progress,
+                         seen.quiet_ms, seen.timeout_ms, seen.stack_progress, seen.cleared_ms, path(seen.cleared_site),
+                         seen.answered, seen.cleared_call}};
         header.observed.activity.assign(seen.activity.view());
         return header;
     }

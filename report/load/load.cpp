@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <map>
 
-#include "load/source_lines.h"
 #include "common/small_file.h"
+#include "load/source_lines.h"
 
 namespace rollcall::load {
 namespace {

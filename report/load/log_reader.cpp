@@ -57,13 +57,15 @@ HostLog read_host_log(const Source& source, model::Paths& paths) {
     for (std::uint64_t index = 0; index < log.prefix.processes; ++index) {
         const std::string own = source.read(offset, sizeof(Header));
         // An earlier release's header may be shorter than ours.
-        const auto header = read_struct<Header>(std::string_view(own).substr(0, std::max<std::size_t>(read_struct<Header>(own).header_size, shortest_header)));
+        const auto header = read_struct<Header>(std::string_view(own).substr(
+            0, std::max<std::size_t>(read_struct<Header>(own).header_size, shortest_header)));
         const std::uint64_t history = header.history_offset;
         if (offset + std::max<std::uint64_t>(history, shortest_header) > source.size) {
             log.damage = "it is cut short";
             break;
         }
-        if (!fault_in_start(header.magic, header.version).empty() || !sections_fit(header, header.size) || history < shortest_header || history > header.size) {
+        if (!fault_in_start(header.magic, header.version).empty() || !sections_fit(header, header.size) ||
+            history < shortest_header || history > header.size) {
             log.damage = "it is damaged";
             break;
         }

@@ -24,7 +24,8 @@ std::vector<model::PathId> read_paths(const format::Header& header, const Sectio
 
     std::vector<const model::Module*> modules;
     for (const format::Module& module : summary.rows<format::Module>(format::modules)) {
-        const auto id = std::span(module.build_id).first(std::min<std::size_t>(module.build_id_size, module.build_id.size()));
+        const auto id =
+            std::span(module.build_id).first(std::min<std::size_t>(module.build_id_size, module.build_id.size()));
         modules.push_back(paths.module(string(module.path), module.stamp, std::string(id.begin(), id.end())));
     }
     std::vector<model::PlaceId> places;
@@ -41,8 +42,9 @@ std::vector<model::PathId> read_paths(const format::Header& header, const Sectio
     }
     std::vector<model::PathId> by_index;
     for (const format::Path& path : summary.rows<format::Path>(format::paths)) {
-        by_index.push_back(by_index.empty() ? model::PathId::unknown
-                                            : paths.extend(entry_at(by_index, path.caller), entry_at(places, path.place)));
+        by_index.push_back(by_index.empty()
+                               ? model::PathId::unknown
+                               : paths.extend(entry_at(by_index, path.caller), entry_at(places, path.place)));
     }
     return by_index;
 }

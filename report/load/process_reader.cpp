@@ -171,7 +171,8 @@ class RowReader {
 
 // A wait lists MPI's handles. Only now are they looked up.
 void read_awaited_requests(const Header& header, const Sections& summary, const format::Record& wait,
-                           const std::vector<format::Handle>& handles, const RowReader& read, model::Activity& activity) {
+                           const std::vector<format::Handle>& handles, const RowReader& read,
+                           model::Activity& activity) {
     const auto listed = summary.rows<std::uint64_t>(format::awaited);
     const auto count = static_cast<std::uint64_t>(wait.bytes);
     if (wait.extra == 0 || wait.extra > listed.size() || count > listed.size() - (wait.extra - 1)) {
@@ -201,7 +202,8 @@ void read_awaited_epochs(const std::vector<format::Handle>& handles, const RowRe
     }
 }
 
-std::vector<model::Activity> read_activities(const Header& header, const Sections& summary, const std::vector<format::Thread>& threads,
+std::vector<model::Activity> read_activities(const Header& header, const Sections& summary,
+                                             const std::vector<format::Thread>& threads,
                                              const std::vector<format::Handle>& handles, const RowReader& read) {
     std::vector<model::Activity> activities;
     for (std::size_t index = 0; index < threads.size(); ++index) {
@@ -340,8 +342,8 @@ Process read_process(const Header& header, std::string_view summary_bytes, std::
 
     process.read_history = HistoryReader{.read = std::move(read),
                                          .extents = header.sections,
-.base = header.history_offset,
-.checksum = header.history_checksum,
+                                         .base = header.history_offset,
+                                         .checksum = header.history_checksum,
                                          .read_bytes = std::move(read_rest)};
     return process;
 }

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "load/shared_value.h"
 #include "common/small_file.h"
+#include "load/shared_value.h"
 
 namespace rollcall::load {
 namespace {

@@ -32,7 +32,7 @@ void append_scopes(std::string& out, const std::byte* table, std::uint64_t count
 
 // Returns whether that is every call that the process has made.
 bool append_ring(std::string& out, const std::byte* ring, const std::uint64_t& head, std::uint64_t capacity,
-                          std::size_t wanted) {
+                 std::size_t wanted) {
     const std::uint64_t end = format::observe(head);
     const std::uint64_t count = std::min({end, capacity, std::uint64_t{wanted}});
     const std::size_t start = out.size();
@@ -78,7 +78,8 @@ std::string snapshot(std::span<const std::byte> live, Detail detail) {
         if (section == format::scopes) {
             append_scopes(rows, table, count);
         } else if (section == format::ring) {
-            if (!append_ring(rows, table, used, extent.capacity, detail.ring_slots)) header.flags |= Header::history_cut;
+            if (!append_ring(rows, table, used, extent.capacity, detail.ring_slots))
+                header.flags |= Header::history_cut;
         } else if (section == format::archive && !detail.archive) {
             header.flags |= Header::archive_left;
         } else {
@@ -109,14 +110,15 @@ std::string SnapshotWriter::finish(Header header) {
     return std::move(bytes_);
 }
 
-std::uint64_t summary_checksum(std::string_view summary) { return hash_text(summary.substr(offsetof(Header, header_size))); }
+std::uint64_t summary_checksum(std::string_view summary) {
+    return hash_text(summary.substr(offsetof(Header, header_size)));
+}
 
 void seal(std::span<char> snapshot) {
     Header header;
     std::memcpy(&header, snapshot.data(), sizeof(header));
     const std::string_view bytes(snapshot.data(), snapshot.size());
-    const std::size_t history =
-        std::clamp<std::size_t>(header.history_offset, sizeof(header), bytes.size());
+    const std::size_t history = std::clamp<std::size_t>(header.history_offset, sizeof(header), bytes.size());
     header.summary_checksum = summary_checksum(bytes.substr(0, history));
     header.history_checksum = hash_text(bytes.substr(history));
     std::memcpy(snapshot.data(), &header, sizeof(header));

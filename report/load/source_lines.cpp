@@ -28,7 +28,9 @@ std::string python_callee(const model::CodePlace& place, const std::string& line
         if (expression[at] == ')') --depth;
     }
     if (place.columns.end != 0 ? !expression.ends_with(')') : depth == 0) return {};
-    const auto in_name = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter == '.'; };
+    const auto in_name = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || letter == '_' || letter == '.';
+    };
     std::size_t start = bracket;
     while (start > 0 && in_name(expression[start - 1])) --start;
     if (start > 0 && expression[start] != '.') return {};
@@ -54,8 +56,9 @@ class Resolver {
             found = {{.file = place.file, .line = place.line, .function = place.function}};
         } else if (!place.module->path.empty()) {
             const bool calls_native = called != nullptr && called->module != nullptr;
-            found = binary(*place.module).frames(place.return_address,
-                                                 calls_native ? binary(*called->module).symbol(called->return_address) : "");
+            found = binary(*place.module)
+                        .frames(place.return_address,
+                                calls_native ? binary(*called->module).symbol(called->return_address) : "");
         }
         for (model::Site& frame : found) {
             const std::vector<std::string>& lines = source(frame.file);

@@ -30,8 +30,8 @@ void add_call_sites(Dwarf_Die& scope, Dwarf_Addr bias, std::vector<CallSite>& si
         dwarf_formaddr(dwarf_attr(&entry, gnu ? DW_AT_low_pc : DW_AT_call_return_pc, &attribute), &site.after);
         site.after += bias;
         Dwarf_Die callee;
-        if (dwarf_formref_die(dwarf_attr(&entry, gnu ? DW_AT_abstract_origin : DW_AT_call_origin, &attribute), &callee) !=
-            nullptr) {
+        if (dwarf_formref_die(dwarf_attr(&entry, gnu ? DW_AT_abstract_origin : DW_AT_call_origin, &attribute),
+                              &callee) != nullptr) {
             site.callee = linker_name_of(callee);
         }
         sites.push_back(std::move(site));

@@ -5,9 +5,9 @@
 #include <cctype>
 #include <utility>
 
-namespace rollcall::model {
-namespace {
+#include "model/parting.h"
 
+namespace rollcall::model {
 bool is_conditional(const Site& frame) {
     const std::string_view line = frame.source;
     const std::string_view callee = std::string_view(frame.called).substr(frame.called.find_last_of(":.") + 1);
@@ -17,8 +17,6 @@ bool is_conditional(const Site& frame) {
     return frame.in_branch || has_word(line, {"if"}) || has_word(before, {"else", "case", "and", "or"}) || has("&&") ||
            has("||") || has("?");
 }
-
-}  // namespace
 
 bool has_word(std::string_view text, std::initializer_list<std::string_view> words) {
     std::string word;
@@ -34,14 +32,17 @@ bool has_word(std::string_view text, std::initializer_list<std::string_view> wor
 
 std::vector<Site> conditional_frames(const Paths& paths, const Site& site, std::span<const Site> others) {
     const std::vector<Site>& frames = paths.frames(site.path);
-    const auto has_own_route = [&](const Site& other) { return !paths.same_route(other.path, site.path); };
+    const auto has_own_route = [&](const Site& other) {
+        return parting_depth(paths, other.path, site.path).has_value();
+    };
     const bool parted = std::ranges::any_of(others, has_own_route);
     std::vector<Site> found;
     for (std::size_t depth = parted ? site.depth : 0; depth < paths.stages(site.path).size(); ++depth) {
         // A wrapper that the others went through as well did not turn them away.
-        const bool shared = parted && std::ranges::any_of(others, [&](const Site& other) {
-            return std::ranges::find(paths.frames(other.path), frames[depth]) != paths.frames(other.path).end();
-        });
+        const bool shared =
+            parted && std::ranges::any_of(others, [&](const Site& other) {
+                return std::ranges::find(paths.frames(other.path), frames[depth]) != paths.frames(other.path).end();
+            });
         if (!shared && frames[depth].owner == Owner::user && is_conditional(frames[depth])) {
             found.push_back(paths.site_at(site.path, depth));
         }

@@ -49,9 +49,11 @@ std::optional<std::pair<Course, Course>> since_last_together(const Process& one,
                          Course{other, second.first(theirs), second.subspan(theirs)});
     };
     for (std::size_t after = first.size(); after > 0; --after) {
-        if (const auto found = met.find(meeting(one, first[after - 1])); found != met.end()) return split(after, found->second);
+        if (const auto found = met.find(meeting(one, first[after - 1])); found != met.end())
+            return split(after, found->second);
     }
-    const bool from_start = !first.empty() && !second.empty() && first.front().serial == 1 && second.front().serial == 1;
+    const bool from_start =
+        !first.empty() && !second.empty() && first.front().serial == 1 && second.front().serial == 1;
     return from_start ? std::optional(split(1, 1)) : std::nullopt;
 }
 
@@ -77,7 +79,8 @@ class Partners {
         const Way exchange = exchange_of(opening).value_or(0);
         const Calls earlier = waiter_.since.first(&opening - waiter_.since.data());
         const bool has_turns = any_under(partner_.since, exchange);
-        if ((has_turns && openings.size() > 1) || is_behind(exchange, earlier) || has_own_way(exchange)) return std::nullopt;
+        if ((has_turns && openings.size() > 1) || is_behind(exchange, earlier) || has_own_way(exchange))
+            return std::nullopt;
 
         const Entry& instead = has_turns ? latest(partner_) : first_beyond(earlier, opening);
         const std::optional<std::size_t> depth = parting_depth(paths_, opening.path, instead.path);
@@ -92,7 +95,8 @@ class Partners {
   private:
     [[nodiscard]] std::optional<Way> exchange_of(const Entry& call) const {
         const std::vector<Way>& stages = paths_.stages(call.path);
-        const auto found = std::find_if(stages.rbegin(), stages.rend(), [&](Way stage) { return two_way_.contains(stage); });
+        const auto found =
+            std::find_if(stages.rbegin(), stages.rend(), [&](Way stage) { return two_way_.contains(stage); });
         return found != stages.rend() ? std::optional(*found) : std::nullopt;
     }
     [[nodiscard]] bool any_under(Calls calls, Way stage) const {
@@ -206,16 +210,17 @@ void take_sides(const Job& job, Bypass& bypass) {
     constexpr Rank most_read = 128;
     const Paths& paths = *job.paths;
     const auto stage_of = [&](const Bypass::Side& side) { return paths.stages(side.site.path)[side.site.depth]; };
-    const Process& passer = *job.rank(bypass.passing.witness);
     for (Rank rank = 0; rank < job.size(); ++rank) {
         const Process* process = job.rank(rank);
         if (process == nullptr) continue;
         Calls since = process->activities.empty() ? Calls() : process->activities.front().calls;
         if (job.size() <= most_read) {
-            if (const auto courses = since_last_together(*process, passer)) since = courses->first.since;
+            const auto courses = since_last_together(*process, *job.rank(bypass.exchanging.witness));
+            if (courses && !courses->first.since.empty()) since = courses->first.since;
         }
         const auto went = [&](const Bypass::Side& side) {
-            return std::ranges::any_of(since, [&](const Entry& call) { return paths.passes(call.path, stage_of(side)); });
+            return std::ranges::any_of(since,
+                                       [&](const Entry& call) { return paths.passes(call.path, stage_of(side)); });
         };
         // A rank that strayed may have gone on to the exchange, and one that exchanged to the other's line.
         Bypass::Side& odd = bypass.passing_strayed ? bypass.passing : bypass.exchanging;
@@ -241,10 +246,12 @@ std::optional<Bypass> find_bypass(const Job& job, const Waits& waits) {
             const Process* partner = job.rank(need.from->ranks.front());
             if (partner == nullptr || partner == wait.process || !waits.never_acts(partner->rank)) continue;
             // Most pairs in a large job are stuck at the same two places.
-            const PathId there = partner->activities.empty() ? PathId::unknown : partner->activities.front().outermost().path;
+            const PathId there =
+                partner->activities.empty() ? PathId::unknown : partner->activities.front().outermost().path;
             if (tried.size() >= most_pairs || !tried.emplace(need.path, there).second) continue;
             const auto courses = since_last_together(*wait.process, *partner);
-            std::optional<Bypass> bypass = courses ? Partners(job, courses->first, courses->second).find() : std::nullopt;
+            std::optional<Bypass> bypass =
+                courses ? Partners(job, courses->first, courses->second).find() : std::nullopt;
             if (!bypass) continue;
             take_sides(job, *bypass);
             return bypass;

@@ -22,7 +22,8 @@ std::vector<std::vector<Member>> by_whereabouts(const Scope& scope) {
     std::vector<std::vector<Member>> parties;
     parties.reserve(alike.size());
     for (auto& [key, members] : alike) parties.push_back(std::move(members));
-    std::ranges::sort(parties, {}, [](const auto& party) { return std::pair(-std::ssize(party), party.front().rank()); });
+    std::ranges::sort(parties, {},
+                      [](const auto& party) { return std::pair(-std::ssize(party), party.front().rank()); });
     // In a job of many different parts, the odd one out is among the smallest.
     constexpr std::ptrdiff_t most_parties = 64;
     if (std::ssize(parties) > most_parties) parties.erase(parties.begin() + 1, parties.end() - most_parties + 1);
@@ -41,8 +42,9 @@ void line_up(const Scope& scope, const Paths& paths, Trouble trouble, std::optio
     for (const std::vector<Member>& members : parties) lined.parties.push_back({members, Sequence(members.front())});
 
     for (std::size_t other = parties.size() - 1; other > 0 && other + most_pairs >= parties.size(); --other) {
-        std::optional<ExtraCalls> extra = find_shift(lined.parties[0].sequence, lined.parties[other].sequence, paths,
-                                                     {lined.position, lined.values, divergence ? Trouble::deadlock : trouble});
+        std::optional<ExtraCalls> extra =
+            find_shift(lined.parties[0].sequence, lined.parties[other].sequence, paths,
+                       {lined.position, lined.values, divergence ? Trouble::deadlock : trouble});
         if (!extra || (lined.extra && lined.extra->position < extra->position)) continue;
         extra->party *= other;
         lined.extra = extra;

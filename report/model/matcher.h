@@ -21,8 +21,8 @@ struct ExtraCalls {
     std::size_t party;  // that made them
     std::uint64_t position;
     std::uint64_t count;
-    bool reordered = false;       // both made these `count` calls, in different orders
-    std::uint64_t mispaired = 0;  // how many collectives from there on matched all the same
+    bool reordered = false;                      // both made these `count` calls, in different orders
+    std::uint64_t mispaired = 0;                 // how many collectives from there on matched all the same
     std::optional<PathId> rival = std::nullopt;  // other extra calls, which would explain the sequences as well
 };
 

@@ -49,20 +49,24 @@ bool is_scaffolding(std::string_view module) {
 }
 
 bool is_scaffolding(const Site& frame) {
-    return frame.function == "_start" || frame.file.starts_with("<frozen ") || frame.file.ends_with("/runpy.py");
+    // A Fortran compiler makes up a `main` of its own.
+    const bool starts_fortran = frame.function == "main" && has_part(base_name(frame.file), {".f", ".F"});
+    return starts_fortran || frame.function == "_start" || frame.file.starts_with("<frozen ") ||
+           frame.file.ends_with("/runpy.py");
 }
 
 bool is_known_library(std::string_view module) {
     return is_scaffolding(module) || is_in_python_package(module) ||
-           is_named(module, {"libnetcdf", "libpnetcdf", "libcgns", "libboost_mpi", "libpetsc", "libscalapack", "libfftw3",
-                             "libHYPRE", "libdarshan", "libslepc", "libdolfinx", "libadios2"});
+           is_named(module, {"libnetcdf", "libpnetcdf", "libcgns", "libboost_mpi", "libpetsc", "libscalapack",
+                             "libfftw3", "libHYPRE", "libdarshan", "libslepc", "libdolfinx", "libadios2"});
 }
 
 Owner owner_of(const Site& frame, std::string_view libraries) {
     if (named_by_user(libraries, frame.file) || named_by_user(libraries, frame.module)) return Owner::library;
     if (frame.is_python()) {
         if (is_python_library(frame.file)) return Owner::library;
-        return is_in_python_package(frame.file) || has_part(frame.file, {"/lib/python3"}) ? Owner::unknown : Owner::user;
+        return is_in_python_package(frame.file) || has_part(frame.file, {"/lib/python3"}) ? Owner::unknown
+                                                                                          : Owner::user;
     }
     if (is_known_library(frame.module) || is_library_header(frame.file)) return Owner::library;
     return frame.installed || frame.line == 0 ? Owner::unknown : Owner::user;

@@ -56,7 +56,8 @@ bool work_apart(const Job& job, std::span<const Rank> ranks, std::span<const Sit
         if (!depth || *depth >= sites[own].depth) return false;
         const std::uint64_t part = paths.stages(sites[own].path)[*depth];
         for (std::size_t other = 0; other < sites.size(); ++other) {
-            const bool has_been = std::ranges::any_of(taken[other], [&](PathId path) { return paths.passes(path, part); });
+            const bool has_been =
+                std::ranges::any_of(taken[other], [&](PathId path) { return paths.passes(path, part); });
             if (has_been != paths.passes(sites[other].path, part)) return false;
         }
     }

@@ -41,7 +41,8 @@ PlaceId Paths::python(std::string_view file, std::string_view function, int line
     const std::uint64_t key = hash_text(function, hash_text(file, mix(line, mix(columns.first, columns.end))));
     const auto [found, added] = places_by_hash_.try_emplace(key, static_cast<PlaceId>(places_.size()));
     if (added) {
-        places_.push_back({.file = std::string(file), .function = std::string(function), .line = line, .columns = columns});
+        places_.push_back(
+            {.file = std::string(file), .function = std::string(function), .line = line, .columns = columns});
     }
     return found->second;
 }
@@ -103,6 +104,15 @@ const Paths::Resolved& Paths::resolved(PathId path) const {
         result.stages.push_back(stage);
     }
     return result;
+}
+
+bool Paths::same_route(PathId a, PathId b) const {
+    if (a == b || stages(a).empty() || stages(b).empty()) return true;
+    if (is_whole(a) && is_whole(b)) return route(a) == route(b);
+    // It is the outer frames that go missing.
+    const std::size_t known = std::min(stages(a).size(), stages(b).size());
+    const auto inner = [&](PathId path) { return std::span(frames(path)).first(stages(path).size()).last(known); };
+    return std::ranges::equal(inner(a), inner(b));
 }
 
 Site Paths::site_at(PathId path, std::size_t depth) const {

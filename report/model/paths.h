@@ -75,9 +75,7 @@ class Paths {
     // The last of them, or 0.
     [[nodiscard]] std::uint64_t route(PathId path) const { return stages(path).empty() ? 0 : stages(path).back(); }
     // Whether the two came by the same lines, for all that is known.
-    [[nodiscard]] bool same_route(PathId a, PathId b) const {
-        return a == b || !site(a) || !site(b) || (is_whole(a) && is_whole(b) ? route(a) == route(b) : same_line(a, b));
-    }
+    [[nodiscard]] bool same_route(PathId a, PathId b) const;
 
   private:
     struct Node {

@@ -33,7 +33,8 @@ bool Process::done_with_mpi() const {
 
 bool Process::blocked() const {
     const auto stuck = [](const Activity& activity) { return !activity.polling && activity.stalled_ms >= settled_ms; };
-    if (activities.empty() || stopped() || has_unlisted_threads || !std::ranges::all_of(activities, stuck)) return false;
+    if (activities.empty() || stopped() || has_unlisted_threads || !std::ranges::all_of(activities, stuck))
+        return false;
     // Below MPI_THREAD_MULTIPLE no other thread may make a call meanwhile.
     return !concurrent || observed.others_dormant;
 }

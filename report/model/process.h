@@ -81,14 +81,14 @@ struct Process {
     bool exited = false;       // exit() has been called
 
     // What the log lacks.
-    bool untracked = false;     // a table was full, so some scope is not in it
-    bool threads_left = false;  // at some time the table of threads was full
-    bool requests_left = false;  // and that of requests
-    bool paths_cut = false;  // and those of paths
+    bool untracked = false;             // a table was full, so some scope is not in it
+    bool threads_left = false;          // at some time the table of threads was full
+    bool requests_left = false;         // and that of requests
+    bool paths_cut = false;             // and those of paths
     bool has_unlisted_threads = false;  // now
-    bool retired_lost = false;  // the table of retired scopes was full
-    bool archive_left = false;  // the snapshot left the archive out
-    bool scopes_torn = false;   // a scope was copied in mid-change, and is left out
+    bool retired_lost = false;          // the table of retired scopes was full
+    bool archive_left = false;          // the snapshot left the archive out
+    bool scopes_torn = false;           // a scope was copied in mid-change, and is left out
 
     Stage stage = Stage::no_mpi;
     std::int32_t exit_status = 0;

@@ -9,6 +9,9 @@
 #include <map>
 #include <set>
 
+#include "model/conditions.h"
+#include "model/parting.h"
+
 namespace rollcall::model {
 namespace {
 
@@ -46,7 +49,7 @@ class Pair {
         std::vector<Explanation> fitting;
         for (const Suspect& suspect : suspects_) {
             const std::optional<Explanation> shift = best_shift(suspect);
-            if (shift && shift->cost + margin_ <= cost_) fitting.push_back(*shift);
+            if (shift && shift->cost + margin_ <= cost_ && (clashes_ || is_credible(*shift))) fitting.push_back(*shift);
         }
         if (fitting.empty()) return clashes_ ? at_clash() : std::nullopt;
         std::ranges::stable_sort(fitting, {}, &Explanation::cost);
@@ -75,7 +78,9 @@ class Pair {
         std::uint64_t length;  // for how many calls the sequences then line up
     };
 
-    [[nodiscard]] PathId path_of(const ExtraCalls& extra) const { return sides_[extra.party]->at(extra.position).path(); }
+    [[nodiscard]] PathId path_of(const ExtraCalls& extra) const {
+        return sides_[extra.party]->at(extra.position).path();
+    }
     [[nodiscard]] bool same_route(PathId a, PathId b) const { return paths_.same_route(a, b); }
     [[nodiscard]] Routes routes_of(Step a, Step b) const {
         return std::minmax({paths_.route(a->path), paths_.route(b->path)});
@@ -107,7 +112,8 @@ class Pair {
             for (position = std::max(position, place.first); position <= std::min(place.last, end_ - 1); ++position) {
                 if (++steps > most_steps || suspects_.size() > most_suspects) return false;
                 const auto [a, b] = shifted(0, 0, position);
-                if (a && b) same_route(a->path, b->path) ? note_agreement(position, a) : note_difference(position, a, b);
+                if (a && b)
+                    same_route(a->path, b->path) ? note_agreement(position, a) : note_difference(position, a, b);
             }
         }
         return true;
@@ -172,6 +178,29 @@ class Pair {
         return best;
     }
 
+    // Without a clash, the side that made more calls must be waiting for the other to catch up. And if one pair of
+    // twins would explain it all, the other's line must not stand in a branch, as a twin does.
+    [[nodiscard]] bool is_credible(const Explanation& shift) const {
+        const Sequence& ahead = *sides_[shift.extra.party];
+        const Sequence& behind = *sides_[1 - shift.extra.party];
+        if (ahead.member.count() <= behind.member.count()) return false;
+        const PathId other = behind.at(shift.extra.position).path();
+        const std::optional<std::size_t> depth = parting_depth(paths_, path_of(shift.extra), other);
+        return cost_ - shift.cost > cost_of_twins || (depth && !is_conditional(paths_.frames(other)[*depth]));
+    }
+
+    // Whether this side's line comes between the last common one and the other side's, which used to run it too.
+    [[nodiscard]] bool was_passed_over(std::size_t side) const {
+        const PathId own = sides_[side]->at(end_).path();
+        const PathId other = sides_[1 - side]->at(end_).path();
+        const PathId last = sides_[side]->at(end_ - 1).path();
+        const std::optional<std::size_t> depth = parting_depth(paths_, own, other);
+        if (!depth || parting_depth(paths_, own, last) != depth || !agreed_.contains(own)) return false;
+        const auto frame = [&](PathId path) { return paths_.frames(path)[*depth]; };
+        return frame(own).file == frame(other).file && frame(last).line < frame(own).line &&
+               frame(own).line < frame(other).line;
+    }
+
     // The calls that did not match may themselves be the extra ones.
     [[nodiscard]] std::optional<ExtraCalls> at_clash() const {
         const auto [a, b] = shifted(0, 0, end_);
@@ -194,6 +223,9 @@ class Pair {
             }
         }
         if (one_line || in_step > 0) return std::nullopt;
+        for (const std::size_t side : {0, 1}) {
+            if (was_passed_over(side)) return ExtraCalls{side, end_, 1};
+        }
         const std::array skipped{usual_calls_between(0), usual_calls_between(1)};
         if (skipped[0] == skipped[1]) return std::nullopt;
         const std::size_t party = skipped[0] < skipped[1] ? 0 : 1;

@@ -23,7 +23,7 @@ struct Site {
     std::string module;
     std::uint64_t offset = 0;
     std::string called;      // what this line calls on the way to MPI or HDF5, where that is known
-    std::string source;  // the text of the line, if its file can be read
+    std::string source;      // the text of the line, if its file can be read
     bool in_branch = false;  // the line is indented under an `if` or the like
     bool installed = false;  // its module came from a package manager
     Owner owner = Owner::user;

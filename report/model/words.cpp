@@ -58,8 +58,10 @@ void add_peer_arguments(const Scope* scope, const Entry& entry, std::vector<Argu
             all.push_back({"mode", entry.tag == format::lock_exclusive ? "exclusive" : "shared"});
         return;
     }
-    if (call.has(Arg::destination)) all.push_back({"to", peer_name(scope, entry.peer) + " with " + tag_name(entry.tag)});
-    if (call.has(Arg::source)) all.push_back({"from", peer_name(scope, entry.source) + " with " + tag_name(entry.receive_tag)});
+    if (call.has(Arg::destination))
+        all.push_back({"to", peer_name(scope, entry.peer) + " with " + tag_name(entry.tag)});
+    if (call.has(Arg::source))
+        all.push_back({"from", peer_name(scope, entry.source) + " with " + tag_name(entry.receive_tag)});
 }
 
 }  // namespace

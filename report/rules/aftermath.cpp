@@ -12,12 +12,15 @@ Findings aftermath(const Evidence& evidence, const Symptoms& symptoms) {
         each_incident(evidence.job, kind, [&](const Process& process, const Incident& incident) {
             // Libraries try some calls on purpose, so only a failure that stopped the rank counts.
             if (incident.call == Call::Abort && kind == IncidentKind::failed) return;
-            if (++examined > most_examined || (kind == IncidentKind::failed && calls_since(process, incident.serial) > 1)) return;
+            if (++examined > most_examined ||
+                (kind == IncidentKind::failed && calls_since(process, incident.serial) > 1))
+                return;
             if (!symptoms.began_before(process, incident.serial + 1)) return;
             if (!first) first = {{}, kind == IncidentKind::failed ? incident.call : Call::none, incident.text};
             if (first->text == incident.text) first->ranks.add(process.rank);
         });
-        if (first) return {{kind == IncidentKind::failed ? Kind::call_failed : Kind::exception, Severity::note, *first}};
+        if (first)
+            return {{kind == IncidentKind::failed ? Kind::call_failed : Kind::exception, Severity::note, *first}};
     }
     return {};
 }

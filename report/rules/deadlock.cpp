@@ -167,7 +167,8 @@ bool has_unlike_messages(const Job& job, const std::vector<Group>& groups) {
     std::set<std::string> functions;
     for (const Group& group : groups) {
         const std::vector<Activity>& activities = job.rank(group.ranks.front())->activities;
-        if (!group.site || activities.empty() || info(activities.front().outermost().call).has(Trait::collective)) return false;
+        if (!group.site || activities.empty() || info(activities.front().outermost().call).has(Trait::collective))
+            return false;
         functions.insert(group.site->function);
     }
     return functions.size() > 1;

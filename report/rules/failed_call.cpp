@@ -32,7 +32,8 @@ bool led_to_trouble(const Job& job, const Failure& failure, const Symptoms& symp
     const Process& process = *failure.process;
     const Incident& incident = *failure.incident;
     const bool departed = walked_out(process);
-    if ((symptoms.involving(process.rank) == nullptr && !departed) || symptoms.began_before(process, incident.serial))
+    if ((symptoms.involving(process.rank) == nullptr && !departed) ||
+        symptoms.began_before(process, incident.serial + 1))
         return false;
     if (shared_scope(job, process, incident) != nullptr) return true;
     // Libraries try opens and look-ups on purpose, to see whether something exists.

@@ -41,7 +41,8 @@ struct Leftovers {
             } else if (handle.kind == HandleKind::request && handle.active && !handle.cancelled &&
                        !handle.seen_complete && (scope == nullptr || !scope->by_hdf5())) {
                 const std::string library = library_that_made(job, handle);
-                (library.empty() ? requests : requests_by_library[library]).add(process.rank, row::pending_request(job, scope, handle));
+                (library.empty() ? requests : requests_by_library[library])
+                    .add(process.rank, row::pending_request(job, scope, handle));
             }
         }
         for (const ScopeView& scope : process.scopes()) {
@@ -79,7 +80,8 @@ Findings leftovers(const Evidence& evidence, const Symptoms&) {
     if (finalized.size() == job.size() && left.requests.empty() && left.requests_by_library.empty())
         warn(Kind::unread_message, facts::Leftover::message, loose_ends(evidence, finalized));
     for (const auto& [library, groups] : left.requests_by_library) {
-        findings.push_back({Kind::request_not_completed, Severity::note, facts::LibraryRequest{library}, groups.finish()});
+        findings.push_back(
+            {Kind::request_not_completed, Severity::note, facts::LibraryRequest{library}, groups.finish()});
     }
     return findings;
 }

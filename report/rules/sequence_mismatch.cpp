@@ -55,7 +55,8 @@ Finding finding_for(const Job& job, const Scope& scope, const Divergence& diverg
     refine_for_hdf5(witnesses, mismatch, groups);
     const Entry* blamed = mismatch.blamed;
     const bool stuck = stuck_at(scope, divergence.position, mismatch.effect == Effect::derails);
-    const std::optional<Site> culprit = blamed != nullptr ? wording::as_shown(job, job.site(blamed->path), groups) : std::nullopt;
+    const std::optional<Site> culprit =
+        blamed != nullptr ? wording::as_shown(job, job.site(blamed->path), groups) : std::nullopt;
     Finding finding{
         .kind = mismatch.kind,
         .facts = facts::Mismatch{mismatch.how, scope.any(), blamed != nullptr ? std::optional(*blamed) : std::nullopt,
@@ -79,8 +80,10 @@ Finding finding_for(const Job& job, const Scope& scope, const Divergence& diverg
 
 Trouble trouble_in(const Job& job, const Symptoms& symptoms) {
     const auto is_deadlock = [](const Symptom& symptom) { return symptom.finding.kind == Kind::deadlock; };
-    const auto has_failed = [](const Process& process) { return process.is_rank && walked_out(process); };
-    return std::ranges::any_of(symptoms.all, is_deadlock)  ? Trouble::deadlock
+    const auto has_failed = [](const Process& process) {
+        return process.is_rank && (walked_out(process) || (process.observed.died_alone && !process.done_with_mpi()));
+    };
+    return std::ranges::any_of(symptoms.all, is_deadlock)   ? Trouble::deadlock
            : std::ranges::any_of(job.processes, has_failed) ? Trouble::failure
                                                             : Trouble::none;
 }
@@ -108,7 +111,9 @@ Findings find_mismatches(const Evidence& evidence, Caller caller, Trouble troubl
 
 }  // namespace
 
-Findings mismatches(const Evidence& evidence, const Symptoms& symptoms) { return find_mismatches(evidence, Caller::program, trouble_in(evidence.job, symptoms)); }
+Findings mismatches(const Evidence& evidence, const Symptoms& symptoms) {
+    return find_mismatches(evidence, Caller::program, trouble_in(evidence.job, symptoms));
+}
 Findings mismatches_inside_hdf5(const Evidence& evidence, const Symptoms&) {
     return find_mismatches(evidence, Caller::hdf5, Trouble::none);
 }

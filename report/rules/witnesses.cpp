@@ -29,11 +29,7 @@ Entry with_later_path(Entry entry, const Member& member, std::uint64_t position)
 }  // namespace
 
 Witnesses::Witnesses(const Job& of, const Scope& on, const Divergence& at)
-    : job(of),
-      scope(on),
-      divergence(at),
-      extra(at.extra),
-      position(extra ? extra->position : at.position) {
+    : job(of), scope(on), divergence(at), extra(at.extra), position(extra ? extra->position : at.position) {
     for (std::size_t index = 0; index < divergence.parties.size(); ++index) {
         const Party& party = divergence.parties[index];
         // The calls at the start of a stretch say nothing about where in it the difference lies.

@@ -6,9 +6,9 @@
 #include <memory>
 #include <vector>
 
+#include "common/small_file.h"
 #include "load/snapshot.h"
 #include "watch/kernel.h"
-#include "common/small_file.h"
 
 namespace rollcall::watch {
 

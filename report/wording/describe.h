@@ -15,7 +15,7 @@ struct Text {
 
 struct Context {
     const Job& job;
-    bool from_python;  // the line at fault is, which brings in h5py's traps
+    bool from_python;    // the line at fault is, which brings in h5py's traps
     std::string called;  // what the line at fault calls, if that is not the MPI or HDF5 function itself
 
     // Empty for a scope that the log has lost.

@@ -11,7 +11,8 @@ Text describe(const Context&, std::monostate) { return {}; }
 }  // namespace
 
 void put_in_words(const Job& job, Finding& finding) {
-    const Context context{job, finding.culprit && finding.culprit->is_python(), finding.culprit ? finding.culprit->called : ""};
+    const Context context{job, finding.culprit && finding.culprit->is_python(),
+                          finding.culprit ? finding.culprit->called : ""};
     Text text = std::visit([&](const auto& found) { return describe(context, found); }, finding.facts);
     finding.summary = std::move(text.summary);
     finding.advice = std::move(text.advice);

@@ -16,7 +16,8 @@ Groups::Key Groups::key_of(const Group& group) {
 }
 
 void Groups::add(Rank rank, const Group& like) {
-    const auto [group, added] = groups_.try_emplace({key_of(like), like.site ? like.site->path : PathId::unknown}, like);
+    const auto [group, added] =
+        groups_.try_emplace({key_of(like), like.site ? like.site->path : PathId::unknown}, like);
     if (added) group->second.ranks = {};
     group->second.ranks.add(rank);
 }

@@ -100,10 +100,11 @@ Text describe(const Context&, const facts::SilentRanks& silent) {
 }
 
 Text describe(const Context&, const facts::Untracked& untracked) {
-    constexpr std::array losses{"some communicators or requests were not tracked, so calls on them were not checked",
-                                "there were more requests at once than the log holds, so waits for some were not checked",
-                                "there were more threads at once than the log holds, so the waits of some were not seen",
-                                "there were more call paths than the log holds, so some lack their outer frames"};
+    constexpr std::array losses{
+        "some communicators or requests were not tracked, so calls on them were not checked",
+        "there were more requests at once than the log holds, so waits for some were not checked",
+        "there were more threads at once than the log holds, so the waits of some were not seen",
+        "there were more call paths than the log holds, so some lack their outer frames"};
     return {fmt::format("on {}, {}", untracked.ranks.words(), losses.at(static_cast<std::size_t>(untracked.table))),
             "A larger ROLLCALL_MEMORY makes room for more."};
 }
@@ -115,8 +116,9 @@ Text describe(const Context&, const facts::DamagedHistories& damaged) {
 }
 
 Text describe(const Context&, const facts::LibraryRequest& request) {
-    return {request.library + " left a request of its own open at MPI_Finalize",
-            "Unless that call has a counterpart that ends it, this is the library's affair and needs no change of yours."};
+    return {
+        request.library + " left a request of its own open at MPI_Finalize",
+        "Unless that call has a counterpart that ends it, this is the library's affair and needs no change of yours."};
 }
 
 }  // namespace rollcall::wording

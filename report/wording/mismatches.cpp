@@ -22,19 +22,26 @@ Text tell(const Context& context, const Mismatch& mismatch, const facts::Skipped
     Text text{opens_parallel_file(*mismatch.blamed)
                   ? fmt::format("{} {} opening a parallel file ({}) without {}", callers.words(),
                                 callers.verb("is", "are"), on_subject(skipped.call), skipped.others.words())
-                  : fmt::format("{} called {}{}, and {} did not", callers.words(), as_called(context.called, on_subject(skipped.call)),
- in_scope(context, mismatch.scope), skipped.others.words()),
+                  : fmt::format("{} called {}{}, and {} did not", callers.words(),
+                                as_called(context.called, on_subject(skipped.call)), in_scope(context, mismatch.scope),
+                                skipped.others.words()),
               advice_for_lone_call(*mismatch.blamed, context.from_python)};
     // Advice about the MPI call is of no use to someone who called something else.
     if (hides(context.called, on_subject(skipped.call)) && !is_hdf5(mismatch.blamed->programs_call())) {
-        text.advice = fmt::format("{} makes a collective call here, so every rank of the communicator must call it, equally often. Look for a condition that differs between the ranks.", context.called);
+        text.advice = fmt::format(
+            "{} makes a collective call here, so every rank of the communicator must call it, equally often. Look for "
+            "a condition that differs between the ranks.",
+            context.called);
     }
     if (skipped.mispaired > 0) {
         text.advice += fmt::format(
-            " This was collective {} of {} on {}. From here on, {} paired the wrong calls, so do not trust {}, and the line where the ranks stopped is not at fault.",
-            skipped.position, skipped.total, scope_name(context.job, mismatch.scope), skipped.mispaired, skipped.mispaired == 1 ? "its result" : "their results");
+            " This was collective {} of {} on {}. From here on, {} paired the wrong calls, so do not trust {}, and the "
+            "line where the ranks stopped is not at fault.",
+            skipped.position, skipped.total, scope_name(context.job, mismatch.scope), skipped.mispaired,
+            skipped.mispaired == 1 ? "its result" : "their results");
     }
-    if (skipped.rival) text.advice += " The logs fit a call at " + skipped.rival->words() + " on only some ranks equally well.";
+    if (skipped.rival)
+        text.advice += " The logs fit a call at " + skipped.rival->words() + " on only some ranks equally well.";
     return text;
 }
 

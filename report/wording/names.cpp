@@ -18,7 +18,8 @@ std::string signal_name(int signal) {
 
 bool hides(std::string_view called, std::string_view beneath) {
     const auto alike = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
-    return !called.empty() && !std::ranges::equal(called.substr(called.rfind('.') + 1), beneath.substr(beneath.find('_') + 1), alike);
+    return !called.empty() &&
+           !std::ranges::equal(called.substr(called.rfind('.') + 1), beneath.substr(beneath.find('_') + 1), alike);
 }
 
 std::string as_called(const std::string& called, const std::string& beneath) {

@@ -185,7 +185,8 @@ Text describe(const Context& context, const facts::Bypass& bypass) {
                   ? "This line both sends and receives, so the ranks at the other end must run it too, equally often."
                   : "The others went on to exchange messages, and wait for the ranks that are held up here."};
     text.advice += " Look for a condition that differs between the ranks.";
-    if (bypass.rival) text.advice += " The logs fit a call at " + bypass.rival->words() + " on only some ranks equally well.";
+    if (bypass.rival)
+        text.advice += " The logs fit a call at " + bypass.rival->words() + " on only some ranks equally well.";
     return text;
 }
 

@@ -25,7 +25,8 @@ std::string need_in_words(const Job& job, const Need& need) {
     const std::string on = need.scope->kind() == ScopeKind::world ? "" : " on " + where;
     switch (need.what) {
         case Need::What::collective:
-            return fmt::format("for {} to {} {}{}", who, info(need.call).has(Arg::new_persistent_request) ? "start its" : "enter",
+            return fmt::format("for {} to {} {}{}", who,
+                               info(need.call).has(Arg::new_persistent_request) ? "start its" : "enter",
                                info(need.call).name, on);
         case Need::What::close:
             return fmt::format("for {} to close {}", who, where);

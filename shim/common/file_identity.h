@@ -8,8 +8,8 @@
 #include <climits>
 #include <string>
 
-#include "format/hash.h"
 #include "common/saved_errno.h"
+#include "format/hash.h"
 
 namespace rollcall {
 

@@ -78,17 +78,17 @@ struct Header {
     enum Flag : std::uint32_t {
         forked = 1,
         sessions = 2,
-        concurrent = 4,      // MPI_THREAD_MULTIPLE
-        untracked = 8,       // a table was full, so some scope or request is not in the log
-        exiting = 16,        // exit() has been called
-        sees_mpi = 32,       // MPI calls are recorded, not only the connector's operations
-        history_cut = 64,    // snapshot: older calls were left out
-        archive_left = 128,  // snapshot: the archive was left out
-        at_shutdown = 256,   // MPI_Finalize came from the end of the Python interpreter
-        retired_lost = 512,  // the table of retired scopes was full
-        plain_task = 1024,   // started by srun with no MPI plugin
-        paths_cut = 2048,    // the tables of paths ran short, so later ones lack frames or are unknown
-        threads_left = 4096,  // at some time the table of threads was full
+        concurrent = 4,        // MPI_THREAD_MULTIPLE
+        untracked = 8,         // a table was full, so some scope or request is not in the log
+        exiting = 16,          // exit() has been called
+        sees_mpi = 32,         // MPI calls are recorded, not only the connector's operations
+        history_cut = 64,      // snapshot: older calls were left out
+        archive_left = 128,    // snapshot: the archive was left out
+        at_shutdown = 256,     // MPI_Finalize came from the end of the Python interpreter
+        retired_lost = 512,    // the table of retired scopes was full
+        plain_task = 1024,     // started by srun with no MPI plugin
+        paths_cut = 2048,      // the tables of paths ran short, so later ones lack frames or are unknown
+        threads_left = 4096,   // at some time the table of threads was full
         requests_left = 8192,  // at some time the table of requests was full
     };
 

@@ -30,7 +30,7 @@ struct Record {
     std::uint64_t depth : 4 = 0;
     std::uint64_t serial : 52 = 0;    // this process's count of calls
     std::uint64_t position : 52 = 0;  // in the scope's sequence of collectives, from 1; 0 outside it
-    std::uint64_t period : 12 = 0;  // archive: until the scope's next record, each call repeats the one this far back
+    std::uint64_t period : 12 = 0;    // archive: until the scope's next record, each call repeats the one this far back
     Call call = Call::none;
     Call outer = Call::none;  // the HDF5 call that this MPI call serves
     std::uint16_t thread = 0;

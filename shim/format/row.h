@@ -204,7 +204,8 @@ class Parameters {
     constexpr Parameters() = default;
     constexpr Parameters(std::initializer_list<Arg> roles) : size_(static_cast<std::uint8_t>(roles.size())) {
         std::ranges::copy(roles, roles_.begin());
-        for (std::size_t place = size_; place-- > 0;) from_end_[static_cast<std::size_t>(roles_[place])] = size_ - place;
+        for (std::size_t place = size_; place-- > 0;)
+            from_end_[static_cast<std::size_t>(roles_[place])] = size_ - place;
     }
 
     [[nodiscard]] constexpr std::size_t size() const { return size_; }

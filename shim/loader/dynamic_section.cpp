@@ -9,7 +9,8 @@ template <class T>
 const T* table_of(const Module& module, ElfW(Sxword) tag) {
     for (const ElfW(Dyn)* entry = module.dynamic; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
         const std::uintptr_t address = entry->d_un.d_ptr;
-        if (entry->d_tag == tag) return reinterpret_cast<const T*>(address < module.bias ? module.bias + address : address);
+        if (entry->d_tag == tag)
+            return reinterpret_cast<const T*>(address < module.bias ? module.bias + address : address);
     }
     return nullptr;
 }
@@ -48,7 +49,7 @@ void* defined_in(const Module& module, std::string_view name) {
     const char* strings = table_of<char>(module, DT_STRTAB);
     if (symbols == nullptr || strings == nullptr) return nullptr;
     for (auto [at, end] = candidates(module, name); at < end; ++at) {
-        const ElfW(Sym)& symbol = symbols[at];
+        const ElfW(Sym) & symbol = symbols[at];
         if (symbol.st_shndx != SHN_UNDEF && name == strings + symbol.st_name) {
             return reinterpret_cast<void*>(module.bias + symbol.st_value);
         }

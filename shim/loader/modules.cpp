@@ -35,7 +35,8 @@ std::string_view build_id_in(std::uintptr_t notes, const ElfW(Phdr) & segment) {
         const auto& note = *reinterpret_cast<const ElfW(Nhdr)*>(at);
         const std::uintptr_t contents = aligned(at + sizeof(note) + note.n_namesz);
         at = aligned(contents + note.n_descsz);
-        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) && contents + note.n_descsz <= end) {
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+            contents + note.n_descsz <= end) {
             return {reinterpret_cast<const char*>(contents), note.n_descsz};
         }
     }

@@ -38,7 +38,7 @@ Abi open_mpi() {
             .topology_graph = 2,
             .err_arg = 13,
             .slow_groups = true,
-.finalizes_world = false};
+            .finalizes_world = false};
     for (std::size_t op = 0; op < abi.reductions.size(); ++op) {
         std::string name(format::reduction_names[op].substr(4));
         for (char& c : name) c = c == '_' ? c : static_cast<char>(c | 0x20);
@@ -72,7 +72,7 @@ Abi mpich() {
             .topology_graph = 1,
             .err_arg = 12,
             .slow_groups = false,
-.finalizes_world = true};
+            .finalizes_world = true};
     for (std::size_t op = 0; op < abi.reductions.size(); ++op) abi.reductions[op] = 0x58000001 + op;
     return abi;
 }

@@ -4,8 +4,8 @@
 namespace rollcall::mpi {
 namespace {
 
-// A callback that ends in an MPI call may jump to it, and then MPI seems to be the caller. But MPI calls itself by name,
-// and by the profiling names; it reaches a callback through a pointer.
+// A callback that ends in an MPI call may jump to it, and then MPI seems to be the caller. But MPI calls itself by
+// name, and by the profiling names; it reaches a callback through a pointer.
 bool ends_a_callback(const Symbol& symbol, Caller caller) {
     const auto* after = reinterpret_cast<const std::uint8_t*>(caller.return_address());
     const bool by_name = after[-5] == 0xe8 || (after[-6] == 0xff && after[-5] == 0x15);

@@ -18,7 +18,8 @@ void note_own_mismatch(const Held& held, const format::Record& during, Payload s
     guarded([&] {
         held->incidents.add(format::IncidentKind::own_signature, during,
                             "sends " + std::to_string(sent.bytes) + " bytes a rank, and expects " +
-                                std::to_string(received.bytes) + (sent.bytes == received.bytes ? " of another type" : ""));
+                                std::to_string(received.bytes) +
+                                (sent.bytes == received.bytes ? " of another type" : ""));
     });
 }
 

@@ -49,7 +49,8 @@ template <Call which>
             sides.sent = types.payload(held, call.count(Arg::count), call.handle(Arg::type));
         }
     } else if constexpr (shape == Shape::reduce_scatter) {
-        const Spread parts{.count = call.word(Arg::receive_counts), .has_counts = true, .large = call.has_large_counts()};
+        const Spread parts{
+            .count = call.word(Arg::receive_counts), .has_counts = true, .large = call.has_large_counts()};
         std::int64_t total = 0;
         for (int rank = 0; !inter && rank < scope.members.size; ++rank) total += parts.count_for(rank);
         sides.sent = types.payload(held, total, call.handle(Arg::type));
@@ -84,13 +85,13 @@ template <Call which>
 [[gnu::always_inline]] inline void describe_spread(Held& held, const Planning<which>& call, format::Scope& scope) {
     using enum Arg;
     constexpr Shape shape = rollcall::info(which).shape;
-    const std::optional<std::uint64_t> share = balance(
-        held, call.state, scope,
-        {.shape = shape,
-         .root = call.plan.record.peer,
-         .in_place = call.word(shape == Shape::scatterv ? receive_buffer : send_buffer) == call.abi.in_place,
-         .sent = spread_of<send_count, send_counts, send_type, send_types>(call),
-         .received = spread_of<receive_count, receive_counts, receive_type, receive_types>(call)});
+    const std::optional<std::uint64_t> share =
+        balance(held, call.state, scope,
+                {.shape = shape,
+                 .root = call.plan.record.peer,
+                 .in_place = call.word(shape == Shape::scatterv ? receive_buffer : send_buffer) == call.abi.in_place,
+                 .sent = spread_of<send_count, send_counts, send_type, send_types>(call),
+                 .received = spread_of<receive_count, receive_counts, receive_type, receive_types>(call)});
     if (!share) scope.flags |= format::Scope::loose;
     call.plan.record.extra = share.value_or(0);
 }

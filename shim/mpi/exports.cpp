@@ -51,7 +51,8 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
         set_plan_scope(held, plan, planning.scope_handle());
         Body<which>::describe(held, planning);
         if constexpr (has_lasting_plan(info(which))) {
-            all_given<which>(words, planning.abi, [&](auto slot, Word word) { return std::get<slot>(plan.given) = word, true; });
+            all_given<which>(words, planning.abi,
+                             [&](auto slot, Word word) { return std::get<slot>(plan.given) = word, true; });
         }
     }
     Planned<which> call(plan, words, caller, admission.depth);

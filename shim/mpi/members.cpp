@@ -53,8 +53,7 @@ std::optional<format::Members> members_of(State& state, Word local, Word remote,
     // that one call makes have no rank in common.
     constexpr std::int64_t affordable = 1 << 24;
     const int ranks = state.recorder.header().ranks;
-    const bool listed = !state.abi.slow_groups ||
-                        std::int64_t{local_size + remote_size} * ranks <= affordable;
+    const bool listed = !state.abi.slow_groups || std::int64_t{local_size + remote_size} * ranks <= affordable;
     if (!listed && origin == 0 && local_size + remote_size != ranks) return std::nullopt;
     std::vector<std::int32_t> first = translate_first(listed ? local_size : 1, local, world.handle);
     std::vector<std::int32_t> second = translate_first(listed ? remote_size : int{remote != 0}, remote, world.handle);

@@ -67,7 +67,8 @@ struct Message {
             const Held held = call.hold();
             const Ends given = ends_given(call);
             const Ends& before = plan.aimed_at;
-            if ((row.has(Arg::destination) && (given.destination != before.destination || given.send_tag != before.send_tag)) ||
+            if ((row.has(Arg::destination) &&
+                 (given.destination != before.destination || given.send_tag != before.send_tag)) ||
                 (row.has(Arg::source) && (given.source != before.source || given.receive_tag != before.receive_tag))) {
                 aim_plan<which>(held.lent(), plan, given);
             }

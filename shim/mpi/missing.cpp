@@ -7,8 +7,8 @@
 #include <mutex>
 
 #include "mpi/abi.h"
-#include "mpi/query.h"
 #include "mpi/creation.h"
+#include "mpi/query.h"
 #include "process/process.h"
 
 namespace rollcall::mpi {
@@ -49,8 +49,7 @@ std::pair<int, int> array_lengths(const Abi& abi, const AnyArguments& call) {
     int inter = 0;
     int size = 0;
     query::comm_test_inter(comm, &inter);
-    (inter != 0 && call.row.shape != Shape::reduce_scatter ? query::comm_remote_size : query::comm_size)(comm,
-                                                                                                               &size);
+    (inter != 0 && call.row.shape != Shape::reduce_scatter ? query::comm_remote_size : query::comm_size)(comm, &size);
     if (call.row.has(Arg::root) && call.get<int>(Arg::root) != (inter != 0 ? abi.root : rank)) return {0, 0};
     const bool sends_in_place = call.row.shape == Shape::exchangev && call.get(Arg::send_buffer) == abi.in_place;
     return {sends_in_place ? 0 : size, size};

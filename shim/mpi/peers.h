@@ -36,7 +36,8 @@ struct Counters {
 }
 
 [[gnu::always_inline]] inline bool is_wildcard(const format::Handle& receive) {
-    return receive.source == format::any_peer || (receive.receive_tag == format::any_tag && receive.source != format::no_peer);
+    return receive.source == format::any_peer ||
+           (receive.receive_tag == format::any_tag && receive.source != format::no_peer);
 }
 
 // A send counts from before it starts and a receive from after it ends, so a message in flight never looks lost.
@@ -55,7 +56,8 @@ struct Counters {
 }
 
 // Only its status gives a wildcard's sender and tag. `status` is 0 if there is none.
-inline void count_receive(const Held& held, format::Scope& scope, const Abi& abi, const format::Handle& receive, Word status) {
+inline void count_receive(const Held& held, format::Scope& scope, const Abi& abi, const format::Handle& receive,
+                          Word status) {
     const auto field = [status](std::size_t offset) { return *reinterpret_cast<const int*>(status + offset); };
     format::Channel* channel =
         is_wildcard(receive) && status != 0

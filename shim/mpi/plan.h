@@ -66,8 +66,10 @@ template <Call which, std::size_t place = 0, std::size_t slot = 0, class Visit>
     } else if constexpr (!shapes_plan(row, row.parameters[place])) {
         return all_given<which, place + 1, slot>(words, abi, visit);
     } else {
-        constexpr bool is_buffer = row.parameters[place] == Arg::send_buffer || row.parameters[place] == Arg::receive_buffer;
-        return visit(std::integral_constant<std::size_t, slot>(), is_buffer ? Word{words[place] == abi.in_place} : words[place]) &&
+        constexpr bool is_buffer =
+            row.parameters[place] == Arg::send_buffer || row.parameters[place] == Arg::receive_buffer;
+        return visit(std::integral_constant<std::size_t, slot>(),
+                     is_buffer ? Word{words[place] == abi.in_place} : words[place]) &&
                all_given<which, place + 1, slot + 1>(words, abi, visit);
     }
 }

@@ -39,7 +39,8 @@ void set_plan_scope(const Held& held, Plan& plan, Word handle);
 template <Call which>
 [[gnu::always_inline]] inline bool fits(const Plan& plan, const Symbol& symbol, const Word* words) {
     return plan.epoch == memo_epoch.load(std::memory_order_relaxed) && plan.symbol == &symbol &&
-           all_given<which>(words, plan.state->abi, [&](auto slot, Word word) { return std::get<slot>(plan.given) == word; });
+           all_given<which>(words, plan.state->abi,
+                            [&](auto slot, Word word) { return std::get<slot>(plan.given) == word; });
 }
 
 // Nearly every call is the program's own, from a native stack that has made just that call before. Null for any other.

@@ -12,7 +12,8 @@ namespace rollcall::mpi {
 class Recorded : public CallGuard, public AnyArguments {
   public:
     Recorded(Symbol& symbol, Word* words, Caller caller, const Admission& admission)
-        : CallGuard(admission.state->recorder, *this_thread.thread, caller, symbol.call, admission.path, admission.depth),
+        : CallGuard(admission.state->recorder, *this_thread.thread, caller, symbol.call, admission.path,
+                    admission.depth),
           AnyArguments(symbol.call, words),
           state(*admission.state),
           abi(state.abi),

@@ -36,12 +36,18 @@ void Requests::add_slowly(const Held& held, Word key, const format::Handle& made
                           const Counters& channels) {
     if (key == abi_.request_null) return;
     std::uint32_t others = 0;
+    bool shared = false;
     Request* request = known_.find(key);
     if (request != nullptr && !request->has_ended()) {
         const format::Handle& same = *request->handle;
         if (held->threads.all().size() > 1 && held->threads.another_awaits(*this_thread.thread, key)) {
             // That thread's wait has just completed the request that had this handle, and is about to say so.
-            request->has_successor = request->is_unusual = true;
+            shared = request->is_shared = request->is_unusual = true;
+            // Either wait may be the first to say so, and bring the other's status.
+            if (is_wildcard(same) || is_wildcard(made)) {
+                stop_counting(request->live_scope());
+                stop_counting(scope);
+            }
             request = nullptr;
         } else if (same.source == format::no_peer && same.path == made.path && same.scope == made.scope) {
             // MPI gives one handle to every send that has already finished, and some libraries never wait for those.
@@ -57,8 +63,8 @@ void Requests::add_slowly(const Held& held, Word key, const format::Handle& made
     *request->handle = made;
     request->handle->request = key;
     wildcards_ += is_wildcard(made) ? 1 : 0;
-    *request = {request->handle, scope,    channels, others, request->has_successor,
-                others > 0 || request->has_successor || is_wildcard(made)};
+    shared = shared || request->is_shared;
+    *request = {request->handle, scope, channels, others, shared, others > 0 || shared || is_wildcard(made)};
 }
 
 Requests::Request* Requests::new_entry(const Held& held, Word key) {
@@ -86,7 +92,7 @@ void Requests::end(const Held& held, Request& request) {
     request.handle->kind = format::HandleKind::unused;
     request.handle->flags = 0;
     request.is_unusual = false;
-    if (!request.has_successor) return;
+    if (!request.is_shared) return;
     held->remove_handle(*request.handle);
     known_.erase(&request);
 }

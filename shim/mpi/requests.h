@@ -27,8 +27,8 @@ class Requests {
     [[gnu::always_inline]] bool complete(const Held& held, Word key, Word status) {
         const Request* request = known_.find_allowed(key);
         if (request == nullptr || request->is_unusual || (request->handle->flags & format::Handle::active) == 0 ||
-            (request->handle->source != format::no_peer && !count_receive(request->channels.in, request->handle->scope)))
-            [[unlikely]] {
+            (request->handle->source != format::no_peer &&
+             !count_receive(request->channels.in, request->handle->scope))) [[unlikely]] {
             return complete_slowly(held.lent(), key, status);
         }
         finish(*request->handle);
@@ -63,8 +63,8 @@ class Requests {
         format::Scope* scope = nullptr;
         Counters channels;
         std::uint32_t others = 0;  // from the same path, to which MPI gave the same handle
-        bool has_successor = false;  // a later entry has the same handle
-        bool is_unusual = false;     // either of those, or a wildcard
+        bool is_shared = false;    // another entry has the same handle, so this one must go when it ends
+        bool is_unusual = false;   // either of those, or a wildcard
 
         [[nodiscard]] bool has_ended() const { return handle->kind == format::HandleKind::unused; }
         // A request may outlive its communicator, and so the communicator's place in the table.
@@ -79,7 +79,8 @@ class Requests {
     }
     // Null if it is unknown or has ended.
     [[nodiscard]] Request* live(Word key) const;
-    void add_slowly(const Held& held, Word key, const format::Handle& made, format::Scope* scope, const Counters& channels);
+    void add_slowly(const Held& held, Word key, const format::Handle& made, format::Scope* scope,
+                    const Counters& channels);
     bool complete_slowly(const Held& held, Word key, Word status);
     Request* new_entry(const Held& held, Word key);
     void end(const Held& held, Request& request);

@@ -116,7 +116,8 @@ template <Call which>
         fruitful = complete_returned(held, call, given);
     } else if constexpr (row.has(Arg::requests)) {
         for (std::size_t at = 0; at < given.size(); ++at) {
-            call.requests().fail(held.lent(), given[at], call.abi().handle_at(call.word(Arg::requests), at) != given[at]);
+            call.requests().fail(held.lent(), given[at],
+                                 call.abi().handle_at(call.word(Arg::requests), at) != given[at]);
         }
     }
     call.end(held, result, fruitful);
@@ -133,8 +134,8 @@ template <Call which>
         for (std::size_t at = 0, count = request_count(call); at < count; ++at) {
             const Word key = call.abi().handle_at(call.word(Arg::requests), at);
             scope = shape == Shape::start    ? requests.start(held, key)
-                                : shape == Shape::cancel ? requests.cancel(held.lent(), key)
-                                                         : requests.free(held.lent(), key);
+                    : shape == Shape::cancel ? requests.cancel(held.lent(), key)
+                                             : requests.free(held.lent(), key);
         }
         update(call.plan.record.scope, scope);
         call.begin(held);

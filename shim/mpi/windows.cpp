@@ -82,7 +82,7 @@ class Epochs {
     }
     Handle* add(HandleKind kind) {
         Handle* handle = held_->add_handle(
-{.kind = kind, .call = call_.record.call, .path = call_.record.path, .scope = window_.number});
+            {.kind = kind, .call = call_.record.call, .path = call_.record.path, .scope = window_.number});
         if (handle != nullptr) {
             handles_.push_back(handle);
         } else {

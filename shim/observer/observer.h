@@ -54,10 +54,10 @@ class Route {
 
     // These are asked only after a successful open or create, of the new object.
     virtual ObjectKind kind() { return ObjectKind::file; }
-    virtual Id creation_list() { return 0; }           // of a dataset; the observer closes it
-    virtual Id dataspace() { return 0; }               // of a dataset or attribute; the observer closes it
-    virtual Id datatype() { return 0; }                // of an attribute; the observer closes it
-    virtual std::uint64_t address() { return 0; }      // of its header, or 0
+    virtual Id creation_list() { return 0; }                    // of a dataset; the observer closes it
+    virtual Id dataspace() { return 0; }                        // of a dataset or attribute; the observer closes it
+    virtual Id datatype() { return 0; }                         // of an attribute; the observer closes it
+    virtual std::uint64_t address() { return 0; }               // of its header, or 0
     virtual std::uint64_t data_offset() { return UINT64_MAX; }  // of a contiguous dataset, or all ones
 
   protected:

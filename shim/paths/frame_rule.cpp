@@ -1,5 +1,5 @@
-// Asks libgcc, which is linked in, for the rule alone. Its own unwinder would also follow the rule, and would crash on a
-// stack that the tables describe wrongly.
+// Asks libgcc, which is linked in, for the rule alone. Its own unwinder would also follow the rule, and would crash on
+// a stack that the tables describe wrongly.
 #include "paths/frame_rule.h"
 
 #include <array>

@@ -35,7 +35,7 @@ struct Stack {
     Origin caller = Origin::program;
     Nesting nesting = Nesting::unknown;
     bool has_python = false;  // its path depends on the interpreter's frames too
-    Memo* memo = nullptr;  // only for the program's own calls
+    Memo* memo = nullptr;     // only for the program's own calls
 };
 
 class PathCache {
@@ -78,7 +78,9 @@ class PathCache {
     [[gnu::always_inline]] static std::uint64_t first_key(Caller caller) {
         return 2 * caller.return_address() + caller.address() * 0xd1b54a32d192ed03U;
     }
-    static std::uint64_t python_key(std::uint64_t native_key, std::uint64_t frames) { return 2 * mix(native_key, frames); }
+    static std::uint64_t python_key(std::uint64_t native_key, std::uint64_t frames) {
+        return 2 * mix(native_key, frames);
+    }
 
     // Leaves `key` as that of the entry, or of the one that is lacking.
     [[gnu::always_inline]] Outcome search(std::uint64_t& key) const {

@@ -90,7 +90,8 @@ PathFinder::Unwound PathFinder::unwind(StackWalk& walk) {
 format::PathIndex PathFinder::add(std::span<const PlacedFrame> frames) {
     std::vector<format::PlaceIndex> places;
     for (const PlacedFrame& frame : frames) {
-        const bool repeats_gap = frame.place == format::PlaceIndex::gap && !places.empty() && places.back() == frame.place;
+        const bool repeats_gap =
+            frame.place == format::PlaceIndex::gap && !places.empty() && places.back() == frame.place;
         if (!repeats_gap) places.push_back(frame.place);
     }
     return recorder_.hold()->paths.add(places);

@@ -28,7 +28,7 @@ class PathFinder {
     struct Unwound {
         Stack stack;
         std::vector<PlacedFrame> frames;  // innermost first
-        std::size_t words = 0;  // how many of the walk's tell this stack from any other
+        std::size_t words = 0;            // how many of the walk's tell this stack from any other
     };
 
     const PathCache::Entry& learn(Caller caller, ThreadPaths& own);

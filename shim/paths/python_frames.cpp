@@ -57,7 +57,8 @@ format::PlaceIndex PythonFrames::add(const Held& held, const python::Location& l
 }
 
 format::PlaceIndex PythonFrames::place_of(const python::Frame& frame) {
-    if (const Held held = recorder_.hold(); const format::PlaceIndex* known = places_.find(key_of(frame))) return *known;
+    if (const Held held = recorder_.hold(); const format::PlaceIndex* known = places_.find(key_of(frame)))
+        return *known;
     const python::Location location = interpreter_.locate(frame).value_or(python::Location{});
     const Held held = recorder_.hold();
     const format::PlaceIndex place = add(held, location);

@@ -85,7 +85,8 @@ bool join_recorder() noexcept {
 
     Local& local = this_thread;
     OwnThread& own = *own_thread;
-    if (std::exchange(own.epoch, epoch) != epoch) own.paths.cache.clear(local.thread != nullptr && local.thread->depth > 0);
+    if (std::exchange(own.epoch, epoch) != epoch)
+        own.paths.cache.clear(local.thread != nullptr && local.thread->depth > 0);
     if (std::exchange(local.process, process) != process) local.thread = nullptr;
     local.paths = &own.paths;
     if (local.thread == nullptr || (local.thread == &own.unlisted && own.unlisted.depth == 0)) take_place(local, own);

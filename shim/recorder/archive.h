@@ -35,9 +35,12 @@ class Archive {
     explicit Archive(format::Header& header);
 
     // What the predictor knows a call by. `agreement` is that of `record`.
-    [[nodiscard, gnu::always_inline]] std::uint32_t key_of(const format::Record& record, std::uint64_t agreement) const {
+    [[nodiscard, gnu::always_inline]] std::uint32_t key_of(const format::Record& record,
+                                                           std::uint64_t agreement) const {
         const std::uint64_t detail = coarse_ ? static_cast<std::uint64_t>(record.call) : agreement + record.extra;
-        return static_cast<std::uint32_t>((detail + (static_cast<std::uint64_t>(record.path) << 16U)) * 0x9e3779b97f4a7c15U >> 32U) | 1U;
+        return static_cast<std::uint32_t>(
+                   (detail + (static_cast<std::uint64_t>(record.path) << 16U)) * 0x9e3779b97f4a7c15U >> 32U) |
+               1U;
     }
 
     // The scope's digest already includes the record.

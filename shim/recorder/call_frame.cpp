@@ -1,7 +1,24 @@
 // Ends calls that never returned to their wrappers.
 #include "recorder/call_frame.h"
 
+#include <algorithm>
+
 namespace rollcall {
+namespace {
+
+// Which of them have ended is not known.
+void give_up_requests(const Held& held, format::Thread& thread, const format::Record& wait) {
+    const std::uint64_t* first = held->threads.awaited(thread, 0);
+    const std::span awaited(first, std::min<std::size_t>(wait.bytes, thread.most_awaited));
+    for (format::Handle& handle : held->handles.used()) {
+        if (handle.kind != format::HandleKind::request || std::ranges::find(awaited, handle.request) == awaited.end())
+            continue;
+        handle.flags |= format::Handle::cancelled;
+        if (format::Scope* scope = held->scopes.numbered(handle.scope)) scope->flags |= format::Scope::uncounted;
+    }
+}
+
+}  // namespace
 
 void CallFrame::abandon(Recorder& recorder, format::Thread& thread, std::uint8_t depth) {
     const Held held = recorder.hold();
@@ -10,7 +27,10 @@ void CallFrame::abandon(Recorder& recorder, format::Thread& thread, std::uint8_t
         if (format::Record* copy = held->ring.latest_with(left.serial)) copy->result = format::Result::failed;
         // Whether its message was sent or taken is not known.
         format::Scope* scope = held->scopes.numbered(left.scope);
-        if (scope != nullptr && info(left.call).shape == Shape::message) scope->flags |= format::Scope::uncounted;
+        if (scope != nullptr && (info(left.call).has(Arg::destination) || info(left.call).has(Arg::source))) {
+            scope->flags |= format::Scope::uncounted;
+        }
+        if (info(left.call).has(Arg::requests) && left.extra != 0) give_up_requests(held, thread, left);
     }
     thread.polling = 0;
     format::publish(thread.progress, thread.progress + 1);

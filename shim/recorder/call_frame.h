@@ -28,7 +28,8 @@ class CallFrame {
     // As the next collective of a scope.
     [[gnu::always_inline]] void enter(const Held& held, const format::Record& record, format::Scope& scope,
                                       Scopes::Step& step, std::string_view text = {}) {
-        log(held, record, text, [position = scope.digest.count + 1](format::Record& copy) { copy.set_word(1, position); });
+        log(held, record, text,
+            [position = scope.digest.count + 1](format::Record& copy) { copy.set_word(1, position); });
         held->scopes.sequence(scope, record, step, entered(), text);
         mark_progress();
     }

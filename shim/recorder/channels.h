@@ -20,7 +20,8 @@ class Channels {
         : pool_(header, format::channels), by_key_(pool_.capacity()), next_(pool_.capacity()) {}
 
     // Null if there is none yet.
-    [[gnu::always_inline]] format::Channel* find(const format::Scope& scope, std::int32_t peer, std::int32_t tag) const {
+    [[gnu::always_inline]] format::Channel* find(const format::Scope& scope, std::int32_t peer,
+                                                 std::int32_t tag) const {
         format::Channel* const* found = by_key_.find(key(scope.number, peer, tag));
         if (found == nullptr && pools(tag)) found = by_key_.find(key(scope.number, peer, format::other_tags));
         return found != nullptr ? *found : nullptr;

@@ -10,7 +10,9 @@ void Incidents::add(IncidentKind kind, const format::Record& during, std::string
                     std::int64_t value, std::uint64_t subject) {
     constexpr int share = 8;
     const bool by_value = kind == IncidentKind::slow;
-    const auto worth = [&](const Incident& incident) { return by_value ? incident.value : static_cast<std::int64_t>(incident.serial); };
+    const auto worth = [&](const Incident& incident) {
+        return by_value ? incident.value : static_cast<std::int64_t>(incident.serial);
+    };
     Incident* place = nullptr;
     int others = 0;
     for (Incident& old : pool_.used()) {

@@ -13,7 +13,8 @@ template <class T>
 class Pool {
   public:
     Pool(format::Header& header, format::Section section)
-        : table_(format::table<T>(header, section)), used_(header.sections[section].used),
+        : table_(format::table<T>(header, section)),
+          used_(header.sections[section].used),
           free_(new T*[table_.size()]) {}
 
     // Null if the table is full.

@@ -45,8 +45,11 @@ class Recorder {
     // The lock, while it is held. It is the only way to the tables, and a function that needs the lock takes one.
     class Held {
       public:
-        [[gnu::always_inline]] explicit Held(Recorder& recorder) : recorder_(recorder), hold_(recorder.lock_.acquire()) {}
-        [[gnu::always_inline]] ~Held() { if (hold_ != nullptr) BiasedLock::release(hold_); }
+        [[gnu::always_inline]] explicit Held(Recorder& recorder)
+            : recorder_(recorder), hold_(recorder.lock_.acquire()) {}
+        [[gnu::always_inline]] ~Held() {
+            if (hold_ != nullptr) BiasedLock::release(hold_);
+        }
         Held(const Held&) = delete;
         Held& operator=(const Held&) = delete;
 

@@ -39,7 +39,8 @@ Scope* Scopes::open(format::ScopeKind kind, std::uint64_t id, const Members& mem
 format::ScopeNumber Scopes::next_number() {
     while (true) {
         const auto number = static_cast<format::ScopeNumber>(++opened_);
-        if (opened_ <= UINT32_MAX || (number != format::ScopeNumber::none && numbered(number) == nullptr)) return number;
+        if (opened_ <= UINT32_MAX || (number != format::ScopeNumber::none && numbered(number) == nullptr))
+            return number;
     }
 }
 

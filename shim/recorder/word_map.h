@@ -9,8 +9,8 @@
 
 namespace rollcall {
 
-// A key may be present more than once, as when two threads are given one request in turn. A key of all ones is not allowed.
-// Entries move when another is inserted or erased.
+// A key may be present more than once, as when two threads are given one request in turn. A key of all ones is not
+// allowed. Entries move when another is inserted or erased.
 template <class Value>
 class WordMap {
   public:

@@ -12,10 +12,10 @@
 #include <ctime>
 #include <span>
 
-#include "format/hash.h"
-#include "format/settings.h"
 #include "common/saved_errno.h"
 #include "common/small_file.h"
+#include "format/hash.h"
+#include "format/settings.h"
 
 namespace rollcall::watchdog {
 namespace {

@@ -12,10 +12,10 @@
 #include <chrono>
 #include <system_error>
 
-#include "format/settings.h"
 #include "common/file_identity.h"
-#include "loader/symbols.h"
 #include "common/small_file.h"
+#include "format/settings.h"
+#include "loader/symbols.h"
 #include "watchdog/spawn.h"
 
 namespace rollcall::watchdog {
@@ -51,7 +51,8 @@ Descriptor open_locked(const std::string& path) {
 void let_watchdog_read(const std::string& folder) {
     const long pid = std::strtol(read_small_file(folder + "/" + format::watchdog_pid_name).c_str(), nullptr, 10);
     int initialized = 0;
-    if (auto* ask = reinterpret_cast<int (*)(int*)>(find_symbol("MPI_Initialized", "PMPI_Comm_rank"))) ask(&initialized);
+    if (auto* ask = reinterpret_cast<int (*)(int*)>(find_symbol("MPI_Initialized", "PMPI_Comm_rank")))
+        ask(&initialized);
     if (pid > 0 && initialized == 0) prctl(PR_SET_PTRACER, pid, 0, 0, 0);
 }
 

@@ -8,10 +8,10 @@
 
 #include <csignal>
 
+#include "common/small_file.h"
 #include "format/settings.h"
 #include "loader/modules.h"
 #include "watchdog/message.h"
-#include "common/small_file.h"
 
 namespace rollcall::watchdog {
 namespace {
@@ -35,7 +35,8 @@ int spawn_and_leave(void* data) {
 }  // namespace
 
 std::string installed_program() {
-    const std::string library = module_at(reinterpret_cast<std::uintptr_t>(&installed_program)).value_or(Module{}).path();
+    const std::string library =
+        module_at(reinterpret_cast<std::uintptr_t>(&installed_program)).value_or(Module{}).path();
     return library.substr(0, library.rfind('/')) + "/../bin/rollcall";
 }
 

@@ -81,7 +81,8 @@ static void* talk(void* communicator) {
     double sent = 1;
     double received = 0;
     for (int call = 0; call < CALLS_A_THREAD; ++call) {
-        MPI_Sendrecv(&sent, 1, MPI_DOUBLE, 0, 0, &received, 1, MPI_DOUBLE, 0, 0, *(MPI_Comm*)communicator, MPI_STATUS_IGNORE);
+        MPI_Sendrecv(&sent, 1, MPI_DOUBLE, 0, 0, &received, 1, MPI_DOUBLE, 0, 0, *(MPI_Comm*)communicator,
+                     MPI_STATUS_IGNORE);
     }
     return NULL;
 }

@@ -89,9 +89,11 @@ consteval bool suits_hdf5(Arg /*role*/) {
 template <class T>
 consteval bool suits(const CallInfo& row, std::size_t& place, bool large) {
     // HDF5's token is two words, and has two roles.
-    if (std::is_class_v<T> && sizeof(T) == 16) return row.parameters[place++] == Arg::unread && row.parameters[place++] == Arg::unread;
+    if (std::is_class_v<T> && sizeof(T) == 16)
+        return row.parameters[place++] == Arg::unread && row.parameters[place++] == Arg::unread;
     const Arg role = row.parameters[place++];
-    return is_word<T> && (role == Arg::unread || (row.api == Api::mpi ? suits_mpi<T>(role, large) : suits_hdf5<T>(role)));
+    return is_word<T> &&
+           (role == Arg::unread || (row.api == Api::mpi ? suits_mpi<T>(role, large) : suits_hdf5<T>(role)));
 }
 
 template <class Result, class... Types>
@@ -99,11 +101,13 @@ consteval bool fits(Call call, bool large, std::type_identity<Result(Types...)> 
     const CallInfo& row = rollcall::info(call);
     std::size_t place = 0;
     // A wrapper reads the sign of the result from as many bits as its row says that it has.
-    const bool result_suits = row.has(Trait::returns_id) ? sizeof(Result) == 8 : sizeof(Result) == 4 || row.shape == Shape::h5_inquire;
+    const bool result_suits =
+        row.has(Trait::returns_id) ? sizeof(Result) == 8 : sizeof(Result) == 4 || row.shape == Shape::h5_inquire;
     return (suits<Types>(row, place, large) && ...) && place == row.parameters.size() && result_suits;
 }
 
 }  // namespace rollcall::declarations
 
-#define ROLLCALL_CHECK(function, row, large) \
-    static_assert(rollcall::declarations::fits(rollcall::Call::row, large, std::type_identity<decltype(function)>()), #function);
+#define ROLLCALL_CHECK(function, row, large)                                                                          \
+    static_assert(rollcall::declarations::fits(rollcall::Call::row, large, std::type_identity<decltype(function)>()), \
+                  #function);

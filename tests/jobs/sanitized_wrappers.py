@@ -9,7 +9,9 @@ SETTINGS = [f"LD_PRELOAD={os.environ['SANITIZED_PRELOAD']}", "ASAN_OPTIONS=detec
 
 
 def run(jobs, source, *arguments, ranks=3):
-    result = jobs.start_run([*jobs.stack.launcher(ranks), "env", *SETTINGS, *jobs.stack.program(source), *arguments]).finish()
+    result = jobs.start_run(
+        [*jobs.stack.launcher(ranks), "env", *SETTINGS, *jobs.stack.program(source), *arguments]
+    ).finish()
     assert "Sanitizer" not in result.err
     assert "runtime error" not in result.err
     return result

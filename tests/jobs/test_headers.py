@@ -59,28 +59,36 @@ def table(stack):
     return {name: (row, large) for name, row, large in rows}
 
 
-def compile_checks(stack, checks):
+def compile_checks(stack, table, checks):
     source = "#include <mpi.h>\n#include <hdf5.h>\n"
     declared = set(re.findall(r"\b(\w+)\s*\(", compile_c(stack, source, "-E", "-P", *stack.flags)))
     checks = {name: check for name, check in checks.items() if name in declared}
     # HDF5 hides some functions behind macros of the same names.
-    source += "".join(f"#undef {name}\n" for name in checks if not name.startswith("MPI_"))
+    source += "".join(f"#undef {name}\n" for name in table if not name.startswith("MPI_"))
     source += f'#include "{TESTS}/declarations/declarations.h"\n'
     source += "".join(f"ROLLCALL_CHECK({name}, {row}, {large})\n" for name, (row, large) in checks.items())
-    options = ["-std=c++20", "-fsyntax-only", "-w", f"-I{SHIM}", "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX", *stack.flags]
+    options = [
+        "-std=c++20",
+        "-fsyntax-only",
+        "-w",
+        f"-I{SHIM}",
+        "-DOMPI_SKIP_MPICXX",
+        "-DMPICH_SKIP_MPICXX",
+        *stack.flags,
+    ]
     command = [stack.bin / f"mpicxx{stack.suffix}", *options, "-xc++", "-"]
     done = subprocess.run(command, input=source, env=stack.environment(), capture_output=True, text=True, check=False)
     return len(checks), re.findall(r"error: (.*)", done.stderr)
 
 
 def test_each_row_fits_its_declaration(stack, table):
-    checked, errors = compile_checks(stack, table)
+    checked, errors = compile_checks(stack, table, table)
     assert checked > 300
     assert errors == []
 
 
-def test_a_row_that_does_not_fit_is_refused(stack):
-    _, errors = compile_checks(stack, {"MPI_Send": ("Recv", "false"), "H5Dopen2": ("H5Dread", "false")})
+def test_a_row_that_does_not_fit_is_refused(stack, table):
+    _, errors = compile_checks(stack, table, {"MPI_Send": ("Recv", "false"), "H5Dopen2": ("H5Dread", "false")})
     assert errors == ["static assertion failed: MPI_Send", "static assertion failed: H5Dopen2"]
 
 

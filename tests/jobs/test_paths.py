@@ -44,10 +44,15 @@ def test_without_a_fault_the_swept_program_is_clean(jobs, source):
     run(jobs, source, 0).assert_clean()
 
 
-@pytest.mark.parametrize("shape", ["recursion", "alloca", "tail", "coroutine"])
+@pytest.mark.parametrize("shape", ["recursion", "alloca", "tail"])
 def test_awkward_stacks_give_the_right_line(jobs, shape):
-    first = run(jobs, SHAPES, shape).assert_finding("missing-collective", at=(SHAPES, shape), says=["^rank 0 "])
-    assert first["site"]["line"] == line_of(SHAPES, shape)
+    run(jobs, SHAPES, shape).assert_finding("missing-collective", at=(SHAPES, shape), says=["^rank 0 "])
+
+
+def test_a_coroutines_own_stack_gives_only_the_innermost_frame(jobs):
+    run(jobs, SHAPES, "coroutine!").assert_clean()
+    lines = {line.split()[-1] for line in jobs.tool("log", "--rank", "0").out.splitlines() if "MPI_Allreduce" in line}
+    assert f"shapes.c:{line_of(SHAPES, 'sum')}" in lines
 
 
 def test_stacks_that_differ_in_depth_draw_nothing(jobs):
@@ -83,7 +88,9 @@ def test_a_header_can_be_named_as_a_library(jobs):
 
 def test_a_shift_that_ends_without_a_hang_is_reported(jobs):
     result = run(jobs, STORIES, "extra")
-    result.assert_finding("missing-collective", at=(STORIES, "extra"), says=["collective 5 of 11", "6 paired the wrong"])
+    result.assert_finding(
+        "missing-collective", at=(STORIES, "extra"), says=["collective 5 of 11", "6 paired the wrong"]
+    )
 
 
 @pytest.mark.parametrize(("story", "consequence"), [("skipped", "rank-died"), ("truncates", "call-failed")])
@@ -95,11 +102,12 @@ def test_what_follows_from_a_divergence_comes_after_it(jobs, story, consequence)
 
 
 @pytest.mark.parametrize(
-    ("story", "kind"), [("unsent", "deadlock"), ("master", "collective-mismatch"), ("crossed", "deadlock")]
+    ("story", "kind"),
+    [("unsent", "deadlock"), ("once", "deadlock"), ("master", "collective-mismatch"), ("crossed", "deadlock")],
 )
 def test_paths_that_part_legally_are_not_blamed(jobs, story, kind):
     first = run(jobs, STORIES, story).assert_finding(kind)
-    assert first["site"]["line"] == line_of(STORIES, story)
+    assert first["site"]["line"] == line_of(STORIES, "unsent" if story == "once" else story)
 
 
 @pytest.fixture

@@ -132,7 +132,8 @@ TEST_CASE("a skipped call is found among ranks that take turns at two lines") {
         std::mt19937 random(seed);
         const int body = 2 + static_cast<int>(random() % 6);
         const int steps = 10 + static_cast<int>(random() % 3000);
-        std::vector scripts{sums_with_turns(0, body, steps), sums_with_turns(1, body, steps), sums_with_turns(2, body, steps)};
+        std::vector scripts{sums_with_turns(0, body, steps), sums_with_turns(1, body, steps),
+                            sums_with_turns(2, body, steps)};
         const std::size_t place = (3 + random() % (steps - 5)) * (body + 1) + 1 + random() % body;
         Script& skipping = scripts[random() % 3];
         skipping.erase(skipping.begin() + static_cast<std::ptrdiff_t>(place));
@@ -147,7 +148,8 @@ TEST_CASE("taking turns is no shift, whatever else has gone wrong") {
     for (int body = 0; body < 4; ++body) {
         for (int steps = 1; steps < 12; ++steps) {
             CAPTURE(body, steps);
-            std::vector scripts{sums_with_turns(0, body, steps), sums_with_turns(1, body, steps), sums_with_turns(2, body, steps)};
+            std::vector scripts{sums_with_turns(0, body, steps), sums_with_turns(1, body, steps),
+                                sums_with_turns(2, body, steps)};
             for (int rank = 0; rank < 3; ++rank) scripts[rank].push_back({.line = 700 + rank});
             CHECK(!lined_up(run_of(scripts, false), model::Trouble::deadlock));
         }

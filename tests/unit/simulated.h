@@ -89,8 +89,8 @@ class Rank {
     [[nodiscard]] format::PathIndex add_path(int line) const {
         const Held held = recorder->hold();
         PathTable& table = held->paths;
-        const std::array places{table.add(format::Place{.file = table.add("model.py"), .function = table.add("step"),
-                                                        .line = static_cast<std::uint32_t>(line)})};
+        const std::array places{table.add(format::Place{
+            .file = table.add("model.py"), .function = table.add("step"), .line = static_cast<std::uint32_t>(line)})};
         return table.add(places);
     }
 

@@ -40,10 +40,10 @@ static void truncated_after_skip(void) {
 }
 
 // The ranks take turns at two lines, which looks just like a shift. Then they deadlock for another reason.
-static void turns_then_deadlock(void) {
+static void turns_then_deadlock(int turns) {
     int value = 0;
     for (int root = 0; root < 4 * size; ++root) {
-        if (root % size == rank) {
+        if (root % size == rank && root < turns) {
             MPI_Bcast(&value, 1, MPI_INT, rank, MPI_COMM_WORLD);
         } else {
             MPI_Bcast(&value, 1, MPI_INT, root % size, MPI_COMM_WORLD);
@@ -87,7 +87,8 @@ int main(int argc, char** argv) {
     if (strcmp(argv[1], "extra") == 0) extra_broadcast();
     if (strcmp(argv[1], "skipped") == 0) crash_on_wrong_sum();
     if (strcmp(argv[1], "truncates") == 0) truncated_after_skip();
-    if (strcmp(argv[1], "unsent") == 0) turns_then_deadlock();
+    if (strcmp(argv[1], "unsent") == 0) turns_then_deadlock(12);
+    if (strcmp(argv[1], "once") == 0) turns_then_deadlock(1);
     if (strcmp(argv[1], "master") == 0) rank == 0 ? master() : worker();
     if (strcmp(argv[1], "crossed") == 0) crossed_exchanges();
     return MPI_Finalize();

@@ -8,4 +8,6 @@ static inline int team_sum(int value) {
     return value;
 }
 
-static inline void team_share(int* values, int count) { MPI_Bcast(values, count, MPI_INT, 0, MPI_COMM_WORLD); }  // shared
+static inline void team_share(int* values, int count) {
+    MPI_Bcast(values, count, MPI_INT, 0, MPI_COMM_WORLD);
+}  // shared
