@@ -30,26 +30,34 @@ bool has_word(std::string_view text, std::initializer_list<std::string_view> wor
     return false;
 }
 
-std::vector<Site> conditional_frames(const Paths& paths, const Site& site, std::span<const Site> others) {
-    const std::vector<Site>& frames = paths.frames(site.path);
-    const auto has_own_route = [&](const Site& other) {
-        return parting_depth(paths, other.path, site.path).has_value();
-    };
-    const bool parted = std::ranges::any_of(others, has_own_route);
-    std::vector<Site> found;
-    for (std::size_t depth = parted ? site.depth : 0; depth < paths.stages(site.path).size(); ++depth) {
-        // A wrapper that the others went through as well did not turn them away.
-        const bool shared =
-            parted && std::ranges::any_of(others, [&](const Site& other) {
-                return std::ranges::find(paths.frames(other.path), frames[depth]) != paths.frames(other.path).end();
-            });
-        if (!shared && frames[depth].owner == Owner::user && is_conditional(frames[depth])) {
-            found.push_back(paths.site_at(site.path, depth));
-        }
+std::vector<Site> deciding_lines(const Paths& paths, const Site& site, std::span<const Site> others) {
+    std::optional<std::size_t> parted;
+    for (const Site& other : others) {
+        const std::optional<std::size_t> depth = parting_depth(paths, other.path, site.path);
+        if (depth) parted = std::min(*depth, parted.value_or(*depth));
     }
-    // Where the paths part is evidence. Without it, the nearest condition is the best guess.
-    if (!parted) std::ranges::reverse(found);
-    return found;
+    const std::vector<Site>& frames = paths.frames(site.path);
+    // A wrapper that the others went through as well did not turn them away.
+    const auto decides = [&](std::size_t depth) {
+        const auto has_it = [&](const Site& other) {
+            return std::ranges::find(paths.frames(other.path), frames[depth]) != paths.frames(other.path).end();
+        };
+        return frames[depth].owner == Owner::user && is_conditional(frames[depth]) &&
+               !(parted && std::ranges::any_of(others, has_it));
+    };
+    std::vector<Site> inner;
+    for (std::size_t depth = site.depth; depth < paths.stages(site.path).size(); ++depth) {
+        if (decides(depth)) inner.push_back(paths.site_at(site.path, depth));
+    }
+    std::vector<Site> outer;
+    for (std::size_t depth = site.depth; depth-- > parted.value_or(0);) {
+        if (decides(depth)) outer.push_back(paths.site_at(site.path, depth));
+    }
+    // Where the paths part is evidence for the site. Without that, the nearest condition is the best guess.
+    if (inner.empty() && !parted && !outer.empty()) return {outer.front()};
+    if (inner.empty() || inner.front() != site) inner.insert(inner.begin() + (inner.empty() ? 0 : 1), site);
+    inner.insert(inner.end(), outer.begin(), parted ? outer.end() : outer.begin());
+    return inner;
 }
 
 }  // namespace rollcall::model

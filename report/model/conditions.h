@@ -15,8 +15,7 @@ bool has_word(std::string_view text, std::initializer_list<std::string_view> wor
 bool is_conditional(const Site& frame);
 
 // Some ranks made the call that `site` leads to, and the others' lines are `others`. The logs cannot say at which
-// frame of its path the others turned away, so these are the frames whose calls stand under a condition. The likeliest
-// is first.
-std::vector<Site> conditional_frames(const Paths& paths, const Site& site, std::span<const Site> others);
+// frame of its path the others turned away, so these are the site, and the frames whose calls stand under a condition. The likeliest is first.
+std::vector<Site> deciding_lines(const Paths& paths, const Site& site, std::span<const Site> others);
 
 }  // namespace rollcall::model

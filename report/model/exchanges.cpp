@@ -82,13 +82,21 @@ class Partners {
         if ((has_turns && openings.size() > 1) || is_behind(exchange, earlier) || has_own_way(exchange))
             return std::nullopt;
 
+        // Where one line both sends and receives, the deadlock shows that line by itself.
+        if (has_turns && exchange == paths_.route(opening.path)) return std::nullopt;
+
         const Entry& instead = has_turns ? latest(partner_) : first_beyond(earlier, opening);
         const std::optional<std::size_t> depth = parting_depth(paths_, opening.path, instead.path);
         if (!depth || paths_.passes(instead.path, exchange)) return std::nullopt;
         const std::array sites{*job_.site(opening.path), *job_.site(instead.path)};
         Bypass bypass{{{}, waiter_.process.rank, opening, where_parted(paths_, sites[0], sites)},
                       {{}, partner_.process.rank, instead, where_parted(paths_, sites[1], sites)}};
-        if (!has_turns) weigh(earlier.empty() ? waiter_.before : earlier, bypass);
+        if (has_turns) {
+            const std::vector<Way>& stages = paths_.stages(opening.path);
+            bypass.exchanging.site = paths_.site_at(opening.path, std::ranges::find(stages, exchange) - stages.begin());
+        } else {
+            weigh(earlier.empty() ? waiter_.before : earlier, bypass);
+        }
         return bypass;
     }
 

@@ -35,13 +35,30 @@ std::optional<std::size_t> parting_depth(const Paths& paths, PathId a, PathId b)
     return here - one.begin();
 }
 
-Site where_parted(const Paths& paths, const Site& site, std::span<const Site> others) {
+Site where_parted(const Paths& paths, const Site& site, std::span<const Site> others, PathId last_together) {
     const std::vector<Site>& frames = paths.frames(site.path);
+    std::size_t depth = first_parting(paths, site, others).value_or(site.depth);
+    if (depth < site.depth && paths.passes(last_together, paths.stages(site.path)[depth])) {
+        depth = parting_depth(paths, site.path, last_together).value_or(site.depth);
+    }
     // A framework that calls the program may go its own ways.
-    for (std::size_t depth = first_parting(paths, site, others).value_or(site.depth); depth < site.depth; ++depth) {
+    for (; depth < site.depth; ++depth) {
         if (frames[depth].owner == site.owner) return paths.site_at(site.path, depth);
     }
     return site;
+}
+
+PathId last_together(const Job& job, std::span<const Rank> ranks) {
+    const auto has_returned = [](const Entry& call) { return call.depth == 0 && call.result == Result::succeeded; };
+    PathId last = PathId::unknown;
+    for (const Rank rank : ranks) {
+        if (job.rank(rank) == nullptr) return PathId::unknown;
+        const std::vector<Entry>& ring = job.rank(rank)->history().ring;
+        const auto own = std::find_if(ring.rbegin(), ring.rend(), has_returned);
+        if (own == ring.rend() || !job.paths->same_route(last, own->path)) return PathId::unknown;
+        last = own->path;
+    }
+    return last;
 }
 
 bool work_apart(const Job& job, std::span<const Rank> ranks, std::span<const Site> sites) {

@@ -10,8 +10,13 @@ namespace rollcall::model {
 // The depth of the first frame in which the two differ. Nothing if they do not, or frames are missing from either.
 std::optional<std::size_t> parting_depth(const Paths& paths, PathId a, PathId b);
 
-// The frame of `site`'s path at which it first parts from any of the others. The site itself if it never does.
-Site where_parted(const Paths& paths, const Site& site, std::span<const Site> others);
+// The frame of `site`'s path at which it first parts from any of the others. The site itself if it never does. If the
+// ranks' last call together was already beneath that frame, it was further in that some of them stopped early.
+Site where_parted(const Paths& paths, const Site& site, std::span<const Site> others,
+                  PathId last_together = PathId::unknown);
+
+// The path of the call that each of these ranks returned from last, if that is the same one.
+PathId last_together(const Job& job, std::span<const Rank> ranks);
 
 // Whether these ranks have each been at work in a part of the program that the others have never entered, as a master
 // and its workers are. Where their paths part then says nothing. `sites` has one for each rank.

@@ -38,8 +38,9 @@ Groups rows_of(const Witnesses& witnesses, const Mismatch& mismatch) {
         const Group group = row_of(witnesses, witness, mismatch);
         for (const Rank rank : witness.ranks) groups.add(rank, group);
     }
+    const PathId last = witnesses.last_together();
     // Calls that one side has to itself are no sign that the ranks work apart.
-    return witnesses.extra ? groups.parted(*witnesses.job.paths) : groups.parted_unless_apart(witnesses.job);
+    return witnesses.extra ? groups.parted(*witnesses.job.paths, last) : groups.parted_unless_apart(witnesses.job, last);
 }
 
 bool damages_file(const Scope& scope, const Mismatch& mismatch) {

@@ -48,6 +48,12 @@ Witnesses::Witnesses(const Job& of, const Scope& on, const Divergence& at)
     }
 }
 
+PathId Witnesses::last_together() const {
+    const PathId last = divergence.parties.front().sequence.at(position - 1).path();
+    const auto came_so = [&](const Party& party) { return job.paths->same_route(last, party.sequence.at(position - 1).path()); };
+    return std::ranges::all_of(divergence.parties, came_so) ? last : PathId::unknown;
+}
+
 const Witness& Witnesses::odd_one() const {
     return *std::ranges::find_if(all.rbegin(), all.rend(), &Witness::made_call);
 }

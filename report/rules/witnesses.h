@@ -43,6 +43,8 @@ struct Witnesses {
     // Empty if the log no longer has them.
     [[nodiscard]] std::vector<Argument> arguments_of(const Witness& witness) const;
     [[nodiscard]] facts::CallOn call_of(const Witness& witness) const;
+    // The path of the collective before, if every party came to that by the same one.
+    [[nodiscard]] PathId last_together() const;
     // It came this far, and its log no longer says with which call.
     [[nodiscard]] bool lost_call_of(const Witness& witness) const {
         return !witness.made_call() && witness.member.count() >= position;

@@ -22,14 +22,14 @@ void Groups::add(Rank rank, const Group& like) {
     group->second.ranks.add(rank);
 }
 
-Groups Groups::parted(const Paths& paths) const {
+Groups Groups::parted(const Paths& paths, PathId last_together) const {
     std::map<PathId, Site> by_path;
     for (const auto& [key, group] : groups_) {
         if (group.site) by_path.emplace(key.second, *group.site);
     }
     const auto sites = by_path | std::views::values;
     const std::vector<Site> all(sites.begin(), sites.end());
-    for (auto& [path, site] : by_path) site = where_parted(paths, site, all);
+    for (auto& [path, site] : by_path) site = where_parted(paths, site, all, last_together);
     Groups moved;
     for (auto [key, group] : groups_) {
         if (group.site) group.site = by_path.at(key.second);
@@ -38,7 +38,7 @@ Groups Groups::parted(const Paths& paths) const {
     return moved;
 }
 
-Groups Groups::parted_unless_apart(const Job& job) const {
+Groups Groups::parted_unless_apart(const Job& job, std::optional<PathId> last_together) const {
     constexpr std::size_t most_histories = 8;
     std::vector<Rank> ranks;
     std::vector<Site> sites;
@@ -49,7 +49,8 @@ Groups Groups::parted_unless_apart(const Job& job) const {
         sites.push_back(*group.site);
     }
     const auto moves = [&](const Site& site) { return where_parted(*job.paths, site, sites).depth != site.depth; };
-    return std::ranges::all_of(sites, moves) && work_apart(job, ranks, sites) ? *this : parted(*job.paths);
+    if (std::ranges::none_of(sites, moves) || (std::ranges::all_of(sites, moves) && work_apart(job, ranks, sites))) return *this;
+    return parted(*job.paths, last_together ? *last_together : model::last_together(job, ranks));
 }
 
 std::optional<Site> as_shown(const Job& job, const std::optional<Site>& site, const std::vector<Group>& groups) {
@@ -101,19 +102,13 @@ void point_at_condition(const Job& job, Finding& finding) {
     for (const Group& group : finding.groups) {
         if (group.site && &group != &*own) others.push_back(*group.site);
     }
-    const std::vector<Site> conditions = conditional_frames(*job.paths, *finding.culprit, others);
-    if (conditions.empty()) return;
-    const Site parting = *finding.culprit;
-    const Site& likeliest = conditions.front();
-    bool alone = true;
+    const Site shown = *finding.culprit;
+    const std::vector<Site> lines = deciding_lines(*job.paths, shown, others);
     for (Group& group : finding.groups) {
-        if (!group.site || !job.paths->same_route(group.site->path, parting.path)) continue;
-        alone = alone && &group == &*own;
-        if (likeliest.depth <= group.site->depth || &group == &*own) group.site = likeliest;
+        if (group.site && job.paths->same_route(group.site->path, shown.path) && group.site == shown) group.site = lines.front();
     }
-    finding.culprit = likeliest;
-    const Site& next = alone && likeliest != parting ? parting : conditions[conditions.size() > 1 ? 1 : 0];
-    if (next != likeliest) finding.groups.push_back({own->ranks, {}, "or the condition is here", next});
+    finding.culprit = lines.front();
+    if (lines.size() > 1) finding.groups.push_back({own->ranks, {}, "or the condition is here", lines[1]});
 }
 
 void append(std::vector<Group>& groups, const Groups& more) {

@@ -23,8 +23,9 @@ class Groups {
     [[nodiscard]] std::vector<Group> finish() const;
 
     // With each site moved out to the frame where its path parts from the others.
-    [[nodiscard]] Groups parted(const Paths& paths) const;
-    [[nodiscard]] Groups parted_unless_apart(const Job& job) const;
+    [[nodiscard]] Groups parted(const Paths& paths, PathId last_together) const;
+    // Without `last_together`, the groups are where their ranks are now.
+    [[nodiscard]] Groups parted_unless_apart(const Job& job, std::optional<PathId> last_together = std::nullopt) const;
 
   private:
     using Key = std::tuple<std::string, std::string_view, std::string, std::string>;  // call, state, site, detail

@@ -75,7 +75,7 @@ def test_log_nests_mpi_calls_and_lines_ranks_up(jobs):
     jobs.run("cases/open_mode_differs.py")
     line = line_of("cases/open_mode_differs.py", "culprit")
     one = jobs.tool("log", "--rank", "1").out
-    assert re.search(rf"\d  H5Fopen frames.h5, read-write  open_mode_differs.py:{line}  <- has not returned\n", one)
+    assert re.search(rf"\d  H5Fopen frames.h5, read-write  open_mode_differs.py:{line} \(h5py.File\)  <- has not", one)
     assert re.search(r"\d    MPI_File_open frames.h5, RDWR\n", one.split("H5Fopen")[-1])
 
     both = jobs.tool("log", "--rank", "0", "--rank", "2").out
