@@ -3,6 +3,7 @@
 
 #include <cxxabi.h>
 #include <dwarf.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -36,6 +37,13 @@ std::string readable(const std::string& symbol) {
     return name;
 }
 
+// In any language's spelling.
+bool is_of_mpi_or_hdf5(const std::string& function) {
+    return std::ranges::any_of(std::array{"mpi_", "pmpi_", "h5"}, [&](std::string_view start) {
+        return strncasecmp(function.c_str(), start.data(), start.size()) == 0;
+    });
+}
+
 std::string source_path(Dwarf_Die& unit, const char* file) {
     if (file == nullptr) return {};
     return (std::filesystem::path(text_of(unit, DW_AT_comp_dir)) / file).lexically_normal();
@@ -61,7 +69,11 @@ BinaryLines::BinaryLines(const model::Module& module) : path_(module.path), inst
     const bool same = !module.build_id.empty()
                           ? std::string(id, id + id_size).starts_with(module.build_id)
                           : module.stamp == 0 || module.stamp == format::module_stamp(status.st_size, status.st_mtime);
-    if (same) module_ = found;
+    GElf_Addr shift = 0;
+    Elf* elf = dwfl_module_getelf(found, &shift);
+    if (!same || elf == nullptr) return;
+    module_ = found;
+    code_.emplace(elf);
 }
 
 std::string BinaryLines::symbol(std::uint64_t return_address) const {
@@ -93,13 +105,18 @@ std::vector<model::Site> BinaryLines::inlined_frames(std::uint64_t return_addres
     innermost.file = source_path(unit->entry, dwarf_linesrc(line, nullptr, nullptr));
     dwarf_lineno(line, &innermost.line);
     innermost.line =
-        line_of_fortran_call(module_, unit->entry, unit->bias, return_address, innermost.file, innermost.line);
+        line_of_fortran_call(module_, *code_, unit->entry, unit->bias, return_address, innermost.file, innermost.line);
     return frames;
 }
 
 std::vector<model::Site> BinaryLines::frames(std::uint64_t return_address, std::string_view next_symbol) const {
     std::vector<model::Site> all = inlined_frames(return_address);
     if (module_ == nullptr) return all;
+    // A library's function may have left no frame of its own, or may have no name there.
+    GElf_Addr shift = 0;
+    dwfl_module_getelf(module_, &shift);
+    const model::Site callee{.function = readable(std::string(code_->callee_before(return_address - shift))), .module = path_};
+    if (!callee.function.empty() && !is_of_mpi_or_hdf5(callee.name())) all.back().called = callee.name();
     for (const std::uint64_t jump : tail_calls_after(module_, return_address, next_symbol)) {
         std::ranges::move(inlined_frames(jump), std::back_inserter(all));
     }

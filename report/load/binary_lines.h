@@ -4,8 +4,10 @@
 #include <elfutils/libdwfl.h>
 
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "load/machine_code.h"
 #include "model/paths.h"
 
 namespace rollcall::load {
@@ -27,6 +29,7 @@ class BinaryLines {
     bool installed_ = false;
     std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_{nullptr, dwfl_end};
     Dwfl_Module* module_ = nullptr;
+    std::optional<Code> code_;  // set with `module_`
 };
 
 }  // namespace rollcall::load

@@ -8,6 +8,8 @@
 #include "model/parting.h"
 
 namespace rollcall::model {
+namespace {
+
 bool is_conditional(const Site& frame) {
     const std::string_view line = frame.source;
     const std::string_view callee = std::string_view(frame.called).substr(frame.called.find_last_of(":.") + 1);
@@ -17,6 +19,8 @@ bool is_conditional(const Site& frame) {
     return frame.in_branch || has_word(line, {"if"}) || has_word(before, {"else", "case", "and", "or"}) || has("&&") ||
            has("||") || has("?");
 }
+
+}  // namespace
 
 bool has_word(std::string_view text, std::initializer_list<std::string_view> words) {
     std::string word;

@@ -186,7 +186,7 @@ class Pair {
         if (ahead.member.count() <= behind.member.count()) return false;
         const PathId other = behind.at(shift.extra.position).path();
         const std::optional<std::size_t> depth = parting_depth(paths_, path_of(shift.extra), other);
-        return cost_ - shift.cost > cost_of_twins || (depth && !is_conditional(paths_.frames(other)[*depth]));
+        return cost_ - shift.cost > cost_of_twins || (depth && !is_alternative(paths_.frames(other)[*depth]));
     }
 
     // Whether this side's line comes between the last common one and the other side's, which used to run it too.

@@ -3,6 +3,18 @@
 #include "rules/rules.h"
 
 namespace rollcall::rules {
+namespace {
+
+// Libraries try some calls on purpose, and programs handle their exceptions. Only what ended the rank's work counts.
+bool stopped_rank_after_symptom(const Symptoms& symptoms, const Process& process, const Incident& incident) {
+    if (incident.kind == IncidentKind::exception) {
+        return incident.call == Call::none && symptoms.began_before(process, incident.serial + 1);
+    }
+    return incident.call != Call::Abort && walked_out(process) && calls_since(process, incident.serial) == 0 &&
+           symptoms.began_before(process, incident.serial + 1);
+}
+
+}  // namespace
 
 Findings aftermath(const Evidence& evidence, const Symptoms& symptoms) {
     constexpr int most_examined = 64;
@@ -10,17 +22,11 @@ Findings aftermath(const Evidence& evidence, const Symptoms& symptoms) {
         std::optional<facts::Aftermath> first;
         int examined = 0;
         each_incident(evidence.job, kind, [&](const Process& process, const Incident& incident) {
-            // Libraries try some calls on purpose, so only a failure that stopped the rank counts.
-            if (incident.call == Call::Abort && kind == IncidentKind::failed) return;
-            if (++examined > most_examined ||
-                (kind == IncidentKind::failed && calls_since(process, incident.serial) > 1))
-                return;
-            if (!symptoms.began_before(process, incident.serial + 1)) return;
-            if (!first) first = {{}, kind == IncidentKind::failed ? incident.call : Call::none, incident.text};
+            if (++examined > most_examined || !stopped_rank_after_symptom(symptoms, process, incident)) return;
+            if (!first) first = {{}, incident.call, incident.text};
             if (first->text == incident.text) first->ranks.add(process.rank);
         });
-        if (first)
-            return {{kind == IncidentKind::failed ? Kind::call_failed : Kind::exception, Severity::note, *first}};
+        if (first) return {{kind == IncidentKind::failed ? Kind::call_failed : Kind::exception, Severity::note, *first}};
     }
     return {};
 }

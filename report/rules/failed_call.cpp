@@ -86,7 +86,7 @@ Findings failed_calls(const Evidence& evidence, const Symptoms& symptoms) {
         bool harmful = false;
         for (const Failure& failure : std::span(all).first(std::min<std::size_t>(all.size(), 256))) {
             const bool led = led_to_trouble(job, failure, symptoms);
-            if (!led && (!split || symptoms.began_before(*failure.process, failure.incident->serial))) continue;
+            if (!led && (!split || symptoms.began_before(*failure.process, failure.incident->serial + 1))) continue;
             harmful = harmful || led;
             if (first == nullptr) first = &failure;
             groups.add(failure.process->rank, row::failed(job, *failure.incident));

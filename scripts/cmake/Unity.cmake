@@ -1,5 +1,5 @@
 # Most of the time to compile or lint a file goes into library headers, so each folder is made one translation unit.
-foreach(target IN ITEMS rollcall rollcall_report rollcall_vol unit_tests)
+foreach(target IN ITEMS rollcall_vol unit_tests)
   if(NOT TARGET ${target})
     continue()
   endif()

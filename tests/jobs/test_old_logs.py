@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from harness import TESTS
 
 
@@ -15,3 +16,12 @@ def test_format_1(jobs):
     assert [
         call for call in ("MPI_Init_thread", "H5Pset_fapl_mpio", "MPI_Comm_dup", "H5Fopen") if call not in log
     ] == []
+
+
+@pytest.mark.parametrize("folder", ["format1_requests", "format2"])
+def test_a_wait_still_knows_its_requests(jobs, folder):
+    shutil.copytree(TESTS / "logs" / folder, jobs.folder / "run")
+    says = ["waits for a message from rank 1 with tag 6", "to rank 0 with tag 5 .* still unread"]
+    jobs.report("run").assert_finding("deadlock", says=says)
+    log = jobs.tool("log", "run", "--rank", "1").out
+    assert [call for call in ("Init", "Allreduce", "Irecv", "Isend", "Waitall") if f"MPI_{call}" not in log] == []

@@ -44,15 +44,9 @@ def test_without_a_fault_the_swept_program_is_clean(jobs, source):
     run(jobs, source, 0).assert_clean()
 
 
-@pytest.mark.parametrize("shape", ["recursion", "alloca", "tail"])
+@pytest.mark.parametrize("shape", ["recursion", "alloca", "tail", "coroutine"])
 def test_awkward_stacks_give_the_right_line(jobs, shape):
     run(jobs, SHAPES, shape).assert_finding("missing-collective", at=(SHAPES, shape), says=["^rank 0 "])
-
-
-def test_a_coroutines_own_stack_gives_only_the_innermost_frame(jobs):
-    run(jobs, SHAPES, "coroutine!").assert_clean()
-    lines = {line.split()[-1] for line in jobs.tool("log", "--rank", "0").out.splitlines() if "MPI_Allreduce" in line}
-    assert f"shapes.c:{line_of(SHAPES, 'sum')}" in lines
 
 
 def test_stacks_that_differ_in_depth_draw_nothing(jobs):

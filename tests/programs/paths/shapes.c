@@ -12,7 +12,7 @@ static volatile int returns;
 
 APART static void sum(void) {
     int value = 1;
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);  // sum
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     returns += value;
 }
 
@@ -47,7 +47,7 @@ APART static void report(int step) {
 static ucontext_t scheduler, task;
 static void run_task(void) {
     for (int step = 0; step < 10; ++step) {
-        if (strays(step)) sum();
+        if (strays(step)) sum();  // coroutine
         sum();
         swapcontext(&task, &scheduler);
     }
