@@ -18,7 +18,7 @@ inline constexpr std::array variables{
     Variable{"ROLLCALL_QUIET", "1 for --quiet."},
     Variable{"ROLLCALL_VOL", "1 for --vol."},
     Variable{"ROLLCALL_MEMORY", "The most memory for each process's log, from 2M to 1G (default 8M)."},
-    Variable{"ROLLCALL_LOCAL_DIR", "Where each host keeps the live logs (default /dev/shm)."},
+    Variable{"ROLLCALL_LOCAL_DIR", "Where each host keeps the live logs (default /dev/shm, or /tmp if that is small)."},
     Variable{"ROLLCALL_LIBRARIES",
              "Parts of paths, between colons. Code there counts as a library's, so its caller's line is reported."},
 };

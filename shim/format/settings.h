@@ -10,7 +10,6 @@
 namespace rollcall::format {
 
 inline constexpr const char* default_folder = "rollcall-logs";
-inline constexpr const char* default_local_folder = "/dev/shm";
 // A FIFO in the node-local folder. The watchdog holds it open as this descriptor, and wakes when it is written to.
 inline constexpr const char* bell_name = "bell";
 inline constexpr int bell_descriptor = 3;

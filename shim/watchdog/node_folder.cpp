@@ -7,8 +7,10 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <chrono>
 #include <system_error>
 
@@ -26,6 +28,23 @@ constexpr auto longest_wait = std::chrono::seconds(6);
 
 [[noreturn]] void fail(const std::string& what, int error = errno) {
     throw std::system_error(error, std::generic_category(), what + " (ROLLCALL_LOCAL_DIR chooses another place)");
+}
+
+// Of the file system that holds the folder. 0 if the folder cannot be written, and the most there is if it has no limit.
+std::uint64_t total_size(const char* folder) {
+    struct statvfs disk{};
+    if (access(folder, W_OK | X_OK) != 0 || statvfs(folder, &disk) != 0) return 0;
+    return disk.f_blocks != 0 ? std::uint64_t{disk.f_blocks} * disk.f_frsize : UINT64_MAX;
+}
+
+// MPI needs /dev/shm too, and a container's is small. Every process of the host must choose alike, so neither the free
+// space, nor the cores that this one is bound to, nor its TMPDIR has a say.
+const char* default_local_folder() {
+    constexpr std::uint64_t ample_for_a_core = 64 * format::mebibyte;
+    constexpr long least_cores = 4;
+    const std::uint64_t ample = ample_for_a_core * std::max(sysconf(_SC_NPROCESSORS_CONF), least_cores);
+    const std::uint64_t shared_memory = total_size("/dev/shm");
+    return shared_memory < ample && total_size("/tmp") > shared_memory ? "/tmp" : "/dev/shm";
 }
 
 // The lock keeps the watchdog from removing the folder, and two ranks from starting one each.
@@ -61,7 +80,7 @@ NodeFolder::NodeFolder(const Job& job) : job_(job) {
     // Containers may share the folder, but a watchdog knows processes by their pids.
     const std::uint64_t owners = mix(job.key, inode_of("/proc/self/ns/pid"));
     const char* base = std::getenv("ROLLCALL_LOCAL_DIR");
-    path_ = std::string(base != nullptr && *base != '\0' ? base : format::default_local_folder) + "/rollcall-" +
+    path_ = std::string(base != nullptr && *base != '\0' ? base : default_local_folder()) + "/rollcall-" +
             std::to_string(geteuid()) + "-" + hexadecimal(hash_text(host_name() + job.run_folder, owners));
     if (path_.front() != '/') path_ = job.directory + "/" + path_;
     bell_ = path_ + "/" + format::bell_name;
