@@ -4,6 +4,7 @@
 
 #include <sched.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -16,18 +17,23 @@
 namespace rollcall::watchdog {
 namespace {
 
+struct Outcome {
+    pid_t pid = -1;
+    int error = ECHILD;
+};
+
 struct Request {
     std::vector<char*> arguments;
     std::vector<char*> environment;
     posix_spawn_file_actions_t actions{};
     posix_spawnattr_t attributes{};
-    pid_t pid = -1;
-    int error = ECHILD;
+    Outcome* outcome = nullptr;
 };
 
 int spawn_and_leave(void* data) {
     auto& request = *static_cast<Request*>(data);
-    request.error = posix_spawn(&request.pid, request.arguments[0], &request.actions, &request.attributes,
+    Outcome& outcome = *request.outcome;
+    outcome.error = posix_spawn(&outcome.pid, request.arguments[0], &request.actions, &request.attributes,
                                 request.arguments.data(), request.environment.data());
     return 0;
 }
@@ -48,6 +54,10 @@ pid_t spawn_detached(const std::vector<std::string>& command, int bell) {
     }
     request.environment.push_back(nullptr);
     std::vector<char> stack(std::size_t{128} * 1024);
+    // Valgrind and other emulators make the middle process by a fork after all.
+    void* shared = mmap(nullptr, sizeof(Outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) return -1;
+    request.outcome = new (shared) Outcome;
 
     // Copied above the standard descriptors, one of which it may be if the program has closed them.
     const Descriptor high_bell(fcntl(bell, F_DUPFD_CLOEXEC, format::bell_descriptor + 1));
@@ -68,15 +78,17 @@ pid_t spawn_detached(const std::vector<std::string>& command, int bell) {
     pthread_sigmask(SIG_SETMASK, &signals, &before);
     const pid_t middle = clone(spawn_and_leave, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &request);
     if (middle < 0) {
-        request.error = errno;
+        request.outcome->error = errno;
     } else {
-        waitpid(middle, nullptr, __WCLONE);
+        waitpid(middle, nullptr, __WALL);
     }
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     posix_spawn_file_actions_destroy(&request.actions);
     posix_spawnattr_destroy(&request.attributes);
-    errno = request.error;
-    return request.error == 0 ? request.pid : -1;
+    const Outcome outcome = *request.outcome;
+    munmap(shared, sizeof(Outcome));
+    errno = outcome.error;
+    return outcome.error == 0 ? outcome.pid : -1;
 }
 
 }  // namespace rollcall::watchdog
