@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -100,6 +101,12 @@ void after_exit_handlers(int status, void* /*unused*/) {
     // What exit() does next. The launcher may kill this rank while it waits, and no output may be lost to that.
     fcloseall();
     report_now();
+}
+
+// The program's exception may pass through a wrapper, whose clean-up then uses our own copy of the unwinder. That copy
+// aborts unless it has once begun to unwind by itself.
+[[gnu::constructor]] void prepare_unwinder() {
+    _Unwind_Backtrace([](_Unwind_Context* /*frame*/, void* /*unused*/) { return _URC_END_OF_STACK; }, nullptr);
 }
 
 // A handler that is added by a destructor runs after every library's destructors, which may still make calls.
