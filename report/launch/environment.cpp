@@ -28,6 +28,8 @@ Variables loading_variables(bool with_connector) {
     const bool by_name = library.string().find(' ') != std::string::npos;
     variables["LD_PRELOAD"] = in_front_of("LD_PRELOAD", by_name ? library.filename() : library);
     if (by_name) variables["LD_LIBRARY_PATH"] = in_front_of("LD_LIBRARY_PATH", library.parent_path());
+    // The library asks the same of AddressSanitizer, but a program's own __asan_default_options hides the library's.
+    variables["ASAN_OPTIONS"] = in_front_of("ASAN_OPTIONS", "verify_asan_link_order=0");
     // HDF5's own variables would stop every HDF5 that cannot load the connector, and hide its filter plugins. The
     // preload gives it to each copy that can, as that starts.
     if (with_connector && exists(plugin_folder())) {
