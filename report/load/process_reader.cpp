@@ -266,6 +266,9 @@ void read_header(const Header& header, const RowReader& read, Process& process) 
     process.untracked = has_flag(header.flags, Header::untracked);
     process.threads_left = has_flag(header.flags, Header::threads_left);
     process.requests_left = has_flag(header.flags, Header::requests_left);
+    process.channels_left = has_flag(header.flags, Header::channels_left);
+    process.bridge_left = has_flag(header.flags, Header::bridge_left);
+    process.fault_tolerant = has_flag(header.flags, Header::fault_tolerant);
     process.paths_cut = has_flag(header.flags, Header::paths_cut);
     process.has_unlisted_threads = header.unlisted_threads > 0;
     process.retired_lost = has_flag(header.flags, Header::retired_lost);

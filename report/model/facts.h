@@ -195,6 +195,9 @@ struct Departure {
     bool after_fault = false;
 };
 struct EndedFromOutside {};
+struct SurvivedDeath {
+    RankSet dead;
+};
 
 // Hazards.
 
@@ -221,10 +224,13 @@ struct SilentRanks {
     std::vector<std::string> hosts;
 };
 struct Untracked {
-    enum class Table : std::uint8_t { scopes, requests, threads, paths };
+    enum class Table : std::uint8_t { scopes, requests, threads, channels, paths };
 
     RankSet ranks;
     Table table = Table::scopes;  // that was full
+};
+struct UntrackedBridge {
+    RankSet ranks;
 };
 struct DamagedHistories {
     RankSet ranks;
@@ -254,7 +260,8 @@ struct LibraryRequest {
 using Any = std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
                          CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
                          WrongLauncher, LockedFile, FilteredWrite, ObjectsOpen, Exception, ImplicitClose, FailedCall,
-                         Departure, EndedFromOutside, OpenAtFinalize, Leftover, UseAfterFork, Leak, SilentRanks,
+                         Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge,
+                         OpenAtFinalize, Leftover, UseAfterFork, Leak, SilentRanks,
                          Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
 
 }  // namespace rollcall::model::facts

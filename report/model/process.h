@@ -77,6 +77,7 @@ struct Process {
     bool sees_mpi = false;    // MPI calls are recorded, not only the connector's operations
     bool uses_sessions = false;
     bool concurrent = false;   // MPI_THREAD_MULTIPLE
+    bool fault_tolerant = false;  // MPI lets the job go on when a rank dies
     bool at_shutdown = false;  // MPI_Finalize came from the end of the Python interpreter
     bool exited = false;       // exit() has been called
 
@@ -84,7 +85,9 @@ struct Process {
     bool untracked = false;     // a table was full, so some scope is not in it
     bool threads_left = false;  // at some time the table of threads was full
     bool requests_left = false;  // and that of requests
+    bool channels_left = false;  // and that of channels
     bool paths_cut = false;  // and those of paths
+    bool bridge_left = false;  // an intercommunicator is not in it, as threads could have made several at once
     bool has_unlisted_threads = false;  // now
     bool retired_lost = false;  // the table of retired scopes was full
     bool archive_left = false;  // the snapshot left the archive out
@@ -121,7 +124,9 @@ struct Process {
         return *std::ranges::find(scopes_, scope_id, &ScopeView::id);
     }
     // A scope that is not in its table may still have existed.
-    [[nodiscard]] bool lost_scopes() const { return scopes_torn || !retired.empty() || untracked || retired_lost; }
+    [[nodiscard]] bool lost_scopes() const {
+        return scopes_torn || !retired.empty() || untracked || bridge_left || retired_lost;
+    }
 
     // How far it has come with MPI. Each of these holds whenever a later one does.
     [[nodiscard]] bool uses_mpi() const { return stage != Stage::no_mpi; }

@@ -36,6 +36,7 @@ void analyse_job(const Job& job, Report& report) {
     bool hopeless = false;
     bool timed_out = false;
     for (const Finding& finding : diagnosis.all) {
+        if (std::holds_alternative<facts::SurvivedDeath>(finding.facts)) continue;
         if (is_one_of(finding.kind, {Kind::rank_died, Kind::missing_finalize, Kind::ended_from_outside})) {
             departed.push_back(finding);
         } else {

@@ -50,6 +50,22 @@ bool left_after_fault(const Evidence& evidence, const Symptoms& symptoms, const 
 
 }  // namespace
 
+// Under ULFM a rank may die, as long as some other goes on.
+Findings survived_deaths(const Evidence& evidence, const Symptoms&) {
+    const Job& job = evidence.job;
+    Groups dead;
+    bool goes_on = false;
+    for (const Process& process : job.processes) {
+        if (!process.is_rank) continue;
+        if (!process.fault_tolerant || abort_of(process) != nullptr) return {};
+        const bool is_lost = !process.finalized() && (process.dead() || process.exited);
+        if (is_lost) dead.add(process.rank, row::ended(job, process, false));
+        goes_on = goes_on || !is_lost;
+    }
+    if (dead.empty() || !goes_on) return {};
+    return {{Kind::rank_died, Severity::note, facts::SurvivedDeath{dead.ranks()}, dead.finish()}};
+}
+
 Findings departures(const Evidence& evidence, const Symptoms& symptoms) {
     const Job& job = evidence.job;
     const Leavers leavers = find_leavers(evidence);

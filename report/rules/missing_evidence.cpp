@@ -4,6 +4,17 @@
 #include "rules/rules.h"
 
 namespace rollcall::rules {
+namespace {
+
+RankSet ranks_with(const Job& job, bool Process::*flag) {
+    RankSet ranks;
+    for (const Process& process : job.processes) {
+        if (process.*flag) ranks.add(process.rank);
+    }
+    return ranks;
+}
+
+}  // namespace
 
 Findings missing_evidence(const Evidence& evidence, const Symptoms&) {
     const Job& job = evidence.job;
@@ -22,13 +33,13 @@ Findings missing_evidence(const Evidence& evidence, const Symptoms&) {
     using Table = facts::Untracked::Table;
     for (const auto& [table, was_full] :
          {std::pair(Table::scopes, &Process::untracked), std::pair(Table::requests, &Process::requests_left),
-          std::pair(Table::threads, &Process::threads_left), std::pair(Table::paths, &Process::paths_cut)}) {
-        RankSet full;
-        for (const Process& process : job.processes) {
-            if (process.*was_full) full.add(process.rank);
-        }
+          std::pair(Table::threads, &Process::threads_left), std::pair(Table::channels, &Process::channels_left),
+          std::pair(Table::paths, &Process::paths_cut)}) {
+        const RankSet full = ranks_with(job, was_full);
         if (!full.empty()) findings.push_back({Kind::incomplete_log, Severity::note, facts::Untracked{full, table}});
     }
+    if (const RankSet ranks = ranks_with(job, &Process::bridge_left); !ranks.empty())
+        findings.push_back({Kind::incomplete_log, Severity::note, facts::UntrackedBridge{ranks}});
     return findings;
 }
 

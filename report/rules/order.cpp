@@ -158,6 +158,18 @@ class Selection {
     bool awaits_result_ = false;
 };
 
+// The survivors of a death are interrupted at different calls, and recover by calls that are not recorded. Only the
+// rules that compare nothing still hold.
+std::optional<Diagnosis> diagnose_survivors(const Evidence& evidence) {
+    const Symptoms none(evidence.job);
+    Findings findings = survived_deaths(evidence, none);
+    if (findings.empty()) return std::nullopt;
+    for (Rule* rule : {stalls, missing_evidence, slow_calls})
+        std::ranges::move(rule(evidence, none), std::back_inserter(findings));
+    for (Finding& finding : findings) wording::put_in_words(evidence.job, finding);
+    return Diagnosis{findings, findings};
+}
+
 }  // namespace
 
 const Finding* Symptoms::involving(Rank rank) const {
@@ -195,6 +207,7 @@ RankSet Symptoms::around(const RankSet& ranks) const {
 }
 
 Diagnosis diagnose(const Evidence& evidence) {
+    if (std::optional<Diagnosis> diagnosis = diagnose_survivors(evidence)) return std::move(*diagnosis);
     const Symptoms symptoms = find_symptoms(evidence);
     Selection selection;
     Findings all;

@@ -20,7 +20,7 @@ Findings retired_mismatches(const Evidence& evidence, const Symptoms&) {
             totals.witness = &process;
             totals.retired = &retired;
             totals.comparable = totals.comparable && !retired.loose && process.stage == Stage::finalized &&
-                                !process.scopes_torn && !process.untracked && !process.retired_lost;
+                                !process.scopes_torn && !process.untracked && !process.bridge_left && !process.retired_lost;
             // Ranks retire scopes at different times, so those still in the table count too.
             std::uint64_t total = retired.total;
             for (const ScopeView& scope : process.scopes()) {

@@ -17,6 +17,7 @@ Rule objects_left_open;
 Rule python_exits;
 Rule failed_calls;
 Rule departures;
+Rule survived_deaths;
 Rule leftovers_behind_stall;
 Rule mismatches;
 Rule bypassed_exchanges;

@@ -151,6 +151,12 @@ Text describe(const Context&, const facts::EndedFromOutside&) {
             "names a rank, that one was killed first. The roll call shows where the ranks were."};
 }
 
+Text describe(const Context&, const facts::SurvivedDeath& survived) {
+    return {fmt::format("the job went on without {}, as MPI's fault tolerance allows", survived.dead.words()),
+            "A death leaves calls unfinished and messages unread, so the ranks' calls were not compared. A stall is "
+            "still reported."};
+}
+
 Text describe(const Context&, const facts::Aftermath& aftermath) {
     const std::string text = aftermath.text.substr(0, aftermath.text.find('\n'));
     if (aftermath.call == Call::none) return {fmt::format("as a result, {} raised {}", aftermath.ranks.words(), text)};

@@ -50,6 +50,7 @@ Text describe(const Context& context, const facts::ImplicitClose& close);
 Text describe(const Context& context, const facts::FailedCall& failed);
 Text describe(const Context& context, const facts::Departure& departure);
 Text describe(const Context& context, const facts::EndedFromOutside& ended);
+Text describe(const Context& context, const facts::SurvivedDeath& survived);
 
 // hazards.cpp
 Text describe(const Context& context, const facts::OpenAtFinalize& open);
@@ -61,6 +62,7 @@ Text describe(const Context& context, const facts::Bypass& bypass);
 Text describe(const Context& context, const facts::Aftermath& aftermath);
 Text describe(const Context& context, const facts::LibraryRequest& request);
 Text describe(const Context& context, const facts::Untracked& untracked);
+Text describe(const Context& context, const facts::UntrackedBridge& bridge);
 Text describe(const Context& context, const facts::DamagedHistories& damaged);
 
 }  // namespace rollcall::wording

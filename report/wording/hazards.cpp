@@ -100,12 +100,23 @@ Text describe(const Context&, const facts::SilentRanks& silent) {
 }
 
 Text describe(const Context&, const facts::Untracked& untracked) {
-    constexpr std::array losses{"some communicators or requests were not tracked, so calls on them were not checked",
+    constexpr std::array losses{"there were more communicators, files and windows at once than the log holds, so calls on "
+                                "some were not checked",
                                 "there were more requests at once than the log holds, so waits for some were not checked",
                                 "there were more threads at once than the log holds, so the waits of some were not seen",
+                                "messages went by more peers and communicators than the log holds, so waits for some "
+                                "were not checked",
                                 "there were more call paths than the log holds, so some lack their outer frames"};
     return {fmt::format("on {}, {}", untracked.ranks.words(), losses.at(static_cast<std::size_t>(untracked.table))),
             "A larger ROLLCALL_MEMORY makes room for more."};
+}
+
+Text describe(const Context&, const facts::UntrackedBridge& bridge) {
+    return {fmt::format("on {}, an intercommunicator was made after several threads had made calls, so calls on it were "
+                        "not checked",
+                        bridge.ranks.words()),
+            "Its two sides are paired by the order in which they were made, which threads leave in doubt. To have it "
+            "checked, make it before a second thread calls MPI or HDF5."};
 }
 
 Text describe(const Context&, const facts::DamagedHistories& damaged) {

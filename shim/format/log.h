@@ -79,7 +79,7 @@ struct Header {
         forked = 1,
         sessions = 2,
         concurrent = 4,      // MPI_THREAD_MULTIPLE
-        untracked = 8,       // a table was full, so some scope or request is not in the log
+        untracked = 8,       // a table was full, so some scope is not in the log
         exiting = 16,        // exit() has been called
         sees_mpi = 32,       // MPI calls are recorded, not only the connector's operations
         history_cut = 64,    // snapshot: older calls were left out
@@ -90,6 +90,9 @@ struct Header {
         paths_cut = 2048,    // the tables of paths ran short, so later ones lack frames or are unknown
         threads_left = 4096,  // at some time the table of threads was full
         requests_left = 8192,  // at some time the table of requests was full
+        channels_left = 16384,  // at some time the table of channels was full
+        bridge_left = 32768,    // an intercommunicator is not in the log, as threads could have made several at once
+        fault_tolerant = 65536,  // MPI lets the job go on when a rank dies
     };
 
     std::uint64_t magic = 0;

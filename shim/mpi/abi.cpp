@@ -89,4 +89,10 @@ std::optional<Abi> detect_abi() {
     return std::nullopt;
 }
 
+bool is_fault_tolerant() {
+    // Open MPI's ULFM, which `--with-ft ulfm` turns on.
+    const auto* enabled = reinterpret_cast<const bool*>(open_mpi_object("ompi_ftmpi_enabled"));
+    return enabled != nullptr && *enabled;
+}
+
 }  // namespace rollcall::mpi

@@ -59,4 +59,7 @@ struct Abi {
 // Nothing if no MPI is loaded, or one whose ABI is unknown.
 std::optional<Abi> detect_abi();
 
+// Whether the MPI, which must have started, lets a job go on when a rank dies.
+bool is_fault_tolerant();
+
 }  // namespace rollcall::mpi

@@ -44,8 +44,8 @@ void track_bridge(const Recorded& call, Word handle) {
     if (!members) return;
     const Held held = call.hold();
     // Threads could count in different orders on the two sides.
-    if (held->threads.all().size() > 1) {
-        held->header.flags |= format::Header::untracked;
+    if ((held->header.flags & format::Header::concurrent) != 0 && held->threads.all().size() > 1) {
+        held->header.flags |= format::Header::bridge_left;
         return;
     }
     Scope* meeting = held->scopes.meeting(ScopeKind::meeting, mix(members->key, 0), *members, call.record);

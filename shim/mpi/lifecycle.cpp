@@ -94,6 +94,7 @@ void learn_world(State& state) {
     int level = 0;
     query::query_thread(&level);
     if (level == Abi::thread_multiple) header.flags |= Header::concurrent;
+    if (is_fault_tolerant()) header.flags |= Header::fault_tolerant;
     query::comm_size(state.abi.world, &header.ranks);
     query::comm_rank(state.abi.world, &header.rank);
     state.world_model = true;

@@ -8,6 +8,7 @@ format::Channel& Channels::add(format::Scope& scope, List& list, std::int32_t pe
     format::Channel* channel = pool_.take();
     if (channel == nullptr || by_key_.insert(key(scope.number, peer, tag), channel) == nullptr) {
         scope.flags |= format::Scope::uncounted;
+        header_.flags |= format::Header::channels_left;
         return discarded_;
     }
     *channel = {.scope = scope.number, .peer = peer, .tag = tag};

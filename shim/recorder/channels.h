@@ -17,7 +17,7 @@ class Channels {
     };
 
     explicit Channels(format::Header& header)
-        : pool_(header, format::channels), by_key_(pool_.capacity()), next_(pool_.capacity()) {}
+        : pool_(header, format::channels), by_key_(pool_.capacity()), next_(pool_.capacity()), header_(header) {}
 
     // Null if there is none yet.
     [[gnu::always_inline]] format::Channel* find(const format::Scope& scope, std::int32_t peer, std::int32_t tag) const {
@@ -42,6 +42,7 @@ class Channels {
     std::vector<format::Channel*> next_;
     bool crowded_ = false;
     format::Channel discarded_;
+    format::Header& header_;
 };
 
 }  // namespace rollcall
