@@ -1,6 +1,8 @@
 // Reads the tables that the loader reads.
 #include "loader/dynamic_section.h"
 
+#include <span>
+
 namespace rollcall {
 namespace {
 
@@ -12,6 +14,14 @@ const T* table_of(const Module& module, ElfW(Sxword) tag) {
         if (entry->d_tag == tag) return reinterpret_cast<const T*>(address < module.bias ? module.bias + address : address);
     }
     return nullptr;
+}
+
+// In bytes. 0 if the module has no such table.
+std::size_t size_of(const Module& module, ElfW(Sxword) tag) {
+    for (const ElfW(Dyn)* entry = module.dynamic; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
+        if (entry->d_tag == tag) return entry->d_un.d_val;
+    }
+    return 0;
 }
 
 struct Candidates {
@@ -57,11 +67,24 @@ void* defined_in(const Module& module, std::string_view name) {
 }
 
 bool mentions(const Module& module, std::string_view name) {
-    const ElfW(Dyn)* size = module.dynamic;
-    while (size != nullptr && size->d_tag != DT_NULL && size->d_tag != DT_STRSZ) ++size;
-    if (size == nullptr || size->d_tag == DT_NULL) return false;
-    const std::string_view strings(table_of<char>(module, DT_STRTAB), size->d_un.d_val);
+    const std::string_view strings(table_of<char>(module, DT_STRTAB), size_of(module, DT_STRSZ));
     return strings.find(std::string(name) + '\0') != std::string_view::npos;
+}
+
+std::vector<Import> imports_of(const Module& module, std::string_view prefix) {
+    const auto* symbols = table_of<ElfW(Sym)>(module, DT_SYMTAB);
+    const char* strings = table_of<char>(module, DT_STRTAB);
+    std::vector<Import> imports;
+    for (const auto& [table, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), std::pair(DT_RELA, DT_RELASZ)}) {
+        const std::span relocations(table_of<ElfW(Rela)>(module, table), size_of(module, size) / sizeof(ElfW(Rela)));
+        for (const ElfW(Rela) & relocation : relocations) {
+            const auto type = ELF64_R_TYPE(relocation.r_info);
+            if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;
+            const char* name = strings + symbols[ELF64_R_SYM(relocation.r_info)].st_name;
+            if (std::string_view(name).starts_with(prefix)) imports.push_back({name, module.bias + relocation.r_offset});
+        }
+    }
+    return imports;
 }
 
 bool needs_versions_of(const Module& module, std::string_view prefix) {

@@ -18,4 +18,11 @@ bool mentions(const Module& module, std::string_view name);
 // Whether the module asks for versioned symbols from a library whose name starts with `prefix`.
 bool needs_versions_of(const Module& module, std::string_view prefix);
 
+// A function that a module calls by name, and the place where the loader puts its address.
+struct Import {
+    const char* name;
+    std::uintptr_t slot;
+};
+std::vector<Import> imports_of(const Module& module, std::string_view prefix);
+
 }  // namespace rollcall
