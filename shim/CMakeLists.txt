@@ -20,7 +20,7 @@ rollcall_layer(recorder USES common SOURCES
 rollcall_layer(paths USES loader recorder LINKS Threads::Threads SOURCES
   code_map.cpp frame_rule.cpp origin.cpp path_cache.cpp path_finder.cpp python_frames.cpp stack_walk.cpp)
 rollcall_layer(watchdog USES loader SOURCES job.cpp message.cpp node_folder.cpp orterun.cpp spawn.cpp)
-rollcall_layer(process OBJECT USES paths watchdog SOURCES process.cpp python_events.cpp threads.cpp)
+rollcall_layer(process OBJECT USES paths watchdog SOURCES jumps.cpp process.cpp python_events.cpp threads.cpp)
 rollcall_layer(mpi OBJECT USES process SOURCES
   abi.cpp admission.cpp balance.cpp collectives.cpp creation.cpp datatypes.cpp dlsym.cpp exports.cpp lifecycle.cpp
   members.cpp missing.cpp planned.cpp recorded.cpp requests.cpp stubs.cpp symbol.cpp windows.cpp)
