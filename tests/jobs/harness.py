@@ -39,6 +39,7 @@ LIBRARIES = {
     "<H5Cpp.h>": ["-lhdf5_cpp", "-lhdf5"],
     "use hdf5": ["-lhdf5_fortran", "-lhdf5"],
     "<netcdf.h>": ["-lnetcdf"],
+    "<dlfcn.h>": ["-ldl"],
 }
 
 
