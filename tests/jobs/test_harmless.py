@@ -40,14 +40,17 @@ def notes_of(result):
 @pytest.mark.every_stack
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 def test_a_small_dev_shm_is_left_to_mpi(jobs):
-    def in_24_megabytes(command):
-        script = f"mount -t tmpfs -o size=24m none /dev/shm && exec {shlex.join(map(str, command))}"
+    # MPICH does not start in 24 MB even by itself; 64 MB is what Docker gives.
+    megabytes = 24 if jobs.stack.open_mpi else 64
+
+    def with_small_shm(command):
+        script = f"mount -t tmpfs -o size={megabytes}m none /dev/shm && exec {shlex.join(map(str, command))}"
         return ["unshare", "--mount", "sh", "-c", script]
 
     command = jobs.command(JOB, ranks=4)
-    if jobs.start(in_24_megabytes(command)).finish().status != 0:
+    if jobs.start(with_small_shm(command)).finish().status != 0:
         pytest.skip("this MPI needs more by itself")
-    result = jobs.start_run(in_24_megabytes(command)).finish()
+    result = jobs.start_run(with_small_shm(command)).finish()
     result.assert_clean()
     assert (result.out, result.kinds) == ("sum 4\n", [])
     assert "not recording" not in result.err
