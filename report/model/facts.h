@@ -257,11 +257,11 @@ struct LibraryRequest {
     std::string library;
 };
 
-using Any = std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
-                         CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
-                         WrongLauncher, LockedFile, FilteredWrite, ObjectsOpen, Exception, ImplicitClose, FailedCall,
-                         Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge,
-                         OpenAtFinalize, Leftover, UseAfterFork, Leak, SilentRanks,
-                         Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
+using Any =
+    std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
+                 CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
+                 WrongLauncher, LockedFile, FilteredWrite, ObjectsOpen, Exception, ImplicitClose, FailedCall, Departure,
+                 EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize, Leftover, UseAfterFork, Leak,
+                 SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
 
 }  // namespace rollcall::model::facts

@@ -6,7 +6,7 @@
 namespace rollcall::rules {
 namespace {
 
-RankSet ranks_with(const Job& job, bool Process::*flag) {
+RankSet ranks_with(const Job& job, bool Process::* flag) {
     RankSet ranks;
     for (const Process& process : job.processes) {
         if (process.*flag) ranks.add(process.rank);

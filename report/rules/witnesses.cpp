@@ -29,11 +29,7 @@ Entry with_later_path(Entry entry, const Member& member, std::uint64_t position)
 }  // namespace
 
 Witnesses::Witnesses(const Job& of, const Scope& on, const Divergence& at)
-    : job(of),
-      scope(on),
-      divergence(at),
-      extra(at.extra),
-      position(extra ? extra->position : at.position) {
+    : job(of), scope(on), divergence(at), extra(at.extra), position(extra ? extra->position : at.position) {
     for (std::size_t index = 0; index < divergence.parties.size(); ++index) {
         const Party& party = divergence.parties[index];
         // The calls at the start of a stretch say nothing about where in it the difference lies.
@@ -50,6 +46,12 @@ Witnesses::Witnesses(const Job& of, const Scope& on, const Divergence& at)
             }
         }
     }
+}
+
+PathId Witnesses::last_together() const {
+    const PathId last = divergence.parties.front().sequence.at(position - 1).path();
+    const auto came_so = [&](const Party& party) { return job.paths->same_route(last, party.sequence.at(position - 1).path()); };
+    return std::ranges::all_of(divergence.parties, came_so) ? last : PathId::unknown;
 }
 
 const Witness& Witnesses::odd_one() const {

@@ -73,6 +73,9 @@ void start_recorder(Startup& start) {
         start.job = watchdog::Job::from_environment();
         start.folder.emplace(*start.job);
         pthread_atfork(nullptr, nullptr, on_fork_in_child);
+        // An exception that the program throws through a wrapper is handled there by our own copy of the unwinder, which
+        // aborts unless it has been started once.
+        _Unwind_Backtrace([](_Unwind_Context* /*unused*/, void* /*unused*/) { return _URC_END_OF_STACK; }, nullptr);
     }
     // The watchdog complains of a bad value, once for the job.
     const char* setting = std::getenv("ROLLCALL_MEMORY");
@@ -101,12 +104,6 @@ void after_exit_handlers(int status, void* /*unused*/) {
     // What exit() does next. The launcher may kill this rank while it waits, and no output may be lost to that.
     fcloseall();
     report_now();
-}
-
-// The program's exception may pass through a wrapper, whose clean-up then uses our own copy of the unwinder. That copy
-// aborts unless it has once begun to unwind by itself.
-[[gnu::constructor]] void prepare_unwinder() {
-    _Unwind_Backtrace([](_Unwind_Context* /*frame*/, void* /*unused*/) { return _URC_END_OF_STACK; }, nullptr);
 }
 
 // A handler that is added by a destructor runs after every library's destructors, which may still make calls.

@@ -14,10 +14,10 @@
 #include <chrono>
 #include <system_error>
 
-#include "format/settings.h"
 #include "common/file_identity.h"
-#include "loader/symbols.h"
 #include "common/small_file.h"
+#include "format/settings.h"
+#include "loader/symbols.h"
 #include "watchdog/spawn.h"
 
 namespace rollcall::watchdog {
@@ -30,7 +30,8 @@ constexpr auto longest_wait = std::chrono::seconds(6);
     throw std::system_error(error, std::generic_category(), what + " (ROLLCALL_LOCAL_DIR chooses another place)");
 }
 
-// Of the file system that holds the folder. 0 if the folder cannot be written, and the most there is if it has no limit.
+// Of the file system that holds the folder. 0 if the folder cannot be written, and the most there is if it has no
+// limit.
 std::uint64_t total_size(const char* folder) {
     struct statvfs disk{};
     if (access(folder, W_OK | X_OK) != 0 || statvfs(folder, &disk) != 0) return 0;
@@ -70,7 +71,8 @@ Descriptor open_locked(const std::string& path) {
 void let_watchdog_read(const std::string& folder) {
     const long pid = std::strtol(read_small_file(folder + "/" + format::watchdog_pid_name).c_str(), nullptr, 10);
     int initialized = 0;
-    if (auto* ask = reinterpret_cast<int (*)(int*)>(find_symbol("MPI_Initialized", "PMPI_Comm_rank"))) ask(&initialized);
+    if (auto* ask = reinterpret_cast<int (*)(int*)>(find_symbol("MPI_Initialized", "PMPI_Comm_rank")))
+        ask(&initialized);
     if (pid > 0 && initialized == 0) prctl(PR_SET_PTRACER, pid, 0, 0, 0);
 }
 
