@@ -27,6 +27,13 @@ void* landmark_for(std::uintptr_t caller) {
     return global != nullptr ? global : find_symbol(landmark, landmark);
 }
 
+// Another tool's wrapper, which every call would have reached without us. Null if there is none after ours.
+void* next_interposer(const char* name) {
+    void* next = next_global(name);
+    const std::optional<Module> module = module_at(next);
+    return module && !defines(*module, landmark) ? next : nullptr;
+}
+
 void* function_of(const std::string& loaded_name, const char* name) {
     if (!loaded_name.empty()) return symbol_seen_from(loaded_name, name);
     // HDF5 is linked into a program that exports it, where the program's own definitions come first.
@@ -80,7 +87,8 @@ bool Library::learn_transfer_mode(Id list) {
 
 void* Library::look_up(Call call, const char* symbol) noexcept {
     const SavedErrno saved;
-    void* found = symbol_seen_from(loaded_name_, symbol);
+    void* found = next_interposer(symbol);
+    if (found == nullptr) found = symbol_seen_from(loaded_name_, symbol);
     real_[row_of(call)] = found;
     return found;
 }

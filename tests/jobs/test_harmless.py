@@ -95,8 +95,6 @@ def test_another_interposer_sees_every_call_and_so_do_we(jobs, first):
     result.assert_finding("argument-mismatch", at=(JOB, "culprit"))
     assert result.kinds == ["argument-mismatch"]
     assert result.report["calls_recorded"] == jobs.run(JOB, "faulty", ranks=2).report["calls_recorded"]
-    if first == "ours":
-        pytest.xfail("the HDF5 wrappers call HDF5 itself, past an interposer that comes after them")
     assert result.out.count("3 creations, 3 closes") == 2
 
 
