@@ -31,6 +31,7 @@ auto observe_by_name(Call call, const char* name, unsigned flags, hid_t access_l
     if (below == nullptr) return failure<decltype(perform(*below))>();
     Described operation;
     operation.call = call;
+    operation.opens = H5I_FILE;
     operation.name = name;
     operation.access = access_list;
     operation.set_number(flags);
@@ -151,11 +152,12 @@ herr_t create_link(H5VL_link_create_args_t* arguments, void* object, const Locat
 
 // A move is about its source, and a copy about what it makes.
 template <class Perform>
-herr_t observe_pair(Call call, void* from, const char* from_name, void* to, const char* to_name, Caller caller,
-                    Perform perform) {
+herr_t observe_pair(Call call, void* from, const char* from_name, void* to, const char* to_name, hid_t access_list,
+                    Caller caller, Perform perform) {
     const Below& below = Wrapper::of(from != nullptr ? from : to).below;
     Described operation;
     operation.call = call;
+    operation.access = access_list;
     std::tie(operation.location, operation.name) = std::pair(tracked_of(to != nullptr ? to : from), to_name);
     std::tie(operation.second, operation.second_name) = std::pair(tracked_of(from != nullptr ? from : to), from_name);
     if (call == Call::H5Lmove) {
@@ -168,7 +170,7 @@ herr_t observe_pair(Call call, void* from, const char* from_name, void* to, cons
 template <auto callback, Call call, class... Rest>
 herr_t relink(void* from, const Location* from_where, void* to, const Location* to_where, Rest... rest) {
     return observe_pair(call, from, from_where->loc_data.loc_by_name.name, to, to_where->loc_data.loc_by_name.name,
-                        ROLLCALL_CALLER, [&](const Below& below) {
+                        to_where->loc_data.loc_by_name.lapl_id, ROLLCALL_CALLER, [&](const Below& below) {
                             return call_below<&Class::link_cls, callback>(below, inner_of(from), from_where,
                                                                           inner_of(to), to_where, rest...);
                         });
@@ -177,7 +179,7 @@ herr_t relink(void* from, const Location* from_where, void* to, const Location* 
 template <class... Rest>
 herr_t copy_object(void* from, const Location* from_where, const char* from_name, void* to, const Location* to_where,
                    const char* to_name, Rest... rest) {
-    return observe_pair(Call::H5Ocopy, from, from_name, to, to_name, ROLLCALL_CALLER, [&](const Below& below) {
+    return observe_pair(Call::H5Ocopy, from, from_name, to, to_name, 0, ROLLCALL_CALLER, [&](const Below& below) {
         return call_below<ROLLCALL_BELOW(object, copy)>(below, inner_of(from), from_where, from_name, inner_of(to),
                                                         to_where, to_name, rest...);
     });

@@ -76,13 +76,14 @@ void Described::attribute_specific(const Location* where, H5VL_attr_specific_arg
 }
 
 void Described::dataset_create(const Location* /*self*/, const char* path, hid_t /*link_list*/, hid_t type_id,
-                               hid_t space_id, hid_t creation_list, ...) {
+                               hid_t space_id, hid_t creation_list, hid_t access_list, ...) {
     call = Call::H5Dcreate2;
     opens = H5I_DATASET;
     name = path;
     type = type_id;
     space = space_id;
     creation = creation_list;
+    access = access_list;
 }
 
 void Described::dataset_specific(H5VL_dataset_specific_args_t* arguments, ...) {
@@ -93,9 +94,11 @@ void Described::dataset_specific(H5VL_dataset_specific_args_t* arguments, ...) {
     extent = reinterpret_cast<const std::uint64_t*>(arguments->args.set_extent.size);
 }
 
-void Described::datatype_commit(const Location* /*self*/, const char* path, hid_t type_id, ...) {
+void Described::datatype_commit(const Location* /*self*/, const char* path, hid_t type_id, hid_t /*link_list*/,
+                                hid_t /*creation_list*/, hid_t access_list, ...) {
     call = Call::H5Tcommit2;
     opens = H5I_DATATYPE;
+    access = access_list;
     name = path;
     type = type_id;
 }
@@ -105,9 +108,11 @@ void Described::datatype_specific(H5VL_datatype_specific_args_t* arguments, ...)
     if (arguments->op_type == H5VL_DATATYPE_FLUSH) call = Call::H5Tflush;
 }
 
-void Described::group_create(const Location* /*self*/, const char* path, ...) {
+void Described::group_create(const Location* /*self*/, const char* path, hid_t /*link_list*/, hid_t /*creation_list*/,
+                             hid_t access_list, ...) {
     call = Call::H5Gcreate2;
     opens = H5I_GROUP;
+    access = access_list;
     name = path;
 }
 

@@ -21,11 +21,11 @@ struct Described : hdf5::Operation {
     void attribute_get(H5VL_attr_get_args_t* arguments, ...);
     void attribute_specific(const Location* where, H5VL_attr_specific_args_t* arguments, ...);
     void dataset_create(const Location*, const char* path, hid_t, hid_t type_id, hid_t space_id, hid_t creation_list,
-                        ...);
+                        hid_t access_list, ...);
     void dataset_specific(H5VL_dataset_specific_args_t* arguments, ...);
-    void datatype_commit(const Location*, const char* path, hid_t type_id, ...);
+    void datatype_commit(const Location*, const char* path, hid_t type_id, hid_t, hid_t, hid_t access_list, ...);
     void datatype_specific(H5VL_datatype_specific_args_t* arguments, ...);
-    void group_create(const Location*, const char* path, ...);
+    void group_create(const Location*, const char* path, hid_t, hid_t, hid_t access_list, ...);
     void group_get(H5VL_group_get_args_t* arguments, ...);
     void group_specific(H5VL_group_specific_args_t* arguments, ...);
     void group_optional(H5VL_optional_args_t* arguments, ...);

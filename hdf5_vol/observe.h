@@ -54,6 +54,12 @@ class Questions : public hdf5::Route {
     void* opened_ = nullptr;
 
   private:
+    void file_name(char* name, std::size_t size) override {
+        std::size_t length = 0;
+        H5VL_file_get_args_t question{.op_type = H5VL_FILE_GET_NAME,
+                                      .args = {.get_name = {*type_, size, name, &length}}};
+        ask<ROLLCALL_BELOW(file, get)>(&question);
+    }
     template <auto group, auto callback, class... Arguments>
     void ask(Arguments... arguments) {
         call_below<group, callback>(below_, opened_, arguments..., below_.host.default_transfer_list(), nullptr);

@@ -25,8 +25,8 @@ rollcall_layer(mpi OBJECT USES process SOURCES
   abi.cpp admission.cpp balance.cpp collectives.cpp creation.cpp datatypes.cpp dlsym.cpp exports.cpp lifecycle.cpp
   members.cpp missing.cpp planned.cpp recorded.cpp requests.cpp stubs.cpp symbol.cpp windows.cpp)
 rollcall_layer(hdf5 OBJECT USES mpi observer SOURCES
-  describe.cpp exports.cpp failures.cpp files.cpp library.cpp objects.cpp observer.cpp operations.cpp start.cpp
-  symbols.cpp transfers.cpp values.cpp)
+  describe.cpp exports.cpp failures.cpp files.cpp library.cpp links.cpp objects.cpp observer.cpp operations.cpp
+  start.cpp symbols.cpp transfers.cpp values.cpp)
 # The wrappers are quick only if what they rarely need is not inlined into them.
 set_source_files_properties(mpi/exports.cpp hdf5/exports.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

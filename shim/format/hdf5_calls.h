@@ -23,7 +23,7 @@
     ROW(H5Funmount, H5Funmount, h5_change, blocks | collective, location, name) \
     ROLLCALL_ASYNC(ROW, H5Fclose, H5Fclose_async, H5Fclose, h5_close, blocks, location) \
     ROLLCALL_ASYNC(ROW, H5Dcreate2, H5Dcreate_async, H5Dcreate, h5_create, blocks | collective | returns_id, \
-        location, name, datatype, dataspace, unread, creation_list, unread) \
+        location, name, datatype, dataspace, unread, creation_list, access_list) \
     ROW(H5Dcreate1, H5Dcreate, h5_create, blocks | collective | returns_id, \
         location, name, datatype, dataspace, creation_list) \
     ROW(H5Dcreate_anon, H5Dcreate, h5_create, blocks | collective | returns_id, \
@@ -44,7 +44,7 @@
     ROW(H5Dflush, H5Dflush, h5_change, blocks | collective, location) \
     ROLLCALL_ASYNC(ROW, H5Dclose, H5Dclose_async, H5Dclose, h5_close, blocks, location) \
     ROLLCALL_ASYNC(ROW, H5Gcreate2, H5Gcreate_async, H5Gcreate, h5_create, blocks | collective | returns_id, \
-        location, name, unread, unread, unread) \
+        location, name, unread, unread, access_list) \
     ROW(H5Gcreate1, H5Gcreate, h5_create, blocks | collective | returns_id, location, name, unread) \
     ROW(H5Gcreate_anon, H5Gcreate, h5_create, blocks | collective | returns_id, location, unread, unread) \
     ROLLCALL_ASYNC(ROW, H5Gopen2, H5Gopen_async, H5Gopen, h5_open, blocks | returns_id, location, name, access_list) \
@@ -61,7 +61,7 @@
         location, name, unread, access_list) \
     ROLLCALL_ASYNC(ROW, H5Gclose, H5Gclose_async, H5Gclose, h5_close, blocks, location) \
     ROLLCALL_ASYNC(ROW, H5Tcommit2, H5Tcommit_async, H5Tcommit, h5_commit, blocks | collective, \
-        location, name, datatype, unread, unread, unread) \
+        location, name, datatype, unread, unread, access_list) \
     ROW(H5Tcommit1, H5Tcommit, h5_commit, blocks | collective, location, name, datatype) \
     ROW(H5Tcommit_anon, H5Tcommit, h5_commit, blocks | collective, location, datatype, unread, unread) \
     ROLLCALL_ASYNC(ROW, H5Topen2, H5Topen_async, H5Topen, h5_open, blocks | returns_id, location, name, access_list) \
@@ -72,7 +72,7 @@
     ROW(H5Acreate1, H5Acreate, h5_create, blocks | collective | returns_id, \
         location, attribute, datatype, dataspace, unread) \
     ROLLCALL_ASYNC(ROW, H5Acreate_by_name, H5Acreate_by_name_async, H5Acreate, h5_create, \
-        blocks | collective | returns_id, location, name, attribute, datatype, dataspace, unread, unread, unread) \
+        blocks | collective | returns_id, location, name, attribute, datatype, dataspace, unread, unread, access_list) \
     ROLLCALL_ASYNC(ROW, H5Aopen, H5Aopen_async, H5Aopen, h5_open, blocks | returns_id, \
         location, attribute, access_list) \
     ROW(H5Aopen_name, H5Aopen, h5_open, blocks | returns_id, location, attribute) \
@@ -86,10 +86,11 @@
     ROLLCALL_ASYNC(ROW, H5Arename, H5Arename_async, H5Arename, h5_change, blocks | collective, \
         location, attribute, second_text) \
     ROLLCALL_ASYNC(ROW, H5Arename_by_name, H5Arename_by_name_async, H5Arename, h5_change, blocks | collective, \
-        location, name, attribute, second_text, unread) \
+        location, name, attribute, second_text, access_list) \
     ROW(H5Adelete, H5Adelete, h5_change, blocks | collective, location, attribute) \
-    ROW(H5Adelete_by_name, H5Adelete, h5_change, blocks | collective, location, name, attribute, unread) \
-    ROW(H5Adelete_by_idx, H5Adelete, h5_change, blocks | collective, location, name, unread, unread, index, unread) \
+    ROW(H5Adelete_by_name, H5Adelete, h5_change, blocks | collective, location, name, attribute, access_list) \
+    ROW(H5Adelete_by_idx, H5Adelete, h5_change, blocks | collective, \
+        location, name, unread, unread, index, access_list) \
     ROW(H5Aexists, H5Aexists, h5_inquire, blocks, location, attribute) \
     ROW(H5Aexists_async, H5Aexists, h5_inquire, blocks, unread, unread, unread, location, attribute, unread, unread) \
     ROW(H5Aexists_by_name, H5Aexists, h5_inquire, blocks, location, name, attribute, access_list) \
@@ -98,20 +99,21 @@
         location, name, unread, unread, unread, callback, callback_data, access_list) \
     ROLLCALL_ASYNC(ROW, H5Aclose, H5Aclose_async, H5Aclose, h5_close, blocks, location) \
     ROLLCALL_ASYNC(ROW, H5Lcreate_hard, H5Lcreate_hard_async, H5Lcreate_hard, h5_change, blocks | collective, \
-        second_location, second_name, location, name, unread, unread) \
+        second_location, second_name, location, name, unread, access_list) \
     ROLLCALL_ASYNC(ROW, H5Lcreate_soft, H5Lcreate_soft_async, H5Lcreate_soft, h5_change, blocks | collective, \
-        text, location, name, unread, unread) \
+        text, location, name, unread, access_list) \
     ROW(H5Lcreate_external, H5Lcreate_external, h5_change, blocks | collective, \
-        text, second_text, location, name, unread, unread) \
+        text, second_text, location, name, unread, access_list) \
     ROW(H5Lcreate_ud, H5Lcreate_ud, h5_change, blocks | collective, \
-        location, name, flags, unread, unread, unread, unread) \
+        location, name, flags, unread, unread, unread, access_list) \
     ROW(H5Lcopy, H5Lcopy, h5_change, blocks | collective, \
-        second_location, second_name, location, name, unread, unread) \
+        second_location, second_name, location, name, unread, access_list) \
     ROW(H5Lmove, H5Lmove, h5_change, blocks | collective, \
-        location, name, second_location, second_name, unread, unread) \
-    ROLLCALL_ASYNC(ROW, H5Ldelete, H5Ldelete_async, H5Ldelete, h5_change, blocks | collective, location, name, unread) \
+        location, name, second_location, second_name, unread, access_list) \
+    ROLLCALL_ASYNC(ROW, H5Ldelete, H5Ldelete_async, H5Ldelete, h5_change, blocks | collective, \
+        location, name, access_list) \
     ROLLCALL_ASYNC(ROW, H5Ldelete_by_idx, H5Ldelete_by_idx_async, H5Ldelete, h5_change, blocks | collective, \
-        location, name, unread, unread, index, unread) \
+        location, name, unread, unread, index, access_list) \
     ROW(H5Lexists, H5Lexists, h5_inquire, blocks, location, name, access_list) \
     ROW(H5Lexists_async, H5Lexists, h5_inquire, blocks, \
         unread, unread, unread, location, name, unread, access_list, unread) \
@@ -143,11 +145,11 @@
     ROW(H5Rdereference2, H5Oopen, h5_open, blocks | returns_id, location, access_list, unread, unread) \
     ROLLCALL_ASYNC(ROW, H5Ocopy, H5Ocopy_async, H5Ocopy, h5_change, blocks | collective, \
         second_location, second_name, location, name, unread, unread) \
-    ROW(H5Olink, H5Lcreate_hard, h5_change, blocks | collective, second_location, location, name, unread, unread) \
+    ROW(H5Olink, H5Lcreate_hard, h5_change, blocks | collective, second_location, location, name, unread, access_list) \
     ROW(H5Oincr_refcount, H5Oincr_refcount, h5_change, blocks | collective, location) \
     ROW(H5Odecr_refcount, H5Odecr_refcount, h5_change, blocks | collective, location) \
     ROW(H5Oset_comment, H5Oset_comment, h5_change, blocks | collective, location, text) \
-    ROW(H5Oset_comment_by_name, H5Oset_comment, h5_change, blocks | collective, location, name, text, unread) \
+    ROW(H5Oset_comment_by_name, H5Oset_comment, h5_change, blocks | collective, location, name, text, access_list) \
     ROLLCALL_ASYNC(ROW, H5Oflush, H5Oflush_async, H5Oflush, h5_change, blocks | collective, location) \
     ROW(H5Oget_info_by_name1, H5Oget_info, h5_inquire, blocks, location, name, unread, access_list) \
     ROW(H5Oget_info_by_name2, H5Oget_info, h5_inquire, blocks, location, name, unread, unread, access_list) \

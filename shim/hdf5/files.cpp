@@ -100,6 +100,9 @@ void read_access_list(Observed& call, Id list, File& file) {
     int collective = 0;
     if (file.parallel) library.ask(Query::H5Pget_all_coll_metadata_ops, list, &collective);
     file.collective_reads = collective != 0;
+    unsigned cached_files = 0;
+    if (file.parallel) library.ask(Query::H5Pget_elink_file_cache_size, list, &cached_files);
+    file.caches_linked_files = cached_files != 0;
 }
 
 void end_file(const Held& held, File& file) {
@@ -219,6 +222,7 @@ Object* record_file_open(Observed& call, const Operation& operation, Route& rout
     Object* object = nullptr;
     guarded([&] {
         if (!succeeded || deletes) return;
+        if (file->parallel) file->name_hash = route.file_name_hash();
         if (identity && file->writable && !creates) file->end_at_open = recorded_end(identity->path);
         const std::uint64_t inode = identity && identity->inode == 0 ? inode_of(identity->path) : 0;
         const Held held = call.hold();

@@ -28,11 +28,15 @@ struct File {
     bool parallel = false;  // open on more than one rank
     bool writable = false;
     bool collective_reads = false;
+    bool caches_linked_files = false;  // so a link may lead to a file that an earlier call chose how to open
     bool closed = false;
     bool open_at_finalize = false;
     // Storage from here on was allocated since the open. 0 if that says nothing about datasets.
     std::uint64_t end_at_open = 0;
     std::set<std::uint64_t> allocated;
+    std::uint64_t name_hash = 0;  // of the name that HDF5 gives for it, which a connector may have changed
+    std::shared_ptr<File> beyond;
+    int mounts = 0;
     int ids = 0;
     int objects = 0;
     Object* newest = nullptr;  // the objects, as a list

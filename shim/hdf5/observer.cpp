@@ -1,4 +1,5 @@
 // The one entry through which both routes record an HDF5 operation.
+#include "hdf5/links.h"
 #include "hdf5/transfers.h"
 #include "process/exports.h"
 
@@ -69,7 +70,8 @@ class RecordingObserver final : public Observer {
         if (neighbour == nullptr || neighbour->shadow || !recording()) return object;
         guarded([&] {
             const Held held = Observed::hold();
-            object = add_object(held, neighbour->file, kind);
+            const bool elsewhere = iteration_may_leave_file && kind != ObjectKind::file;
+            object = add_object(held, elsewhere ? files_beyond(held, *neighbour->file) : neighbour->file, kind);
             if (name != nullptr) object->path = join_path(neighbour->path, name);
         });
         return object;
@@ -100,4 +102,4 @@ constinit RecordingObserver recording_observer;
 }  // namespace
 }  // namespace rollcall::hdf5
 
-ROLLCALL_EXPORT rollcall::hdf5::Observer* rollcall_hdf5_observer_2() { return &rollcall::hdf5::recording_observer; }
+ROLLCALL_EXPORT rollcall::hdf5::Observer* rollcall_hdf5_observer_3() { return &rollcall::hdf5::recording_observer; }

@@ -1,5 +1,6 @@
 // Decides which operations inside a file are collective, by HDF5's "Collective Calling Requirements".
 #include "hdf5/describe.h"
+#include "hdf5/links.h"
 #include "hdf5/observed.h"
 
 namespace rollcall::hdf5 {
@@ -17,6 +18,13 @@ bool reads_collectively(const Observed& call, const Operation& operation, const 
 bool is_contiguous(const Library& library, Id creation) {
     constexpr int contiguous = 1;
     return creation <= 0 || library.ask(Query::H5Pget_layout, creation) == contiguous;
+}
+
+void sequence_late(Observed& call, format::Scope& sequence, std::string_view text) {
+    const Held held = call.hold();
+    call.record.scope = sequence.number;
+    if (call.record.signature == format::any_signature) sequence.flags |= format::Scope::loose;
+    call.sequence_late(held, sequence, text);
 }
 
 // In a writable parallel file, opening a dataset that has no storage allocates it, and that is collective. There
@@ -86,15 +94,16 @@ void inspect(Observed& call, const Operation& operation, Route& route, Object& o
     }
 }
 
-Object* track(Observed& call, const Operation& operation, Route& route, const Target& target, Allocation* allocation) {
+Object* track(Observed& call, const Operation& operation, Route& route, const Target& target, bool elsewhere,
+              Allocation* allocation) {
     const Object& location = *operation.location;
-    const File& file = *location.file;
     const ObjectKind kind = route.kind();
     Object* object = nullptr;
     {
         const Held held = call.hold();
-        object = add_object(held, location.file, kind);
+        object = add_object(held, elsewhere ? files_beyond(held, *location.file) : location.file, kind);
     }
+    const File& file = *object->file;
     object->path = target.path;
     object->opened_at = call.record.path;
     if (kind == ObjectKind::attribute) {
@@ -118,25 +127,32 @@ Object* record_object_operation(Observed& call, const Operation& operation, Rout
     std::optional<Target> target;
     format::Scope* sequence = nullptr;
     std::string text;
+    bool may_leave = false;
     guarded([&] {
         if (reads) {
             sequence = reads_collectively(call, operation, file) ? file.reads : nullptr;
         } else if (file.parallel && (file.writable || shape == Shape::h5_reopen || operation.call == Call::H5Fmount)) {
             sequence = file.scope;
         }
-        if (reads && sequence == nullptr && shape != Shape::h5_open) return;
-        target.emplace(operation);
+        const bool logged = !reads || sequence != nullptr || shape == Shape::h5_open;
+        if (!logged && shape != Shape::h5_iterate) return;
+        Target named(operation);
+        may_leave = may_leave_file(call.library, operation, named);
+        if (!logged) return;
+        target = std::move(named);
         if (shape == Shape::h5_flush || shape == Shape::h5_reopen) {
             text = '/';  // any object stands for its file
         } else {
             text = sequence != nullptr ? describe(call.library, operation, *target, call.record) : target->subject();
         }
     });
-    if (target) call.begin(file.scope, sequence, text);
+    // Such a call joins the sequence afterwards, and only if what it opened shows that it stayed in the file.
+    if (target) call.begin(file.scope, may_leave ? nullptr : sequence, text);
     if (!target || shape == Shape::h5_iterate) {
         // An iteration runs the program's own code, whose calls are recorded for themselves.
         if (target) call.end(true);
         const ScopedFlag inside(this_thread.inside_hdf5, shape != Shape::h5_iterate);
+        const ScopedFlag elsewhere(iteration_may_leave_file, may_leave);
         route.perform();
         return nullptr;
     }
@@ -144,7 +160,7 @@ Object* record_object_operation(Observed& call, const Operation& operation, Rout
     Allocation allocation(call, operation, *target);
     const bool may_allocate =
         shape == Shape::h5_open && file.end_at_open != 0 && file.scope != nullptr && file.parallel;
-    if (may_allocate && sequence == nullptr) this_thread.undecided = &allocation;
+    if (may_allocate && sequence == nullptr && !may_leave) this_thread.undecided = &allocation;
     const bool succeeded = call.perform(route);
     this_thread.undecided = nullptr;
 
@@ -153,13 +169,17 @@ Object* record_object_operation(Observed& call, const Operation& operation, Rout
         if (!succeeded) return;
         // A copy brings storage that no open allocated.
         if (call.record.call == Call::H5Ocopy) file.end_at_open = 0;
+        if (operation.call == Call::H5Fmount) ++file.mounts;
+        if (operation.call == Call::H5Funmount && file.mounts > 0) --file.mounts;
         Object* linked = operation.second;
         if (linked != nullptr && linked->path.empty() && operation.second_name == nullptr) linked->path = target->path;
         if (shape == Shape::h5_reopen) {
             const Held held = call.hold();
             object = add_object(held, operation.location->file, ObjectKind::file);
         } else if (shape == Shape::h5_open || shape == Shape::h5_create || shape == Shape::h5_commit) {
-            object = track(call, operation, route, *target, may_allocate ? &allocation : nullptr);
+            const bool elsewhere = has_left_file(operation, *target, route);
+            if (may_leave && !elsewhere && sequence != nullptr) sequence_late(call, *sequence, text);
+            object = track(call, operation, route, *target, elsewhere, may_allocate ? &allocation : nullptr);
         }
     });
     call.end(succeeded);

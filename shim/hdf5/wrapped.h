@@ -6,7 +6,7 @@
 
 namespace rollcall::hdf5 {
 
-inline Observer& observer() { return *rollcall_hdf5_observer_2(); }
+inline Observer& observer() { return *rollcall_hdf5_observer_3(); }
 
 class Wrapped final : public Route, public AnyArguments {
   public:
@@ -46,6 +46,8 @@ class Wrapped final : public Route, public AnyArguments {
     Id result = -1;
 
   private:
+    void file_name(char* name, std::size_t size) override { library_.ask(Query::H5Fget_name, opened(), name, size); }
+
     Library& library_;
     void* real_;
     ObjectKind kind_ = ObjectKind::file;

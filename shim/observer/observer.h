@@ -8,6 +8,7 @@
 
 #include "common/caller.h"
 #include "format/calls.h"
+#include "format/hash.h"
 
 namespace rollcall::hdf5 {
 
@@ -60,7 +61,16 @@ class Route {
     virtual std::uint64_t address() { return 0; }      // of its header, or 0
     virtual std::uint64_t data_offset() { return UINT64_MAX; }  // of a contiguous dataset, or all ones
 
+    // Of the name under which HDF5 opened the file that holds it, or 0.
+    std::uint64_t file_name_hash() {
+        std::array<char, 4096> name{};
+        file_name(name.data(), name.size() - 1);
+        return name[0] != '\0' ? hash_text(name.data()) : 0;
+    }
+
   protected:
+    virtual void file_name(char* /*name*/, std::size_t /*size*/) {}
+
     ~Route() = default;
 };
 
@@ -90,8 +100,8 @@ class Observer {
     ~Observer() = default;
 };
 
-inline constexpr const char* observer_symbol = "rollcall_hdf5_observer_2";
+inline constexpr const char* observer_symbol = "rollcall_hdf5_observer_3";
 
 }  // namespace rollcall::hdf5
 
-extern "C" rollcall::hdf5::Observer* rollcall_hdf5_observer_2();
+extern "C" rollcall::hdf5::Observer* rollcall_hdf5_observer_3();
