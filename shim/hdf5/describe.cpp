@@ -183,7 +183,9 @@ std::string describe(const Library& library, const Operation& operation, const T
                              : !path.empty() ? std::string(path.substr(parent.size()))
                                              : std::string(given.substr(given.rfind('/') + 1));
     record.tag = static_cast<std::int32_t>(hash_text(fields.text, hash_text(leaf, values_hash)) >> 33U);
-    record.signature = path.empty() ? format::any_signature : hash_text(parent);
+    // Without addresses there is no telling whether two paths lead to one object.
+    const bool comparable = !path.empty() && !operation.location->file->asynchronous;
+    record.signature = comparable ? hash_text(parent) : format::any_signature;
     record.extra = target.direct ? operation.location->address : 0;
     return target.subject() + fields.text;
 }

@@ -66,6 +66,13 @@ bool has_mpi_driver(const Library& library, Id list) {
     return (features & has_mpi) != 0;
 }
 
+bool has_asynchronous_connector(const Library& library, Id list) {
+    constexpr std::uint64_t asynchronous = 2;  // H5VL_CAP_FLAG_ASYNC
+    std::uint64_t capabilities = 0;
+    if (library.has(Query::H5Pget_vol_cap_flags)) library.ask(Query::H5Pget_vol_cap_flags, list, &capabilities);
+    return (capabilities & asynchronous) != 0;
+}
+
 std::optional<format::Members> members_of_list(Observed& call, Id list) {
     Library& library = call.library;
     {
@@ -97,11 +104,13 @@ void read_access_list(Observed& call, Id list, File& file) {
     file.members = members_of_list(call, list);
     mpi::on_finalize = note_files_open_at_finalize;
     file.parallel = file.members && file.members->size > 1;
+    if (!file.parallel) return;
+    file.asynchronous = has_asynchronous_connector(library, list);
     int collective = 0;
-    if (file.parallel) library.ask(Query::H5Pget_all_coll_metadata_ops, list, &collective);
+    library.ask(Query::H5Pget_all_coll_metadata_ops, list, &collective);
     file.collective_reads = collective != 0;
     unsigned cached_files = 0;
-    if (file.parallel) library.ask(Query::H5Pget_elink_file_cache_size, list, &cached_files);
+    library.ask(Query::H5Pget_elink_file_cache_size, list, &cached_files);
     file.caches_linked_files = cached_files != 0;
 }
 
@@ -222,8 +231,10 @@ Object* record_file_open(Observed& call, const Operation& operation, Route& rout
     Object* object = nullptr;
     guarded([&] {
         if (!succeeded || deletes) return;
-        if (file->parallel) file->name_hash = route.file_name_hash();
-        if (identity && file->writable && !creates) file->end_at_open = recorded_end(identity->path);
+        if (file->parallel && !file->asynchronous) {
+            file->name_hash = route.file_name_hash();
+            if (identity && file->writable && !creates) file->end_at_open = recorded_end(identity->path);
+        }
         const std::uint64_t inode = identity && identity->inode == 0 ? inode_of(identity->path) : 0;
         const Held held = call.hold();
         Scopes& scopes = held->scopes;

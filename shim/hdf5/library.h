@@ -29,7 +29,7 @@ using MemberNames = std::set<std::string>;
     X(H5Pfill_value_defined) X(H5Pget_fill_value) \
     X(H5Pget_driver) X(H5FDdriver_query) X(H5I_object) X(H5P_exist_plist) X(H5P_peek) \
     X(H5Dget_create_plist) X(H5Dget_space) X(H5Dget_offset) X(H5Aget_space) X(H5Aget_type) \
-    X(H5Oget_info2) X(H5Oget_info3) X(H5Fget_name) X(H5Pget_elink_file_cache_size)
+    X(H5Oget_info2) X(H5Oget_info3) X(H5Fget_name) X(H5Pget_elink_file_cache_size) X(H5Pget_vol_cap_flags)
 // clang-format on
 
 enum class Query : std::uint8_t {

@@ -29,6 +29,8 @@ struct File {
     bool writable = false;
     bool collective_reads = false;
     bool caches_linked_files = false;  // so a link may lead to a file that an earlier call chose how to open
+    // Its connector queues work, and any question about an object would wait until that is done. So none is asked.
+    bool asynchronous = false;
     bool closed = false;
     bool open_at_finalize = false;
     // Storage from here on was allocated since the open. 0 if that says nothing about datasets.

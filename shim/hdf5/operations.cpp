@@ -111,7 +111,7 @@ Object* track(Observed& call, const Operation& operation, Route& route, const Ta
         if (target.attribute.empty()) object->path.clear();
         if (target.direct) object->address = location.address;
     }
-    if (!file.parallel) return object;
+    if (!file.parallel || file.asynchronous) return object;
     if (file.writable) inspect(call, operation, route, *object, allocation);
     // Under collective reads the question itself could communicate.
     if (kind != ObjectKind::attribute && !file.collective_reads) object->address = route.address();
@@ -177,7 +177,7 @@ Object* record_object_operation(Observed& call, const Operation& operation, Rout
             const Held held = call.hold();
             object = add_object(held, operation.location->file, ObjectKind::file);
         } else if (shape == Shape::h5_open || shape == Shape::h5_create || shape == Shape::h5_commit) {
-            const bool elsewhere = has_left_file(operation, *target, route);
+            const bool elsewhere = file.asynchronous ? may_leave : has_left_file(operation, *target, route);
             if (may_leave && !elsewhere && sequence != nullptr) sequence_late(call, *sequence, text);
             object = track(call, operation, route, *target, elsewhere, may_allocate ? &allocation : nullptr);
         }

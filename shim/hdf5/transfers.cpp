@@ -10,7 +10,7 @@ void enter_collective_transfer(Observed& call, std::span<Object* const> datasets
     format::Record& record = call.record;
     record.flags |= format::Record::collective;
     record.tag = static_cast<std::int32_t>(datasets.size());
-    bool named = true;
+    bool named = !datasets[0]->file->asynchronous;
     bool placed = true;
     for (const Object* dataset : datasets) {
         named = named && dataset != nullptr && !dataset->path.empty();
