@@ -194,7 +194,8 @@ herr_t object_get(void* object, const Location* where, H5VL_object_get_args_t* a
     const herr_t result = observe_on(wrapper, operation, ROLLCALL_CALLER, [&] {
         return pass<ROLLCALL_BELOW(object, get)>(object, where, arguments, rest...);
     });
-    if (result >= 0 && arguments->op_type == H5VL_OBJECT_GET_FILE) wrapper.own_file = *arguments->args.get_file.file;
+    if (result < 0 || arguments->op_type != H5VL_OBJECT_GET_FILE) return result;
+    if (Wrapper::Next* next = wrapper.expect()) next->own_file = *arguments->args.get_file.file;
     return result;
 }
 

@@ -131,13 +131,17 @@ herr_t observe_transfer(const Below& below, Call call, std::span<hdf5::Object* c
 template <class Perform>
 auto observe_on(Wrapper& wrapper, Described& operation, Caller caller, Perform perform) {
     operation.location = wrapper.tracked;
-    if (info(operation.call).shape == Shape::h5_iterate)
-        wrapper.iterated = operation.name != nullptr ? operation.name : ".";
-    if (operation.refreshes) wrapper.refreshed = std::exchange(wrapper.tracked, nullptr);
+    const bool iterates = info(operation.call).shape == Shape::h5_iterate;
+    if (Wrapper::Next* next = iterates || operation.refreshes ? wrapper.expect() : nullptr) {
+        if (iterates) next->iterated = operation.name != nullptr ? operation.name : ".";
+        if (operation.refreshes) next->refreshed = std::exchange(wrapper.tracked, nullptr);
+    }
     ++wrapper.users;
     const auto result = observe(wrapper.below, operation, caller, perform);
-    wrapper.iterated = nullptr;
-    if (wrapper.refreshed != nullptr) wrapper.tracked = std::exchange(wrapper.refreshed, nullptr);
+    if (Wrapper::Next* next = wrapper.next.get()) {
+        next->iterated = nullptr;
+        if (next->refreshed != nullptr) wrapper.tracked = std::exchange(next->refreshed, nullptr);
+    }
     if (--wrapper.users == 0) delete &wrapper;
     return result;
 }

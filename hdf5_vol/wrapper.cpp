@@ -7,7 +7,19 @@
 namespace rollcall::vol {
 namespace {
 
-using Context = Wrapper::Context;
+// What HDF5 keeps during an operation, to wrap the objects that it makes ids for by itself.
+struct Context {
+    Wrapper* owner;
+    void* inner;
+};
+
+// Without an inner context, it is the owner's address plus one, which no allocation has.
+void* bare_context(Wrapper& owner) { return reinterpret_cast<char*>(&owner) + 1; }
+
+Context read_context(void* context) {
+    if (reinterpret_cast<std::uintptr_t>(context) % 2 == 0) return *static_cast<Context*>(context);
+    return {&Wrapper::of(static_cast<char*>(context) - 1), nullptr};
+}
 
 void* get_object(const void* object) {
     const Wrapper& wrapper = Wrapper::of(object);
@@ -21,13 +33,13 @@ herr_t get_context(const void* object, void** context) {
     void* inner = nullptr;
     const auto get = wrapper.below.connector.wrap_cls.get_wrap_ctx;
     if (get != nullptr && get(wrapper.inner, &inner) < 0) return -1;
-    *context = inner != nullptr ? new (std::nothrow) Context{&wrapper, inner} : &wrapper.own_context;
+    *context = inner != nullptr ? new (std::nothrow) Context{&wrapper, inner} : bare_context(wrapper);
     ++wrapper.users;
     return *context != nullptr ? 0 : -1;
 }
 
 herr_t free_context(void* context) {
-    const auto [owner, inner] = *static_cast<Context*>(context);
+    const auto [owner, inner] = read_context(context);
     const auto free_inner = owner->below.connector.wrap_cls.free_wrap_ctx;
     const herr_t result = inner != nullptr && free_inner != nullptr ? free_inner(inner) : 0;
     if (inner != nullptr) delete static_cast<Context*>(context);
@@ -36,16 +48,18 @@ herr_t free_context(void* context) {
 }
 
 hdf5::Object* adopt(Wrapper& owner, const void* object, H5I_type_t type) {
-    if (owner.refreshed != nullptr) return std::exchange(owner.refreshed, nullptr);
+    Wrapper::Next unknown;
+    Wrapper::Next& next = owner.next ? *owner.next : unknown;
+    if (next.refreshed != nullptr) return std::exchange(next.refreshed, nullptr);
     // HDF5 also wraps each file once for its own use, and that is no id.
-    if (owner.tracked == nullptr || (type == H5I_FILE && std::exchange(owner.own_file, nullptr) != object))
+    if (owner.tracked == nullptr || (type == H5I_FILE && std::exchange(next.own_file, nullptr) != object))
         return nullptr;
     return owner.below.host.observer->adopt(owner.tracked, hdf5::kind_of_id(type),
-                                            std::exchange(owner.iterated, nullptr));
+                                            std::exchange(next.iterated, nullptr));
 }
 
 void* wrap_object(void* object, H5I_type_t type, void* context) {
-    const auto [owner, inner_context] = *static_cast<Context*>(context);
+    const auto [owner, inner_context] = read_context(context);
     const auto wrap = owner->below.connector.wrap_cls.wrap_object;
     void* inner = wrap != nullptr && inner_context != nullptr ? wrap(object, type, inner_context) : object;
     return Wrapper::around(owner->below, inner, inner != nullptr ? adopt(*owner, object, type) : nullptr);
@@ -65,6 +79,11 @@ void* unwrap_object(void* object) {
 
 Wrapper* Wrapper::around(const Below& below, void* inner, hdf5::Object* tracked) {
     return inner != nullptr ? new (std::nothrow) Wrapper{below, inner, tracked} : nullptr;
+}
+
+Wrapper::Next* Wrapper::expect() {
+    if (!next) next.reset(new (std::nothrow) Next);
+    return next.get();
 }
 
 void Wrapper::release() {

@@ -1,6 +1,7 @@
 // What HDF5 holds in place of each object or request of the connector below, and the way down to that connector.
 #pragma once
 
+#include <memory>
 #include <tuple>
 #include <type_traits>
 
@@ -15,22 +16,20 @@ struct Wrapper {
     // After a close. An operation's context may still point here.
     void release();
 
-    // What HDF5 keeps during an operation, to wrap the objects that it makes ids for by itself.
-    struct Context {
-        Wrapper* owner;
-        void* inner;
+    // What is known of the next object that HDF5 will wrap in this one's context.
+    struct Next {
+        const char* iterated = nullptr;
+        const void* own_file = nullptr;
+        hdf5::Object* refreshed = nullptr;
     };
+    // Few wrappers need one, and a program may hold tens of thousands. Null if there is no memory.
+    Next* expect();
 
     const Below& below;
     void* inner;
     hdf5::Object* tracked;  // null if its operations only pass through
     int users = 1;
-    Context own_context{this, nullptr};
-
-    // What is known of the next object that HDF5 will wrap in this one's context.
-    const char* iterated = nullptr;
-    const void* own_file = nullptr;
-    hdf5::Object* refreshed = nullptr;
+    std::unique_ptr<Next> next = nullptr;
 };
 
 // These let null through, which some operations give for "the same as the other location".

@@ -128,9 +128,12 @@ class Fields {
 
 }  // namespace
 
-Target::Target(const Operation& operation)
-    : path(join_path(operation.location->path, operation.name)),
-      attribute(operation.attribute != nullptr ? attribute_name(operation.attribute) : operation.location->attribute) {
+Target::Target(const Operation& operation) : path(join_path(operation.location->path, operation.name)) {
+    if (operation.attribute != nullptr) {
+        attribute = attribute_name(operation.attribute);
+    } else if (operation.location->attribute) {
+        attribute = operation.location->attribute->name;
+    }
     const std::string_view name = operation.name != nullptr ? operation.name : ".";
     direct = attribute.empty() ? name.find('/') == std::string_view::npos : name == ".";
     const bool anonymous =
@@ -147,9 +150,11 @@ std::string Target::subject() const {
 std::string describe(const Library& library, const Operation& operation, const Target& target, format::Record& record) {
     Fields fields(library);
     std::uint64_t values_hash = 0;
+    bool second_lost = false;  // here, though the other ranks may have its path
     if (operation.second != nullptr) {
         const std::string path = join_path(operation.second->path, operation.second_name);
         if (!path.empty()) fields.add(record.call == info(Call::H5Lmove).operation ? "to" : "from", path);
+        second_lost = path.empty() && operation.second->file->lost_paths;
     }
     if (operation.text != nullptr)
         fields.add(record.call == Call::H5Oset_comment ? "comment" : "target", operation.text);
@@ -161,8 +166,10 @@ std::string describe(const Library& library, const Operation& operation, const T
     if (operation.space != 0) fields.add_space(operation.space);
     if (operation.type != 0 && library.ask(Query::H5Iget_type, operation.type) == datatype_id) {
         if (operation.values != nullptr) {
-            const Values values = describe_values(library, operation.type, operation.values,
-                                                  operation.location->elements, operation.location->members);
+            const Attribute* stored = operation.location->attribute.get();
+            const Values values = stored != nullptr ? describe_values(library, operation.type, operation.values,
+                                                                      stored->elements, stored->members)
+                                                    : Values{};
             fields.add("value", values.shown);
             values_hash = values.hash;
         } else {
@@ -178,14 +185,15 @@ std::string describe(const Library& library, const Operation& operation, const T
         target.attribute.empty() && operation.name != nullptr && operation.name != std::string_view(".");
     const std::string_view path = target.path;
     const std::string_view parent = names_child ? path.substr(0, path.rfind('/') + 1) : path;
-    const std::string_view given = names_child ? operation.name : "";
+    const std::string given = join_path("/", names_child ? operation.name : "");
     const std::string leaf = !names_child    ? target.attribute
                              : !path.empty() ? std::string(path.substr(parent.size()))
-                                             : std::string(given.substr(given.rfind('/') + 1));
+                                             : given.substr(given.rfind('/') + 1);
     record.tag = static_cast<std::int32_t>(hash_text(fields.text, hash_text(leaf, values_hash)) >> 33U);
     // Without addresses there is no telling whether two paths lead to one object.
-    const bool comparable = !path.empty() && !operation.location->file->asynchronous;
+    const bool comparable = !path.empty() && !second_lost && !operation.location->file->asynchronous;
     record.signature = comparable ? hash_text(parent) : format::any_signature;
+    if (second_lost) record.peer = format::any_peer;  // which lets the tags differ
     record.extra = target.direct ? operation.location->address : 0;
     return target.subject() + fields.text;
 }

@@ -135,7 +135,7 @@ void note_open_objects(const Held& held, const Observed& call, const File& file)
     int listed = 0;
     for (const Object* object = file.newest; object != nullptr && listed++ < 8; object = object->older) {
         const std::string name = kinds[static_cast<int>(object->kind)] + (" " + object->path) +
-                                 (object->attribute.empty() ? "" : "@" + object->attribute);
+                                 (object->attribute ? "@" + object->attribute->name : "");
         held->incidents.add(IncidentKind::object_open, call.record, name, object->opened_at, file.objects);
     }
 }

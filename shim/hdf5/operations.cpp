@@ -51,9 +51,9 @@ class Allocation final : public Undecided {
         call_.library.ask(Query::H5Pget_alloc_time, creation, &when);
         if (when == early || !is_contiguous(call_.library, creation)) return;
         const std::uint64_t offset = route.data_offset();
-        if (offset != UINT64_MAX && offset >= file_.end_at_open && file_.allocated.insert(offset).second) {
-            make_collective();
-        }
+        if (offset == UINT64_MAX || offset < file_.end_at_open) return;
+        const bool is_new = note_allocation(call_.hold(), file_, offset);
+        if (is_new) make_collective();
     }
 
   private:
@@ -73,13 +73,13 @@ void inspect(Observed& call, const Operation& operation, Route& route, Object& o
         if (space > 0 && object.kind == ObjectKind::dataset) {
             object.dimensions = library.ask(Query::H5Sget_simple_extent_ndims, space);
         } else if (space > 0) {
-            object.elements = library.ask<std::uint64_t>(Query::H5Sget_simple_extent_npoints, space);
+            object.attribute->elements = library.ask<std::uint64_t>(Query::H5Sget_simple_extent_npoints, space);
         }
     }
     if (object.kind == ObjectKind::attribute) {
         const OwnId own(library, Query::H5Tclose, operation.type != 0 ? 0 : route.datatype());
         const Id type = operation.type != 0 ? operation.type : own.get();
-        if (type > 0) add_member_names(library, type, object.members);
+        if (type > 0) add_member_names(library, type, object.attribute->members);
     }
     if (object.kind == ObjectKind::dataset) {
         const bool opened = info(operation.call).shape == Shape::h5_open;
@@ -89,7 +89,8 @@ void inspect(Observed& call, const Operation& operation, Route& route, Object& o
         if (allocation != nullptr && creation > 0) allocation->check(creation, route);
         // A parallel create allocates at once, though the dataset's list still says "late" while it stays open.
         if (!opened && object.file->end_at_open != 0 && is_contiguous(library, creation)) {
-            object.file->allocated.insert(route.data_offset());
+            const std::uint64_t offset = route.data_offset();
+            note_allocation(call.hold(), *object.file, offset);
         }
     }
 }
@@ -107,15 +108,16 @@ Object* track(Observed& call, const Operation& operation, Route& route, const Ta
     object->path = target.path;
     object->opened_at = call.record.path;
     if (kind == ObjectKind::attribute) {
-        object->attribute = target.attribute.empty() ? "(by index)" : target.attribute;
+        object->attribute = std::make_unique<Attribute>(target.attribute.empty() ? "(by index)" : target.attribute);
         if (target.attribute.empty()) object->path.clear();
         if (target.direct) object->address = location.address;
     }
-    if (!file.parallel || file.asynchronous) return object;
-    if (file.writable) inspect(call, operation, route, *object, allocation);
-    // Under collective reads the question itself could communicate.
-    if (kind != ObjectKind::attribute && !file.collective_reads) object->address = route.address();
-    return object;
+    if (file.parallel && !file.asynchronous) {
+        if (file.writable) inspect(call, operation, route, *object, allocation);
+        // Under collective reads the question itself could communicate.
+        if (kind != ObjectKind::attribute && !file.collective_reads) object->address = route.address();
+    }
+    return fit_object(call.hold(), object);
 }
 
 }  // namespace
@@ -172,7 +174,9 @@ Object* record_object_operation(Observed& call, const Operation& operation, Rout
         if (operation.call == Call::H5Fmount) ++file.mounts;
         if (operation.call == Call::H5Funmount && file.mounts > 0) --file.mounts;
         Object* linked = operation.second;
-        if (linked != nullptr && linked->path.empty() && operation.second_name == nullptr) linked->path = target->path;
+        if (linked != nullptr && linked->path.empty() && !linked->is_stand_in() && operation.second_name == nullptr) {
+            linked->path = target->path;
+        }
         if (shape == Shape::h5_reopen) {
             const Held held = call.hold();
             object = add_object(held, operation.location->file, ObjectKind::file);

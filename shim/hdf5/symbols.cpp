@@ -76,7 +76,12 @@ void observe_close(Library& library, Wrapped& call, Caller caller) {
     forget(held, library, id);
     if (const auto list = library.access_lists(held).extract(id)) forget_list(held, list.mapped());
     // A strong close takes the file's objects with it.
-    while (file && file->closed && file->newest != nullptr && file->newest->id != 0) {
+    if (!file || !file->closed || file->close_degree == File::CloseDegree::waits) return;
+    if (!file->stand_ins.empty()) {
+        library.objects(held).erase_if(
+            [&](const Object* other) { return other->is_stand_in() && other->file == file; });
+    }
+    while (file->newest != nullptr && file->newest->id != 0) {
         forget(held, library, file->newest->id);
         remove_object(held, file->newest);
     }

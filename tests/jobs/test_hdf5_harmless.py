@@ -6,6 +6,7 @@ import pytest
 from hdf5_routes import connector_variables, hdf5_version, run_by
 
 LINKS = "programs/hdf5/links.c"
+MANY_OPEN = "programs/hdf5/many_open.c"
 NO_QUESTIONS = "programs/hdf5/no_questions.c"
 both_routes = pytest.mark.parametrize("route", ["symbols", "connector"])
 
@@ -27,6 +28,29 @@ def test_work_in_a_file_that_is_reached_from_a_parallel_one_is_not_compared(jobs
 @pytest.mark.parametrize("fault", ["by_name", "in_group"])
 def test_a_fault_beside_external_links_is_found(jobs, route, fault):
     run(route, jobs, LINKS, "list", fault).assert_finding("argument-mismatch", at=(LINKS, fault))
+
+
+def hold_open(route, jobs, count, *fault):
+    """With a quarter of the default memory, in which a quarter of the datasets go as far."""
+    return run(route, jobs, MANY_OPEN, str(count), *fault, env={"ROLLCALL_MEMORY": "2M"})
+
+
+def test_many_open_datasets_take_little_memory_and_are_still_compared(jobs):
+    plain = hold_open("plain", jobs, 7500)
+    for route in ("symbols", "connector"):
+        result = hold_open(route, jobs, 7500, "during")
+        result.assert_finding("argument-mismatch", at=(MANY_OPEN, "during"), says=["name given to H5Gcreate"])
+        assert len(result.faults) == 1, result.err
+        assert "A larger ROLLCALL_MEMORY" in str(result.report["findings"])
+        assert int(result.out) - int(plain.out) < 600_000
+
+
+@both_routes
+def test_a_rank_with_too_many_open_datasets_is_not_blamed_and_recovers(jobs, route):
+    result = hold_open(route, jobs, 7800, "afterwards")
+    result.assert_finding("argument-mismatch", at=(MANY_OPEN, "afterwards"))
+    assert len(result.faults) == 1, result.err
+    assert "A larger ROLLCALL_MEMORY" in str(result.report["findings"])
 
 
 def run_over_counting_connector(route, jobs, *arguments, **env):
