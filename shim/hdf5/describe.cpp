@@ -157,7 +157,7 @@ std::string describe(const Library& library, const Operation& operation, const T
         second_lost = path.empty() && operation.second->file->lost_paths;
     }
     if (operation.text != nullptr)
-        fields.add(record.call == Call::H5Oset_comment ? "comment" : "target", operation.text);
+        fields.add(record.call == info(Call::H5Oset_comment).operation ? "comment" : "target", operation.text);
     if (operation.second_text != nullptr) {
         fields.add(operation.text != nullptr ? "object" : "to", attribute_name(operation.second_text));
     }
