@@ -83,9 +83,10 @@ int main(int argc, char** argv) {
     /* The same list, on names that stay in the parallel file, however they are spelled. */
     hid_t shared = H5Oopen(file, "shared", link), space = row_of(size);
     H5Dclose(H5Dcreate2(rank == 0 ? file : shared, rank == 0 ? "shared/a" : "a", INT, space, DEF, DEF, link));
-    H5Dclose(H5Dcreate2(file, strcmp(fault, "by_name") == 0 && rank ? "shared/e" : "shared/b", INT, space, DEF, DEF,
-                        link));                                                                      /* by_name */
-    H5Gclose(H5Gcreate2(shared, strcmp(fault, "in_group") == 0 && rank ? "d" : "c", DEF, DEF, DEF)); /* in_group */
+    const char* by_name = strcmp(fault, "by_name") == 0 && rank == 1 ? "shared/e" : "shared/b";
+    const char* in_group = strcmp(fault, "in_group") == 0 && rank == 1 ? "d" : "c";
+    H5Dclose(H5Dcreate2(file, by_name, INT, space, DEF, DEF, link)); /* by_name */
+    H5Gclose(H5Gcreate2(shared, in_group, DEF, DEF, DEF));           /* in_group */
     H5Oclose(shared);
 
     if (child >= 0) H5Funmount(file, own), H5Fclose(child);
