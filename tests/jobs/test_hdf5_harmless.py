@@ -42,7 +42,7 @@ def test_many_open_datasets_take_little_memory_and_are_still_compared(jobs):
         result.assert_finding("argument-mismatch", at=(MANY_OPEN, "during"), says=["name given to H5Gcreate"])
         assert len(result.faults) == 1, result.err
         assert "A larger ROLLCALL_MEMORY" in str(result.report["findings"])
-        assert int(result.out) - int(plain.out) < 600_000
+        assert int(result.out.split()[0]) - int(plain.out) < 600_000
 
 
 @both_routes

@@ -30,13 +30,13 @@ int main(int argc, char** argv) {
     H5Dwrite(rows[count - 1], INT, one, own, together, &rank);
     H5Aclose(H5Acreate2(rows[count - 1], "unit", INT, one, DEF, DEF));
     H5Lcreate_hard(rows[count - 1], ".", file, "alias", DEF, DEF);
-    H5Gclose(H5Gcreate2(file, strcmp(fault, "during") == 0 ? "right" : "left", DEF, DEF, DEF)); /* during */
+    H5Gclose(H5Gcreate2(file, strcmp(fault, "during") == 0 ? "west" : "east", DEF, DEF, DEF)); /* during */
     if (rank == 0) printf("%ld\n", heap_in_use() - before);
     for (int at = rank == 0 ? 0 : count - 1; at < count; at++) H5Dclose(rows[at]);
     H5Fclose(file);
 
     file = create_on(MPI_COMM_WORLD, "next.h5");
-    H5Gclose(H5Gcreate2(file, strcmp(fault, "afterwards") == 0 ? "right" : "left", DEF, DEF, DEF)); /* afterwards */
+    H5Gclose(H5Gcreate2(file, strcmp(fault, "afterwards") == 0 ? "west" : "east", DEF, DEF, DEF)); /* afterwards */
     H5Fclose(file);
     return MPI_Finalize();
 }

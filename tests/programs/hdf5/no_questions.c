@@ -23,7 +23,7 @@ int main(int argc, char** argv) {
     H5Dwrite(row, INT, one, own, together, &rank);
     H5Dset_extent(row, (hsize_t[]){1});
     H5Aclose(unit), H5Dclose(row);
-    H5Gclose(H5Gcreate2(file, argc > 1 && rank == 1 ? "right" : "left", DEF, DEF, DEF)); /* fault */
+    H5Gclose(H5Gcreate2(file, argc > 1 && rank == 1 ? "west" : "east", DEF, DEF, DEF)); /* fault */
     H5Fclose(file);
     return MPI_Finalize();
 }
