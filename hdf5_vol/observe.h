@@ -54,6 +54,12 @@ class Questions : public hdf5::Route {
     void* opened_ = nullptr;
 
   private:
+    void file_name(char* name, std::size_t size) override {
+        std::size_t length = 0;
+        H5VL_file_get_args_t question{.op_type = H5VL_FILE_GET_NAME,
+                                      .args = {.get_name = {*type_, size, name, &length}}};
+        ask<ROLLCALL_BELOW(file, get)>(&question);
+    }
     template <auto group, auto callback, class... Arguments>
     void ask(Arguments... arguments) {
         call_below<group, callback>(below_, opened_, arguments..., below_.host.default_transfer_list(), nullptr);
@@ -125,13 +131,17 @@ herr_t observe_transfer(const Below& below, Call call, std::span<hdf5::Object* c
 template <class Perform>
 auto observe_on(Wrapper& wrapper, Described& operation, Caller caller, Perform perform) {
     operation.location = wrapper.tracked;
-    if (info(operation.call).shape == Shape::h5_iterate)
-        wrapper.iterated = operation.name != nullptr ? operation.name : ".";
-    if (operation.refreshes) wrapper.refreshed = std::exchange(wrapper.tracked, nullptr);
+    const bool iterates = info(operation.call).shape == Shape::h5_iterate;
+    if (Wrapper::Next* next = iterates || operation.refreshes ? wrapper.expect() : nullptr) {
+        if (iterates) next->iterated = operation.name != nullptr ? operation.name : ".";
+        if (operation.refreshes) next->refreshed = std::exchange(wrapper.tracked, nullptr);
+    }
     ++wrapper.users;
     const auto result = observe(wrapper.below, operation, caller, perform);
-    wrapper.iterated = nullptr;
-    if (wrapper.refreshed != nullptr) wrapper.tracked = std::exchange(wrapper.refreshed, nullptr);
+    if (Wrapper::Next* next = wrapper.next.get()) {
+        next->iterated = nullptr;
+        if (next->refreshed != nullptr) wrapper.tracked = std::exchange(next->refreshed, nullptr);
+    }
     if (--wrapper.users == 0) delete &wrapper;
     return result;
 }
