@@ -122,8 +122,7 @@ herr_t observe_transfer(const Below& below, Call call, std::span<hdf5::Object* c
                         Caller caller, Perform perform) {
     if (datasets[0] == nullptr) return perform();
     Route route(below, perform, nullptr, transfer_list);
-    below.host.observer->transfer(*below.host.library, call, datasets, route,
-                                  caller);
+    below.host.observer->transfer(*below.host.library, call, datasets, route, caller);
     return route.result;
 }
 

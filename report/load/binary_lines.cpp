@@ -115,7 +115,8 @@ std::vector<model::Site> BinaryLines::frames(std::uint64_t return_address, std::
     // A library's function may have left no frame of its own, or may have no name there.
     GElf_Addr shift = 0;
     dwfl_module_getelf(module_, &shift);
-    const model::Site callee{.function = readable(std::string(code_->callee_before(return_address - shift))), .module = path_};
+    const model::Site callee{.function = readable(std::string(code_->callee_before(return_address - shift))),
+                             .module = path_};
     if (!callee.function.empty() && !is_of_mpi_or_hdf5(callee.name())) all.back().called = callee.name();
     for (const std::uint64_t jump : tail_calls_after(module_, return_address, next_symbol)) {
         std::ranges::move(inlined_frames(jump), std::back_inserter(all));

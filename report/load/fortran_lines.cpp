@@ -82,8 +82,8 @@ int first_line_of_procedure(Dwarf_Die& unit, Dwarf_Addr address) {
 
 }  // namespace
 
-int line_of_fortran_call(Dwfl_Module* module, const Code& code, Dwarf_Die& unit, Dwarf_Addr bias, Dwarf_Addr return_address,
-                         const std::string& file, int line) {
+int line_of_fortran_call(Dwfl_Module* module, const Code& code, Dwarf_Die& unit, Dwarf_Addr bias,
+                         Dwarf_Addr return_address, const std::string& file, int line) {
     Dwarf_Attribute attribute;
     const char* producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
     const std::string_view compiler = producer != nullptr ? producer : "";

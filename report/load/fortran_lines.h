@@ -13,7 +13,7 @@
 namespace rollcall::load {
 
 // `line` is the one on record, and stays unless the code and the source in `file` together show another.
-int line_of_fortran_call(Dwfl_Module* module, const Code& code, Dwarf_Die& unit, Dwarf_Addr bias, Dwarf_Addr return_address,
-                         const std::string& file, int line);
+int line_of_fortran_call(Dwfl_Module* module, const Code& code, Dwarf_Die& unit, Dwarf_Addr bias,
+                         Dwarf_Addr return_address, const std::string& file, int line);
 
 }  // namespace rollcall::load

@@ -19,9 +19,11 @@ std::optional<std::size_t> first_parting(const Paths& paths, const Site& site, s
 // Where outer frames are missing, paths can only be compared from the inside out.
 std::optional<std::size_t> innermost_difference(const Paths& paths, const Site& site, std::span<const Site> others) {
     for (const Site& other : others) {
-        if ((paths.is_whole(site.path) && paths.is_whole(other.path)) || paths.same_route(site.path, other.path)) continue;
+        if ((paths.is_whole(site.path) && paths.is_whole(other.path)) || paths.same_route(site.path, other.path))
+            continue;
         for (std::size_t out = 0; out <= std::min(site.depth, other.depth); ++out) {
-            if (paths.frames(site.path)[site.depth - out] != paths.frames(other.path)[other.depth - out]) return site.depth - out;
+            if (paths.frames(site.path)[site.depth - out] != paths.frames(other.path)[other.depth - out])
+                return site.depth - out;
         }
     }
     return std::nullopt;
@@ -48,7 +50,8 @@ std::optional<std::size_t> parting_depth(const Paths& paths, PathId a, PathId b)
 
 Site where_parted(const Paths& paths, const Site& site, std::span<const Site> others, PathId last_together) {
     const std::vector<Site>& frames = paths.frames(site.path);
-    std::size_t depth = first_parting(paths, site, others).value_or(innermost_difference(paths, site, others).value_or(site.depth));
+    std::size_t depth =
+        first_parting(paths, site, others).value_or(innermost_difference(paths, site, others).value_or(site.depth));
     if (depth < site.depth && paths.passes(last_together, paths.stages(site.path)[depth])) {
         depth = parting_depth(paths, site.path, last_together).value_or(site.depth);
     }

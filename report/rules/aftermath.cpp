@@ -26,7 +26,8 @@ Findings aftermath(const Evidence& evidence, const Symptoms& symptoms) {
             if (!first) first = {{}, incident.call, incident.text};
             if (first->text == incident.text) first->ranks.add(process.rank);
         });
-        if (first) return {{kind == IncidentKind::failed ? Kind::call_failed : Kind::exception, Severity::note, *first}};
+        if (first)
+            return {{kind == IncidentKind::failed ? Kind::call_failed : Kind::exception, Severity::note, *first}};
     }
     return {};
 }

@@ -31,8 +31,7 @@ void note_independent_transfers(const Witnesses& witnesses, Mismatch& mismatch, 
         const RankSet ranks = group.ranks;
         const auto member = std::ranges::find(members, ranks.front(), &Member::rank);
         const bool made_it = group.site && witnesses.job.paths->same_route(group.site->path, site->path);
-        if (made_it || member == members.end() || !made_it_independently(witnesses, *member, collective))
-            continue;
+        if (made_it || member == members.end() || !made_it_independently(witnesses, *member, collective)) continue;
         group = row::independent_transfer(witnesses.job, collective);
         group.ranks = ranks;
         independent.add(ranks);

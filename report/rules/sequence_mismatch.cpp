@@ -40,7 +40,8 @@ Groups rows_of(const Witnesses& witnesses, const Mismatch& mismatch) {
     }
     const PathId last = witnesses.last_together();
     // Calls that one side has to itself are no sign that the ranks work apart.
-    return witnesses.extra ? groups.parted(*witnesses.job.paths, last) : groups.parted_unless_apart(witnesses.job, last);
+    return witnesses.extra ? groups.parted(*witnesses.job.paths, last)
+                           : groups.parted_unless_apart(witnesses.job, last);
 }
 
 bool damages_file(const Scope& scope, const Mismatch& mismatch) {

@@ -50,7 +50,9 @@ Witnesses::Witnesses(const Job& of, const Scope& on, const Divergence& at)
 
 PathId Witnesses::last_together() const {
     const PathId last = divergence.parties.front().sequence.at(position - 1).path();
-    const auto came_so = [&](const Party& party) { return job.paths->same_route(last, party.sequence.at(position - 1).path()); };
+    const auto came_so = [&](const Party& party) {
+        return job.paths->same_route(last, party.sequence.at(position - 1).path());
+    };
     return std::ranges::all_of(divergence.parties, came_so) ? last : PathId::unknown;
 }
 

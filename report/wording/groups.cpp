@@ -49,7 +49,8 @@ Groups Groups::parted_unless_apart(const Job& job, std::optional<PathId> last_to
         sites.push_back(*group.site);
     }
     const auto moves = [&](const Site& site) { return where_parted(*job.paths, site, sites).depth != site.depth; };
-    if (std::ranges::none_of(sites, moves) || (std::ranges::all_of(sites, moves) && work_apart(job, ranks, sites))) return *this;
+    if (std::ranges::none_of(sites, moves) || (std::ranges::all_of(sites, moves) && work_apart(job, ranks, sites)))
+        return *this;
     return parted(*job.paths, last_together ? *last_together : model::last_together(job, ranks));
 }
 
@@ -105,7 +106,8 @@ void point_at_condition(const Job& job, Finding& finding) {
     const Site shown = *finding.culprit;
     const std::vector<Site> lines = deciding_lines(*job.paths, shown, others);
     for (Group& group : finding.groups) {
-        if (group.site && job.paths->same_route(group.site->path, shown.path) && group.site == shown) group.site = lines.front();
+        if (group.site && job.paths->same_route(group.site->path, shown.path) && group.site == shown)
+            group.site = lines.front();
     }
     finding.culprit = lines.front();
     if (lines.size() > 1) finding.groups.push_back({own->ranks, {}, "or the condition is here", lines[1]});

@@ -101,8 +101,8 @@ Text describe(const Context&, const facts::SilentRanks& silent) {
 
 Text describe(const Context&, const facts::Untracked& untracked) {
     constexpr std::array losses{
-        "there were more communicators, files and windows at once than the log holds, so calls on "
-        "some were not checked",
+        "there were more communicators, files, windows or HDF5 objects at once than the log holds, so calls on "
+        "some were not checked in full",
         "there were more requests at once than the log holds, so waits for some were not checked",
         "there were more threads at once than the log holds, so the waits of some were not seen",
         "messages went by more peers and communicators than the log holds, so waits for some "

@@ -79,7 +79,7 @@ struct Header {
         forked = 1,
         sessions = 2,
         concurrent = 4,          // MPI_THREAD_MULTIPLE
-        untracked = 8,           // a table was full, so some scope is not in the log
+        untracked = 8,           // a table was full, so some scope or HDF5 object is not in the log
         exiting = 16,            // exit() has been called
         sees_mpi = 32,           // MPI calls are recorded, not only the connector's operations
         history_cut = 64,        // snapshot: older calls were left out

@@ -38,7 +38,8 @@ template <Call which>
             recording()) [[likely]] {
             Object* dataset = object_of(*library, static_cast<Id>(Arguments<which>(words).word(Arg::location)));
             Transfer<which> route(*library, words, library->real(which, symbol));
-            if (dataset == nullptr || library->real(which, symbol) == nullptr) return dispatch(which, symbol, words, caller);
+            if (dataset == nullptr || library->real(which, symbol) == nullptr)
+                return dispatch(which, symbol, words, caller);
             record_transfer(*library, which, {&dataset, 1}, route, caller);
             return route.result;
         }

@@ -2,9 +2,9 @@
 #include <cstdio>
 #include <ctime>
 
-#include "hdf5/observed.h"
 #include "common/file_identity.h"
 #include "common/small_file.h"
+#include "hdf5/observed.h"
 
 namespace rollcall::hdf5 {
 namespace {
@@ -61,11 +61,12 @@ void note_failure(const Library& library, const format::Record& failed, const ch
             const std::int64_t pid = lock_holder(file.inode);
             const std::string holder = read_small_file("/proc/" + std::to_string(pid) + "/comm");
             Observed::hold()->incidents.add(format::IncidentKind::lock_refused, failed,
-                         holder.substr(0, holder.find('\n')) + format::field_separator + file.path,
-                         format::PathIndex::unknown, pid, subject);
+                                            holder.substr(0, holder.find('\n')) + format::field_separator + file.path,
+                                            format::PathIndex::unknown, pid, subject);
         } else {
             Observed::hold()->incidents.add(format::IncidentKind::failed, failed,
-                         stack.outermost + (stack.outermost.empty() ? "" : ": ") + stack.innermost, {}, 0, subject);
+                                            stack.outermost + (stack.outermost.empty() ? "" : ": ") + stack.innermost,
+                                            {}, 0, subject);
         }
     });
 }
@@ -80,8 +81,8 @@ void Stopwatch::note(const format::Record& call, const std::string& file, const 
                      std::int64_t elapsed) {
     guarded([&] {
         Observed::hold()->incidents.add(format::IncidentKind::slow, call,
-                     std::string(dataset).append(1, format::field_separator).append(file), format::PathIndex::unknown,
-                     elapsed);
+                                        std::string(dataset).append(1, format::field_separator).append(file),
+                                        format::PathIndex::unknown, elapsed);
     });
 }
 

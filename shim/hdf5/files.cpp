@@ -1,13 +1,13 @@
 // Follows an HDF5 file from its open to its last close.
 #include <algorithm>
 
+#include "common/file_identity.h"
+#include "common/small_file.h"
 #include "hdf5/observed.h"
 #include "mpi/lifecycle.h"
 #include "mpi/members.h"
 #include "mpi/query.h"
 #include "process/python_events.h"
-#include "common/file_identity.h"
-#include "common/small_file.h"
 
 namespace rollcall::hdf5 {
 
@@ -212,8 +212,8 @@ Object* record_file_open(Observed& call, const Operation& operation, Route& rout
             call.record.signature = identity->place;
             call.record.extra = identity->inode;
             const Held held = call.hold();
-            opens = held->scopes.meeting(ScopeKind::hdf5_opens, mix(file->members->key, 1), *file->members,
-                                                 call.record);
+            opens =
+                held->scopes.meeting(ScopeKind::hdf5_opens, mix(file->members->key, 1), *file->members, call.record);
         }
     });
     if (!file) {

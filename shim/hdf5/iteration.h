@@ -17,7 +17,7 @@ class Iteration {
           data_(call.get(Arg::callback_data)) {
         if (callback_ == 0) return;
         call.set(Arg::callback, call.which == Call::H5Giterate ? reinterpret_cast<Word>(&step<Word>)
-                                                                   : reinterpret_cast<Word>(&step<Word, Word>));
+                                                               : reinterpret_cast<Word>(&step<Word, Word>));
         call.set(Arg::callback_data, reinterpret_cast<Word>(this));
     }
     ~Iteration() {

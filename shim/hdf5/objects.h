@@ -37,7 +37,7 @@ struct File {
     // Storage from here on was allocated since the open. 0 if that says nothing about datasets.
     std::uint64_t end_at_open = 0;
     std::vector<std::uint64_t> allocated;  // offsets, in order
-    std::uint64_t name_hash = 0;  // of the name that HDF5 gives for it, which a connector may have changed
+    std::uint64_t name_hash = 0;           // of the name that HDF5 gives for it, which a connector may have changed
     std::shared_ptr<File> beyond;
     int mounts = 0;
     int ids = 0;

@@ -9,12 +9,14 @@
 namespace rollcall::hdf5 {
 
 // Keeps HDF5's own words for an error.
-[[gnu::cold]] void note_failure(const Library& library, const format::Record& failed, const char* file_to_open) noexcept;
+[[gnu::cold]] void note_failure(const Library& library, const format::Record& failed,
+                                const char* file_to_open) noexcept;
 
 // The calling thread must be recording.
 class Observed : public CallGuard {
   public:
-    [[gnu::always_inline]] Observed(Library& of, Call call, Caller caller) : Observed(path_of(caller), of, call, caller) {}
+    [[gnu::always_inline]] Observed(Library& of, Call call, Caller caller)
+        : Observed(path_of(caller), of, call, caller) {}
 
     [[nodiscard, gnu::always_inline]] static Held hold() { return this_thread.recorder().hold(); }
 

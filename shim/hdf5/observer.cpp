@@ -86,9 +86,7 @@ class RecordingObserver final : public Observer {
     void library_starts(Library& library) noexcept override { note_library_start(library); }
 
   private:
-    static bool closes_file(const Object& object) {
-        return ends_file(Observed::hold(), object);
-    }
+    static bool closes_file(const Object& object) { return ends_file(Observed::hold(), object); }
 
     // Objects may be closed at different moments on different ranks, so their closes are not logged.
     Object* close_quietly(Object* object, Route& route) {

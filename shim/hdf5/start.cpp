@@ -6,11 +6,11 @@
 
 #include <cstdlib>
 
-#include "hdf5/observed.h"
-#include "process/exports.h"
 #include "common/saved_errno.h"
+#include "hdf5/observed.h"
 #include "loader/modules.h"
 #include "loader/symbols.h"
+#include "process/exports.h"
 #include "watchdog/message.h"
 
 namespace rollcall::hdf5 {

@@ -29,9 +29,12 @@ void observe_operation(Library& library, Wrapped& call, Caller caller) {
     std::int64_t number = 0;
     read_arguments(call, operation, number);
     // 0 is H5L_SAME_LOC.
-    if (call.row.has(Arg::location)) operation.location = object_of(library, call.id(Arg::location) != 0 ? call.id(Arg::location) : call.id(Arg::second_location));
+    if (call.row.has(Arg::location))
+        operation.location =
+            object_of(library, call.id(Arg::location) != 0 ? call.id(Arg::location) : call.id(Arg::second_location));
     if (call.row.has(Arg::second_name) || call.row.has(Arg::second_location)) {
-        operation.second = call.id(Arg::second_location) != 0 ? object_of(library, call.id(Arg::second_location)) : operation.location;
+        operation.second =
+            call.id(Arg::second_location) != 0 ? object_of(library, call.id(Arg::second_location)) : operation.location;
     }
     std::optional<Iteration> iteration;
     if (call.row.has(Arg::callback) && operation.location != nullptr) iteration.emplace(library, call, operation);
@@ -44,15 +47,15 @@ void observe_transfer(Library& library, Wrapped& call, Caller caller) {
     std::vector<Object*> several;
     guarded([&] {
         const auto* ids = call.get<const Id*>(Arg::locations);
-        for (Id at = 0; ids != nullptr && at < call.id(Arg::location_count); ++at) several.push_back(object_of(library, ids[at]));
+        for (Id at = 0; ids != nullptr && at < call.id(Arg::location_count); ++at)
+            several.push_back(object_of(library, ids[at]));
     });
-    observer().transfer(library, call.which, call.row.has(Arg::location_count) ? std::span(several) : std::span(&one, 1), call,
-                        caller);
+    observer().transfer(library, call.which,
+                        call.row.has(Arg::location_count) ? std::span(several) : std::span(&one, 1), call, caller);
 }
 
 void forget_list(const Held& held, const AccessList& list) {
-    if (list.handle != nullptr && list.process == this_thread.process)
-        held->remove_handle(*list.handle);
+    if (list.handle != nullptr && list.process == this_thread.process) held->remove_handle(*list.handle);
 }
 
 void observe_close(Library& library, Wrapped& call, Caller caller) {
@@ -96,8 +99,8 @@ void observe_access_list(Library& library, Wrapped& call, Caller caller) {
         const auto list = library.access_lists(held).find(call.id(Arg::location));
         const Object* file = library.object(held, call.id(Arg::location));
         members = list != library.access_lists(held).end() ? list->second.members
-                  : file != nullptr                  ? file->file->members
-                                                     : std::nullopt;
+                  : file != nullptr                        ? file->file->members
+                                                           : std::nullopt;
     }
     if (call.row.shape == Shape::h5_copy_list && !members) {
         call.perform();
@@ -111,10 +114,12 @@ void observe_access_list(Library& library, Wrapped& call, Caller caller) {
         if (!succeeded) return;
         if (!members) members = members_of(call.get(Arg::comm));
         const Held held = Observed::hold();
-        AccessList& list = library.access_lists(held)[call.row.has(Trait::returns_id) ? call.result : call.id(Arg::location)];
+        AccessList& list =
+            library.access_lists(held)[call.row.has(Trait::returns_id) ? call.result : call.id(Arg::location)];
         list.members = members;
-        if (list.handle == nullptr) list.handle = held->add_handle(
-{.kind = format::HandleKind::access_list, .call = observed.record.call, .path = observed.record.path});
+        if (list.handle == nullptr)
+            list.handle = held->add_handle(
+                {.kind = format::HandleKind::access_list, .call = observed.record.call, .path = observed.record.path});
         list.process = local.process;
     });
     observed.end(succeeded);
@@ -122,7 +127,8 @@ void observe_access_list(Library& library, Wrapped& call, Caller caller) {
 
 void observe_file_id(Library& library, Wrapped& call) {
     if (!call.perform() || object_of(library, call.result) != nullptr) return;
-    remember(library, call.result, observer().adopt(object_of(library, call.id(Arg::location)), ObjectKind::file, nullptr));
+    remember(library, call.result,
+             observer().adopt(object_of(library, call.id(Arg::location)), ObjectKind::file, nullptr));
 }
 
 void observe_library_close(Library& library, Wrapped& call, Caller caller) {

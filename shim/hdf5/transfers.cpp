@@ -63,7 +63,8 @@ void note_failed_transfer(const format::Record& record, std::span<Object* const>
     if (record.call != Call::H5Dwrite || (record.flags & format::Record::collective) != 0) return;
     for (const Object* dataset : datasets) {
         if (dataset == nullptr || !dataset->file->parallel || !dataset->filtered) continue;
-        Observed::hold()->incidents.add(format::IncidentKind::filtered_write, record, dataset->path, dataset->opened_at);
+        Observed::hold()->incidents.add(format::IncidentKind::filtered_write, record, dataset->path,
+                                        dataset->opened_at);
     }
 }
 

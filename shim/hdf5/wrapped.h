@@ -18,7 +18,9 @@ class Wrapped final : public Route, public AnyArguments {
         return succeeded();
     }
     // A function that returns an int leaves the upper half undefined.
-    [[nodiscard]] bool succeeded() const { return (row.has(Trait::returns_id) ? result : static_cast<int>(result)) >= 0; }
+    [[nodiscard]] bool succeeded() const {
+        return (row.has(Trait::returns_id) ? result : static_cast<int>(result)) >= 0;
+    }
 
     bool transfers_collectively() override { return library_.is_collective(id(Arg::transfer_list)); }
 

@@ -73,8 +73,8 @@ void start_recorder(Startup& start) {
         start.job = watchdog::Job::from_environment();
         start.folder.emplace(*start.job);
         pthread_atfork(nullptr, nullptr, on_fork_in_child);
-        // An exception that the program throws through a wrapper is handled there by our own copy of the unwinder, which
-        // aborts unless it has been started once.
+        // An exception that the program throws through a wrapper is handled there by our own copy of the unwinder,
+        // which aborts unless it has been started once.
         _Unwind_Backtrace([](_Unwind_Context* /*unused*/, void* /*unused*/) { return _URC_END_OF_STACK; }, nullptr);
     }
     // The watchdog complains of a bad value, once for the job.
