@@ -24,7 +24,8 @@ class Observed : public CallGuard {
     [[gnu::always_inline]] void begin(const format::Scope* scope, format::Scope* sequence, std::string_view text) {
         if (scope != nullptr) record.scope = scope->number;
         const Held held = hold();
-        if (sequence == nullptr) return enter(held, text);
+        // The first rank to use a file after MPI_Finalize ends the job, before the others can make the same call.
+        if (sequence == nullptr || held->header.stage == format::Stage::finalized) return enter(held, text);
         if (record.signature == format::any_signature) sequence->flags |= format::Scope::loose;
         enter(held, *sequence, text);
     }

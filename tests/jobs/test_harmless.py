@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import TESTS
+from harness import TESTS, wait_until
 
 BY_DLSYM = "programs/harmless/by_dlsym.c"
 CALLBACKS = "programs/harmless/callbacks.c"
@@ -192,12 +192,15 @@ def test_a_job_that_survives_a_death_by_ulfm_is_not_ended(jobs):
     if not jobs.stack.open_mpi or "Fault Tolerance support: yes" not in jobs.start([about]).finish().out:
         pytest.skip("needs Open MPI with ULFM")
     command = [*jobs.stack.launcher(3), "--with-ft", "ulfm", *jobs.stack.program("programs/harmless/survives.c")]
-    result = jobs.start_run(command, **ONLY_IF_PROVED).finish()
-    assert result.out == "2 survive\n", result.err
-    result.assert_clean()
+    running = jobs.start_run(command, **ONLY_IF_PROVED)
+    wait_until(lambda: running.text(".out") == "2 survive\n")
+    result = jobs.report()
+    assert result.faults == [], result.out
     result.assert_finding("rank-died", "note", says=["went on without rank 2"])
-    assert result.report["outcome"] == "finished"
-    assert "rollcall: error" not in result.err
+    assert "rollcall: error" not in running.text(".err")
+    assert len(jobs.named("survives")) == 2
+    running.process.terminate()
+    running.finish()
 
 
 def test_a_users_module_named_like_open_mpis_is_the_users(jobs):

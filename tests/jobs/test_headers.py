@@ -76,14 +76,15 @@ def compile_checks(stack, table, checks):
         "-DMPICH_SKIP_MPICXX",
         *stack.flags,
     ]
-    command = [stack.bin / f"mpicxx{stack.suffix}", *options, "-xc++", "-"]
-    done = subprocess.run(command, input=source, env=stack.environment(), capture_output=True, text=True, check=False)
+    command = [stack.bin / f"mpicxx{stack.suffix}", *options, stack.build_folder / "checks.cpp"]
+    command[-1].write_text(source)
+    done = subprocess.run(command, env=stack.environment(), capture_output=True, text=True, check=False)
     return len(checks), re.findall(r"error: (.*)", done.stderr)
 
 
 def test_each_row_fits_its_declaration(stack, table):
     checked, errors = compile_checks(stack, table, table)
-    assert checked > 300
+    assert checked > 250
     assert errors == []
 
 

@@ -43,6 +43,13 @@ static void agree_on_error(MPI_Comm* comm, int* error, ...) {
 }
 
 /* Some ranks make the collective in their handler, and the others outside it. */
+/* Under MPI_THREAD_MULTIPLE, MPICH 4.0 aborts when an error handler makes a call. */
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40300000
+enum { HANDLERS_MAY_CALL = 0 };
+#else
+enum { HANDLERS_MAY_CALL = 1 };
+#endif
+
 static void error_handler(Team* team) {
     int unused = 0;
     MPI_Comm comm;
@@ -51,7 +58,8 @@ static void error_handler(Team* team) {
     MPI_Comm_create_errhandler(agree_on_error, &handler);
     MPI_Comm_set_errhandler(comm, handler);
     handling = team;
-    switch (choose(team, 3)) {
+    const int way = choose(team, 3);
+    switch (HANDLERS_MAY_CALL ? way : 2) {
         case 0:
             MPI_Comm_call_errhandler(comm, MPI_ERR_OTHER);
             break;

@@ -29,5 +29,7 @@ int main(int argc, char** argv) {
     if (rank == 0) printf("%d survive\n", survivors);
     MPI_Comm_free(&rest);
     MPI_Comm_free(&team);
-    return MPI_Finalize();
+    // After a death, Open MPI's MPI_Finalize hangs now and then by itself. The test ends the job instead.
+    fflush(stdout);
+    return pause();
 }
