@@ -21,15 +21,17 @@ static Step* const on_any_thread[] = {barrier,
                                       persistent_collective,
                                       relay,
                                       shift,
-                                      collect_from_anyone,
                                       overlapped_messages,
                                       persistent_messages,
                                       cancelled_receive,
-                                      duplicate,
-                                      split,
-                                      grid,
-                                      crossed_order,
                                       own_reduction};
+/* Open MPI can deadlock when two threads make communicators at once. */
+static Step* const making_communicators[] = {collect_from_anyone, duplicate, split, grid, crossed_order};
+#ifdef OPEN_MPI
+enum { THREADS_MAKE_COMMUNICATORS = 0 };
+#else
+enum { THREADS_MAKE_COMMUNICATORS = 1 };
+#endif
 /* MPI libraries are not dependable in these while other threads make calls. */
 static Step* const on_lone_thread[] = {subgroup,    bridge,  attribute_callbacks, error_handler,    one_sided,
                                        shared_file, workers, service_thread,      rescued_by_thread};
@@ -39,14 +41,21 @@ static void directly(Step* step, Team* team) { step(team); }
 
 static void by_detour(Step* step, Team* team) { (choose(team, 2) ? by_detour : directly)(step, team); }
 
+static Step* next_step(Team* team) {
+    const int making = !team->in_thread || THREADS_MAKE_COMMUNICATORS ? COUNT(making_communicators) : 0;
+    const int number = agree(team, COUNT(on_any_thread) + making + (team->in_thread ? 0 : COUNT(on_lone_thread)));
+    const int past_any = number - COUNT(on_any_thread);
+    return past_any < 0        ? on_any_thread[number]
+           : past_any < making ? making_communicators[past_any]
+                               : on_lone_thread[past_any - making];
+}
+
 static void run_steps(Team* team) {
     enum { DEEPEST = 3, OUTERMOST_STEPS = 12 };
     if (team->depth == DEEPEST) return;
     ++team->depth;
     for (int left = team->depth == 1 ? OUTERMOST_STEPS : 1 + agree(team, 3); left > 0; --left) {
-        const int number = agree(team, COUNT(on_any_thread) + (team->in_thread ? 0 : COUNT(on_lone_thread)));
-        Step* step =
-            number < COUNT(on_any_thread) ? on_any_thread[number] : on_lone_thread[number - COUNT(on_any_thread)];
+        Step* step = next_step(team);
         dawdle(team);
         if (choose(team, 2)) {
             directly(step, team);
