@@ -61,7 +61,8 @@ void track_bridge(const Recorded& call, Word handle) {
 
 void track_child(const Recorded& call, const Scope* parent, std::string_view name) {
     const Word handle = changed_handle(call, call.abi);
-    if (handle == call.abi.comm_null) return;
+    // Once an error handler has run, MPICH says that an open succeeded, and gives a null file.
+    if (handle == 0 || handle == call.abi.comm_null) return;
     call.state.forget_scope(call.hold(), handle);
     if (call.row.shape == Shape::bridge) return track_bridge(call, handle);
     if (parent == nullptr) return;
