@@ -61,8 +61,7 @@ void track_bridge(const Recorded& call, Word handle) {
 
 void track_child(const Recorded& call, const Scope* parent, std::string_view name) {
     const Word handle = changed_handle(call, call.abi);
-    // Once an error handler has run, MPICH says that an open succeeded, and gives a null file.
-    if (handle == 0 || handle == call.abi.comm_null) return;
+    if (handle == call.abi.comm_null) return;
     call.state.forget_scope(call.hold(), handle);
     if (call.row.shape == Shape::bridge) return track_bridge(call, handle);
     if (parent == nullptr) return;
@@ -121,8 +120,14 @@ int wrap_creation(Symbol& symbol, Word* words, Caller caller) {
     }
     const std::string_view name = file ? file->path : std::string_view();
     Scope* parent = enter_creation(call, name);
+    // Once an error handler has run, MPICH says that an open succeeded, and leaves the handle as it was.
+    constexpr Word unwritten = 1;
+    Word* const new_file = call.get<Word*>(Arg::new_file);
+    const Word before = new_file != nullptr ? std::exchange(*new_file, unwritten) : 0;
     const int result = call.forward();
-    if (result == 0) {
+    if (new_file != nullptr && *new_file == unwritten) {
+        *new_file = before;
+    } else if (result == 0) {
         guarded([&] {
             track_child(call, parent, name);
             const std::uint64_t inode = file && file->inode == 0 ? inode_of(file->path) : 0;
