@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
+#include <vector>
 
 namespace rollcall::load {
 namespace {
@@ -44,6 +46,13 @@ bool append_ring(std::string& out, const std::byte* ring, const std::uint64_t& h
     return count - overwritten == end;
 }
 
+std::vector<std::size_t> history_last(const Header& header) {
+    std::vector<std::size_t> order(format::most_sections);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_partition(order, [&](std::size_t section) { return header.sections[section].is_history == 0; });
+    return order;
+}
+
 }  // namespace
 
 bool is_own_layout(const Header& header, std::uint64_t size) {
@@ -69,7 +78,7 @@ std::string snapshot(std::span<const std::byte> live, Detail detail) {
     if (!is_own_layout(header, live.size())) return {};
 
     SnapshotWriter writer;
-    for (std::size_t section = 0; section <= format::ring; ++section) {
+    for (const std::size_t section : history_last(header)) {
         const format::Extent& extent = header.sections[section];
         const std::byte* table = live.data() + extent.offset;
         const std::uint64_t& used = source.sections[section].used;
