@@ -82,6 +82,8 @@ Command run_command() {
                         ignore_option(),
                         {"--vol", "", "Also load the HDF5 connector, if the program's HDF5 can take it",
                          [options](const std::string&) { options->request.with_connector = true; }},
+                        {"--thorough", "", "Also check buffers, one-sided accesses and races, at some cost in speed",
+                         [](const std::string&) { setenv("ROLLCALL_THOROUGH", "1", 1); }},
                         {"--quiet",
                          "",
                          "Print nothing for a clean run",

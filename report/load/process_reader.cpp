@@ -271,6 +271,7 @@ void read_header(const Header& header, const RowReader& read, Process& process) 
     process.channels_left = has_flag(header.flags, Header::channels_left);
     process.bridge_left = has_flag(header.flags, Header::bridge_left);
     process.fault_tolerant = has_flag(header.flags, Header::fault_tolerant);
+    process.thorough = has_flag(header.flags, Header::thorough);
     process.paths_cut = has_flag(header.flags, Header::paths_cut);
     process.has_unlisted_threads = header.unlisted_threads > 0;
     process.retired_lost = has_flag(header.flags, Header::retired_lost);

@@ -78,6 +78,7 @@ struct Process {
     bool uses_sessions = false;
     bool concurrent = false;      // MPI_THREAD_MULTIPLE
     bool fault_tolerant = false;  // MPI lets the job go on when a rank dies
+    bool thorough = false;        // it ran with the costlier checks
     bool at_shutdown = false;     // MPI_Finalize came from the end of the Python interpreter
     bool exited = false;          // exit() has been called
 

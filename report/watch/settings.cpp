@@ -87,9 +87,10 @@ Settings Settings::from_environment(std::vector<std::string>& complaints) {
     read("ROLLCALL_RUN", settings.under_run, [](const char*) { return true; });
     read("ROLLCALL_RUN_HOST", settings.run_host, [](const char* text) { return text; });
     read("ROLLCALL_RUN_SPARE", settings.spare_folder, [](const char* text) { return text; });
-    // The recorder reads these two for itself.
-    bool connector = false;
-    read("ROLLCALL_VOL", connector, parse_switch);
+    // The recorder reads these for itself.
+    bool is_on = false;
+    read("ROLLCALL_VOL", is_on, parse_switch);
+    read("ROLLCALL_THOROUGH", is_on, parse_switch);
     std::uint64_t memory = 0;
     read("ROLLCALL_MEMORY", memory, [](const char* text) {
         if (const auto bytes = format::parse_memory(text)) return *bytes;

@@ -93,6 +93,7 @@ struct Header {
         channels_left = 16384,   // at some time the table of channels was full
         bridge_left = 32768,     // an intercommunicator is not in the log, as threads could have made several at once
         fault_tolerant = 65536,  // MPI lets the job go on when a rank dies
+        thorough = 131072,       // ROLLCALL_THOROUGH
     };
 
     std::uint64_t magic = 0;

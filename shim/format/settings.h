@@ -20,6 +20,13 @@ inline constexpr std::uint64_t default_memory = 8 * mebibyte;
 inline constexpr std::uint64_t least_memory = 2 * mebibyte;
 inline constexpr std::uint64_t most_memory = 1024 * mebibyte;
 
+// A variable that is on or off, such as ROLLCALL_THOROUGH. The watchdog complains of a word that is neither.
+inline bool is_on(const char* variable) {
+    const char* setting = std::getenv(variable);
+    const auto is = [setting](const char* word) { return strcasecmp(setting, word) == 0; };
+    return setting != nullptr && (is("1") || is("yes") || is("true") || is("on"));
+}
+
 // ROLLCALL_MEMORY: "16", "16M", "16 MiB", "4096k" or "1G". A bare number is in MiB.
 inline std::optional<std::uint64_t> parse_memory(const char* text) {
     char* unit = nullptr;

@@ -2,11 +2,11 @@
 //
 // HDF5_VOL_CONNECTOR cannot simply be set for the job: an HDF5 that fails to load what it names does not start at all.
 #include <dlfcn.h>
-#include <strings.h>
 
 #include <cstdlib>
 
 #include "common/saved_errno.h"
+#include "format/settings.h"
 #include "hdf5/observed.h"
 #include "loader/modules.h"
 #include "loader/symbols.h"
@@ -18,11 +18,7 @@ namespace {
 
 constexpr const char* connector_variable = "HDF5_VOL_CONNECTOR";
 
-bool connector_wanted() {
-    const char* setting = std::getenv("ROLLCALL_VOL");
-    const auto is = [setting](const char* word) { return strcasecmp(setting, word) == 0; };
-    return setting != nullptr && (is("1") || is("yes") || is("true") || is("on"));
-}
+bool connector_wanted() { return format::is_on("ROLLCALL_VOL"); }
 
 bool register_connector(const std::string& hdf5) {
     // The first came with 1.14's layout of a connector. Should that change again, HDF5 refuses the registration.

@@ -65,6 +65,7 @@ void describe_process(format::Header& header, const Startup& start) {
     header.launcher_rank = start.job->rank;
     header.launcher_size = start.job->size;
     if (start.job->plain_tasks) header.flags |= format::Header::plain_task;
+    if (format::is_on("ROLLCALL_THOROUGH")) header.flags |= format::Header::thorough;
     if (start.forked) header.flags |= format::Header::forked;
 }
 

@@ -48,6 +48,12 @@ inline void begin_epoch() {
 }
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local Local this_thread;
 
+// Whether the costlier checks are wanted.
+inline bool is_thorough() {
+    Process* process = current_process;
+    return process != nullptr && (process->recorder.header().flags & format::Header::thorough) != 0;
+}
+
 // Sets a thread's flag for the length of a block.
 class ScopedFlag {
   public:

@@ -27,7 +27,7 @@ std::size_t lay_out(Sections& sections, std::size_t budget) {
     add(format::member_runs, sizeof(format::MemberRun), scaled(4096));
     add(format::channels, sizeof(format::Channel), scaled(4096));
     add(format::handles, sizeof(format::Handle), scaled(8192));
-    add(format::incidents, sizeof(format::Incident), 96);
+    add(format::incidents, sizeof(format::Incident), 192);
     add(format::stack, sizeof(char), 4096);
     add(format::threads, sizeof(format::Thread), scaled(128));
     add(format::awaited, sizeof(std::uint64_t), scaled(12288));
