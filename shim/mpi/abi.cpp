@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "common/abi_family.h"
 #include "mpi/real_function.h"
 
 namespace rollcall::mpi {
@@ -21,12 +22,15 @@ Abi open_mpi() {
             .comm_null = open_mpi_object("ompi_mpi_comm_null"),
             .request_null = open_mpi_object("ompi_request_null"),
             .type_null = open_mpi_object("ompi_mpi_datatype_null"),
+            .least_type = 4096,
             .reductions = {},
             .in_place = 1,
             .status_ignore = 0,
             .any_source = -1,
+            .any_tag = -1,
             .proc_null = -2,
             .root = -4,
+            .thread_multiple = 3,
             .status_size = 24,
             .status_source = 0,
             .status_tag = 4,
@@ -34,6 +38,7 @@ Abi open_mpi() {
             .mode_nocheck = 1,
             .mode_noprecede = 2,
             .mode_nosucceed = 16,
+            .file_modes = {1, 2, 4, 8, 16, 32, 64, 128, 256},
             .topology_cart = 1,
             .topology_graph = 2,
             .err_arg = 13,
@@ -55,12 +60,15 @@ Abi mpich() {
             .comm_null = 0x04000000,
             .request_null = 0x2c000000,
             .type_null = 0x0c000000,
+            .least_type = 0,
             .reductions = {},
             .in_place = ~Word{0},
             .status_ignore = 1,
             .any_source = -2,
+            .any_tag = -1,
             .proc_null = -1,
             .root = -3,
+            .thread_multiple = 3,
             .status_size = 20,
             .status_source = 8,
             .status_tag = 12,
@@ -68,6 +76,7 @@ Abi mpich() {
             .mode_nocheck = 1024,
             .mode_noprecede = 8192,
             .mode_nosucceed = 16384,
+            .file_modes = {1, 2, 4, 8, 16, 32, 64, 128, 256},
             .topology_cart = 2,
             .topology_graph = 1,
             .err_arg = 12,
@@ -77,15 +86,60 @@ Abi mpich() {
     return abi;
 }
 
+// Version 1, of MPI 5. It fixes the constants, and not how the MPI behind them behaves.
+Abi standard(bool is_open_mpi) {
+    return {.handle_size = sizeof(Word),
+            .world = 0x101,
+            .self = 0x102,
+            .comm_null = 0x100,
+            .request_null = 0x180,
+            .type_null = 0x200,
+            .least_type = 0x201,
+            .reductions = {0x23, 0x22, 0x21, 0x24, 0x30, 0x28, 0x31, 0x29, 0x32, 0x2a, 0x38, 0x39, 0x3c, 0x3d},
+            .in_place = 1,
+            .status_ignore = 0,
+            .any_source = -1,
+            .any_tag = -2,
+            .proc_null = -3,
+            .root = -4,
+            .thread_multiple = 4096,
+            .status_size = 32,
+            .status_source = 0,
+            .status_tag = 4,
+            .lock_exclusive = 301,
+            .mode_nocheck = 1024,
+            .mode_noprecede = 2048,
+            .mode_nosucceed = 16384,
+            .file_modes = {2, 16, 256, 32, 4, 128, 8, 1, 64},
+            .topology_cart = 211,
+            .topology_graph = 212,
+            .err_arg = 13,
+            .slow_groups = is_open_mpi,
+            .finalizes_world = !is_open_mpi};
+}
+
 }  // namespace
+
+int Abi::logged_file_mode(int mode) const {
+    int logged = mode >> file_modes.size() << file_modes.size();
+    for (std::size_t bit = 0; bit < file_modes.size(); ++bit) logged |= (mode & file_modes[bit]) != 0 ? 1 << bit : 0;
+    return logged;
+}
 
 std::optional<Abi> detect_abi() {
     const auto library = module_at(find_symbol(landmark, landmark));
-    // The standard ABI's library is built from the same sources, with other handles.
-    if (!library || library->path().find("libmpi_abi") != std::string::npos) return std::nullopt;
-    const auto defines = [&](const char* name) { return symbol_seen_from(library->loaded_name, name) != nullptr; };
-    if (defines("ompi_mpi_comm_world")) return open_mpi();
-    if (defines("MPIR_Dup_fn") || defines("MPII_Version_ABI")) return mpich();
+    if (!library) return std::nullopt;
+    const auto find = [&](const char* name) { return symbol_seen_from(library->loaded_name, name); };
+    switch (abi_family(find)) {
+        case AbiFamily::open_mpi:
+            return open_mpi();
+        case AbiFamily::mpich:
+            return mpich();
+        case AbiFamily::standard:
+            return standard(find("opal_progress") != nullptr);
+        case AbiFamily::unknown:
+            break;
+    }
     return std::nullopt;
 }
 

@@ -11,14 +11,21 @@
 
 namespace rollcall::mpi {
 
+// The bits of a file's access mode in the log, lowest first, each without its MPI_MODE_.
+inline constexpr std::array<std::string_view, 9> file_mode_names{
+    "CREATE", "RDONLY", "WRONLY", "RDWR", "DELETE_ON_CLOSE", "UNIQUE_OPEN", "EXCL", "APPEND", "SEQUENTIAL"};
+
 struct Abi {
     std::size_t handle_size;
     Word world, self, comm_null, request_null, type_null;
+    Word least_type;  // where handles are words, no datatype's is smaller
     std::array<Word, format::reduction_names.size()> reductions;
     Word in_place, status_ignore;
-    int any_source, proc_null, root;
+    int any_source, any_tag, proc_null, root;
+    int thread_multiple;
     std::size_t status_size, status_source, status_tag;
     int lock_exclusive, mode_nocheck, mode_noprecede, mode_nosucceed;
+    std::array<int, file_mode_names.size()> file_modes;
     int topology_cart, topology_graph;
     int err_arg;
     // Open MPI translates ranks between groups in quadratic time.
@@ -27,10 +34,8 @@ struct Abi {
     bool finalizes_world;
 
     // The same in every ABI here.
-    static constexpr int any_tag = -1;
     static constexpr int undefined = -32766;
-    static constexpr int thread_multiple = 3;
-    static constexpr std::size_t status_words = 3;  // at most
+    static constexpr std::size_t status_words = 4;  // at most
 
     // An int handle leaves the upper half of its register undefined.
     [[nodiscard]] Word handle(Word argument) const {
@@ -52,8 +57,11 @@ struct Abi {
     }
     // Whether asking about the type is safe. A bad one is for the program's own call to complain of.
     [[nodiscard]] bool plausible_type(Word type) const {
-        return type != type_null && (handle_size == sizeof(Word) ? type >= 4096 : (type >> 26U & 15U) == 3);
+        return type != type_null && (handle_size == sizeof(Word) ? type >= least_type : (type >> 26U & 15U) == 3);
     }
+    // A receive's tag and a file's access mode, as the log has them under every ABI.
+    [[nodiscard]] int logged_tag(int tag) const { return tag == any_tag ? format::any_tag : tag; }
+    [[nodiscard]] int logged_file_mode(int mode) const;
 };
 
 // Nothing if no MPI is loaded, or one whose ABI is unknown.

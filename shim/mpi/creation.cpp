@@ -76,7 +76,8 @@ Scope* enter_creation(Recorded& call, std::string_view file) {
     settle_undecided();
     const Held held = call.hold();
     Scope* parent = call.set_scope(held, call.handle(Arg::comm));
-    for (const Arg role : {Arg::dimensions, Arg::nodes, Arg::access_mode}) call.record.tag |= call.get<int>(role);
+    for (const Arg role : {Arg::dimensions, Arg::nodes}) call.record.tag |= call.get<int>(role);
+    call.record.tag |= call.abi.logged_file_mode(call.get<int>(Arg::access_mode));
     if (parent != nullptr && call.row.has(Arg::root)) {
         call.record.peer = root_index(call.abi, *parent, call.get<int>(Arg::root));
     }

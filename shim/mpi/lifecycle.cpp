@@ -44,7 +44,7 @@ State* make_state() {
         const std::optional<Abi> abi = detect_abi();
         if (!abi) {
             watchdog::say(
-                {"this MPI is not one that rollcall knows (Open MPI, MPICH and their relatives); "
+                {"this MPI is not one that rollcall knows (Open MPI, MPICH, their relatives and the standard ABI); "
                  "its calls pass through unrecorded"});
         } else if (recording()) {
             this_thread.recorder().header().null_request = abi->request_null;
@@ -93,7 +93,7 @@ void learn_world(State& state) {
     Header& header = state.recorder.header();
     int level = 0;
     query::query_thread(&level);
-    if (level == Abi::thread_multiple) header.flags |= Header::concurrent;
+    if (level == state.abi.thread_multiple) header.flags |= Header::concurrent;
     if (is_fault_tolerant()) header.flags |= Header::fault_tolerant;
     query::comm_size(state.abi.world, &header.ranks);
     query::comm_rank(state.abi.world, &header.rank);

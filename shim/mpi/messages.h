@@ -34,7 +34,7 @@ template <bool sends, bool receives, bool probes>
     }
     if constexpr (receives) {
         ends.source = peer_index(plan.state->abi, scope, given.source);
-        ends.receive_tag = given.receive_tag;
+        ends.receive_tag = plan.state->abi.logged_tag(given.receive_tag);
         if (!probes) plan.channels.in = channel_of(held, scope, ends.source, ends.receive_tag);
     }
     plan.request.destination = plan.record.peer = ends.destination;

@@ -139,18 +139,21 @@ def test_the_constants_are_those_that_mpi4py_was_built_with(jobs):
     assert [lines for lines in in_both if lines[0] != lines[1]] == []
 
 
-def test_an_mpi_with_another_abi_gets_one_message_and_runs_unharmed(jobs):
+@pytest.mark.parametrize("operations", [("SUM", "SUM"), ("SUM", "MAX")], ids=["correct", "faulty"])
+def test_the_standard_abi_is_recorded(jobs, operations):
     library = jobs.stack.bin.parent / "lib/libmpi_abi.so"
     if not library.exists():
         pytest.skip("this stack has no library of the MPI 5 standard ABI")
     script = f"""if True:
-        import os
         from ctypes import *
-        CDLL("{library}", RTLD_GLOBAL)
-        mpi, world, size = CDLL(None), c_void_p(0x101), c_int()
-        results = mpi.MPI_Init(None, None), mpi.MPI_Barrier(world), mpi.MPI_Comm_size(world, byref(size))
-        os.write(1, b"%d %d %d %d\\n" % (*results, size.value))
+        mpi, rank = CDLL("{library}"), c_int()
+        IN_PLACE, WORLD, INT, SUM, MAX = map(c_void_p, [1, 0x101, 0x209, 0x21, 0x23])
+        mpi.MPI_Init(None, None)
+        mpi.MPI_Comm_rank(WORLD, byref(rank))
+        mpi.MPI_Allreduce(IN_PLACE, byref(c_int()), 1, INT, [{", ".join(operations)}][rank.value], WORLD)
         mpi.MPI_Finalize()"""
     result = jobs.start_run([*jobs.stack.launcher(2), jobs.stack.python, "-c", script]).finish()
-    assert (result.status, result.out) == (0, "0 0 0 2\n" * 2), result.err
-    assert result.err.count("this MPI is not one that rollcall knows") == 1, result.err
+    if len(set(operations)) == 1:
+        result.assert_clean()
+    else:
+        result.assert_finding("argument-mismatch", says=["MPI_SUM", "MPI_MAX"])

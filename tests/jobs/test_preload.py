@@ -1,11 +1,10 @@
 """The library alone, without `rollcall run`, and what the watchdog does about a stall."""
 
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from harness import line_of, wait_until
+from rare_stacks import environment
 
 BYSTANDER = "programs/survival/bystander.c"
 LEAVES = "programs/causes/leaves.c"
@@ -96,15 +95,8 @@ def test_a_hang_is_reported_although_the_folder_cannot_be_written(jobs):
     assert "rollcall: error" in result.err
 
 
-def old_python(jobs):
-    beside = Path(jobs.stack.bin).parent.parent / "old-python/bin/python"
-    return beside if beside.exists() else next(filter(None, map(shutil.which, ["python3.10", "python3.9"])), None)
-
-
 def test_an_unknown_python_gets_one_message_and_runs_unharmed(jobs):
-    python, library = old_python(jobs), next(jobs.stack.bin.parent.glob("lib/libmpi.so"), None)
-    if python is None or library is None:
-        pytest.skip("needs a Python before 3.11 and a conda stack")
+    python, library = environment(jobs, "python3.8") / "bin/python", jobs.stack.bin.parent / "lib/libmpi.so"
     script = jobs.stack.program("programs/survival/by_ctypes.py")[1]
     result = jobs.start_run([*jobs.stack.launcher(2), python, script, library]).finish()
     result.assert_clean()

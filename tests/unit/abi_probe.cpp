@@ -1,5 +1,6 @@
 // A library that prints the ABI table which rollcall picks for the MPI that is loaded, one constant a line.
 #include <cstdio>
+#include <string>
 
 #include "mpi/abi.h"
 
@@ -30,6 +31,9 @@ extern "C" void print_abi() {
     print("MPI_MODE_NOCHECK", abi.mode_nocheck);
     print("MPI_MODE_NOPRECEDE", abi.mode_noprecede);
     print("MPI_MODE_NOSUCCEED", abi.mode_nosucceed);
+    for (std::size_t bit = 0; bit < abi.file_modes.size(); ++bit) {
+        print("MPI_MODE_" + std::string(rollcall::mpi::file_mode_names[bit]), abi.file_modes[bit]);
+    }
     print("MPI_CART", abi.topology_cart);
     print("MPI_GRAPH", abi.topology_graph);
     print("MPI_ERR_ARG", abi.err_arg);
