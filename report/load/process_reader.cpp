@@ -50,9 +50,13 @@ class RowReader {
                            .bytes = record.bytes,
                            .signature = record.signature,
                            .agreement = format::agreement(record)};
+        if (info(record.call).has(Arg::destination) || info(record.call).has(Arg::source)) {
+            entry.sent = record.sent();
+            entry.room = record.room();
+        }
         if (is_hdf5(record.call) || model::takes_file_name(entry.shape())) {
             entry.object = record.extra;
-        } else if (model::has_varying_shares(entry.shape())) {
+        } else if (model::may_have_share(entry.shape())) {
             entry.share = record.extra;
         } else if (info(record.call).has(Arg::source)) {
             entry.source = record.source();
@@ -76,6 +80,7 @@ class RowReader {
             .uncounted = has_flag(scope.flags, format::Scope::uncounted),
             .writable = has_flag(scope.flags, format::Scope::writable),
             .transferring = has_flag(scope.flags, format::Scope::transferring),
+            .untyped = has_flag(scope.flags, format::Scope::untyped),
             .digest = scope.digest,
             .balance = scope.balance,
             .fold = scope.fold(),
@@ -106,7 +111,33 @@ class RowReader {
                 .last_send = channel.last_send,
                 .last_send_path = path(channel.last_send_path),
                 .sent = channel.sent,
-                .received = channel.received};
+                .received = channel.received,
+                .forms_left = channel.forms_left != 0};
+    }
+
+    model::Form operator()(const format::Form& form) const {
+        return {.scope = form.scope,
+                .peer = form.peer,
+                .tag = form.tag,
+                .is_send = form.is_send != 0,
+                .is_persistent = form.is_persistent != 0,
+                .call = form.call,
+                .path = path(form.path),
+                .serial = form.serial,
+                .first = form.first,
+                .pattern = form.pattern,
+                .smallest = static_cast<std::int64_t>(form.smallest),
+                .largest = static_cast<std::int64_t>(form.largest)};
+    }
+
+    model::Pattern operator()(const format::Pattern& pattern) const {
+        model::Pattern read{pattern.signature, pattern.bytes, std::string(pattern.name.view()), pattern.is_cut != 0};
+        for (std::size_t at = 0; at < std::min<std::size_t>(pattern.run_count, pattern.runs.size()); ++at) {
+            const format::ElementRun& run = pattern.runs[at];
+            if (run.count == 0 || run.size == 0) return {};
+            read.runs.push_back({run.element, static_cast<int>(run.size), static_cast<std::int64_t>(run.count)});
+        }
+        return read.bytes > 0 ? read : model::Pattern();
     }
 
     model::Handle operator()(const format::Handle& handle) const {
@@ -298,6 +329,10 @@ void read_tables(const Header& header, const Sections& summary, const RowReader&
     process.member_runs = read.all(summary.rows<format::MemberRun>(format::member_runs));
     process.channels = read.all(summary.rows_in_use<format::Channel>(
         format::channels, [](const auto& channel) { return channel.scope == format::ScopeNumber::none; }));
+    process.forms = read.all(summary.rows_in_use<format::Form>(
+        format::forms, [](const auto& form) { return form.scope == format::ScopeNumber::none; }));
+    process.patterns = read.all(summary.rows<format::Pattern>(format::patterns));
+    process.forms_left = has_flag(header.flags, Header::forms_left);
     process.incidents = read.all(summary.rows_in_use<format::Incident>(
         format::incidents, [](const auto& incident) { return incident.kind == format::IncidentKind::unused; }));
     std::ranges::stable_sort(process.incidents, {}, &model::Incident::serial);

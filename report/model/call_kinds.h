@@ -18,9 +18,9 @@ constexpr bool has_equal_shares(Shape shape) {
     return is_one_of(shape, {Shape::uniform, Shape::reduce_scatter, Shape::gather, Shape::scatter, Shape::exchange});
 }
 
-// A collective with a count for each rank.
-constexpr bool has_varying_shares(Shape shape) {
-    return is_one_of(shape, {Shape::gatherv, Shape::scatterv, Shape::exchangev});
+// A collective in which sizes may differ from pair to pair. An exchange's do on an intercommunicator.
+constexpr bool may_have_share(Shape shape) {
+    return is_one_of(shape, {Shape::gatherv, Shape::scatterv, Shape::exchangev, Shape::neighbor, Shape::exchange});
 }
 
 // Waits for requests, or tests them.

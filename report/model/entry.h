@@ -45,6 +45,10 @@ struct Entry {
     std::int32_t source = format::no_peer;
     std::int32_t receive_tag = 0;
 
+    // What a send holds, and what a receive has room for.
+    Portion sent;
+    Portion room;
+
     std::uint64_t object = 0;  // a file's inode or an HDF5 object's address, which tells that two names are one thing
     std::uint64_t share = 0;   // where counts vary by rank: this rank's part of a sum that must come to zero
     std::string text;          // a file's path; for HDF5, the object's name and then "key=value" fields

@@ -224,7 +224,7 @@ struct SilentRanks {
     std::vector<std::string> hosts;
 };
 struct Untracked {
-    enum class Table : std::uint8_t { scopes, requests, threads, channels, paths };
+    enum class Table : std::uint8_t { scopes, requests, threads, channels, forms, paths };
 
     RankSet ranks;
     Table table = Table::scopes;  // that was full

@@ -87,6 +87,7 @@ struct Process {
     bool threads_left = false;          // at some time the table of threads was full
     bool requests_left = false;         // and that of requests
     bool channels_left = false;         // and that of channels
+    bool forms_left = false;            // and those of messages' types
     bool paths_cut = false;             // and those of paths
     bool bridge_left = false;           // an intercommunicator is not in it, as threads could have made several at once
     bool has_unlisted_threads = false;  // now
@@ -106,6 +107,8 @@ struct Process {
     std::vector<Retired> retired;
     std::vector<MemberRun> member_runs;
     std::vector<Channel> channels;
+    std::vector<Form> forms;
+    std::vector<Pattern> patterns;
     std::vector<Handle> handles;
     std::vector<Incident> incidents;   // oldest first
     std::vector<Activity> activities;  // the longest stalled first

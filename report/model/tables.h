@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "model/sites.h"
 #include "model/vocabulary.h"
@@ -40,6 +41,7 @@ struct ScopeView {
     bool uncounted = false;  // its message counts are incomplete
     bool writable = false;
     bool transferring = false;  // a window: no call has synchronised this rank's last put or get
+    bool untyped = false;       // its balance has data that matches any type
 
     format::Digest digest;
     std::uint64_t balance = 0;      // sums to zero over the members when the sizes in their v-collectives match
@@ -77,6 +79,38 @@ struct Channel {
     PathId last_send_path = PathId::unknown;
     std::uint64_t sent = 0;
     std::uint64_t received = 0;
+    bool forms_left = false;  // the log lacks some of its forms
+};
+
+// The elements that a datatype's signature repeats.
+struct Pattern {
+    struct Run {
+        format::Element element;
+        int size;  // of one element
+        std::int64_t count;
+    };
+
+    std::uint64_t signature = format::any_signature;
+    std::int64_t bytes = 1;  // of one repeat
+    std::string name = {};   // of the predefined type, if there is only one
+    bool is_cut = false;     // there were more runs than these
+    std::vector<Run> runs = {};
+};
+
+// All the sends, or all the receives, of one pattern on one channel.
+struct Form {
+    format::ScopeNumber scope = format::ScopeNumber::none;
+    std::int32_t peer = 0;
+    std::int32_t tag = 0;
+    bool is_send = false;
+    bool is_persistent = false;
+    Call call = Call::none;  // the largest send, or the first receive
+    PathId path = PathId::unknown;
+    Serial serial = 0;        // of the first call
+    std::uint64_t first = 0;  // how many the channel had sent, or received, before that
+    PatternIndex pattern = PatternIndex::unknown;
+    std::int64_t smallest = 0;
+    std::int64_t largest = 0;
 };
 
 // Something that was begun and not yet ended: a request, a lock, an epoch or a file access list.

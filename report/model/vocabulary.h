@@ -1,15 +1,18 @@
 // The few names that the model shares with the log: Call, Shape, ScopeKind, Stage, IncidentKind, HandleKind,
-// ScopeNumber, Digest, and the special peers and tags. The structs on disk are for report/load alone.
+// ScopeNumber, Digest, Portion, and the special peers and tags. The structs on disk are for report/load alone.
 #pragma once
 
 #include <cstdint>
 
+#include "format/pattern.h"
 #include "format/terms.h"
 
 namespace rollcall::model {
 
 using format::HandleKind;
 using format::IncidentKind;
+using format::PatternIndex;
+using format::Portion;
 using format::ScopeKind;
 using format::Stage;
 

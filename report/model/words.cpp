@@ -21,8 +21,9 @@ std::string payload(const Entry& entry) {
     if (entry.bytes == 0 || entry.signature == format::any_signature) return size;
     for (const auto element : {format::Element::integer, format::Element::real}) {
         for (std::uint64_t width = 1; width <= 16; width *= 2) {
-            if (entry.bytes % width != 0 || entry.signature != format::weight(element, width) * (entry.bytes / width))
-                continue;
+            const bool is_made_of = entry.signature == format::signature_of(element, width) ||
+                                    entry.signature == format::weight(element, width) * (entry.bytes / width);
+            if (entry.bytes % width != 0 || !is_made_of) continue;
             return fmt::format("{} x {}{} ({})", entry.bytes / width,
                                element == format::Element::real ? "float" : "int", 8 * width, size);
         }

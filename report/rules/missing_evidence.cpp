@@ -34,7 +34,7 @@ Findings missing_evidence(const Evidence& evidence, const Symptoms&) {
     for (const auto& [table, was_full] :
          {std::pair(Table::scopes, &Process::untracked), std::pair(Table::requests, &Process::requests_left),
           std::pair(Table::threads, &Process::threads_left), std::pair(Table::channels, &Process::channels_left),
-          std::pair(Table::paths, &Process::paths_cut)}) {
+          std::pair(Table::forms, &Process::forms_left), std::pair(Table::paths, &Process::paths_cut)}) {
         const RankSet full = ranks_with(job, was_full);
         if (!full.empty()) findings.push_back({Kind::incomplete_log, Severity::note, facts::Untracked{full, table}});
     }

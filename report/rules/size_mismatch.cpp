@@ -10,12 +10,14 @@ namespace {
 constexpr std::int32_t most_read = 256;
 
 bool unbalanced(const Scope& scope) {
+    bool is_untyped = false;
     std::uint64_t total = 0;
     for (const Member& member : scope.members) {
         if (member.view->digest != scope.any().digest || member.view->loose) return false;
         total += member.view->balance;
+        is_untyped = is_untyped || member.view->untyped;
     }
-    return scope.complete() && total != 0;
+    return scope.complete() && (is_untyped ? total << (64 - format::balance_size_bits) : total) != 0;
 }
 
 // The first position at which the ranks' shares do not cancel.
@@ -30,7 +32,7 @@ std::optional<std::uint64_t> first_unbalanced(const std::vector<Sequence>& seque
             const bool known = std::ranges::all_of(sequences, [&](const Sequence& sequence) {
                 const Step step = sequence.at(position);
                 const Shape shape = step.exact ? info(step->call).shape : Shape::unknown;
-                const bool varies = has_varying_shares(shape);
+                const bool varies = may_have_share(shape);
                 if (varies) total += step->share;
                 return varies;
             });

@@ -107,6 +107,7 @@ Text describe(const Context&, const facts::Untracked& untracked) {
         "there were more threads at once than the log holds, so the waits of some were not seen",
         "messages went by more peers and communicators than the log holds, so waits for some "
         "were not checked",
+        "messages had more types, peers and tags than the log holds, so the types of some were not checked",
         "there were more call paths than the log holds, so some lack their outer frames"};
     return {fmt::format("on {}, {}", untracked.ranks.words(), losses.at(static_cast<std::size_t>(untracked.table))),
             "A larger ROLLCALL_MEMORY makes room for more."};

@@ -40,6 +40,8 @@ enum Section : std::uint8_t {
     checkpoints,
     archive,
     ring,
+    patterns = 28,
+    forms = 29,
 };
 inline constexpr std::size_t most_sections = 32;
 
@@ -93,6 +95,7 @@ struct Header {
         channels_left = 16384,   // at some time the table of channels was full
         bridge_left = 32768,     // an intercommunicator is not in the log, as threads could have made several at once
         fault_tolerant = 65536,  // MPI lets the job go on when a rank dies
+        forms_left = 1U << 28U,  // at some time the table of patterns or of forms was full
         thorough = 131072,       // ROLLCALL_THOROUGH
     };
 

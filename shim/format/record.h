@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "format/path.h"
+#include "format/pattern.h"
 #include "format/terms.h"
 
 namespace rollcall::format {
@@ -73,6 +74,12 @@ struct Record {
         own[2] = pieces.third;
         own[3] = pieces.fourth;
     }
+
+    // A send or a receive has these in place of `bytes` and `signature`.
+    void set_sent(Portion portion) { bytes = static_cast<std::int64_t>(portion.word()); }
+    void set_room(Portion portion) { signature = portion.word(); }
+    [[nodiscard]] Portion sent() const { return Portion(static_cast<std::uint64_t>(bytes)); }
+    [[nodiscard]] Portion room() const { return Portion(signature); }
 
     void set_receive(std::int32_t from, std::int32_t with_tag) {
         extra = static_cast<std::uint32_t>(from) | std::uint64_t{static_cast<std::uint32_t>(with_tag)} << 32U;

@@ -25,14 +25,15 @@ struct Members {
 };
 
 struct Scope {
-    enum Flag : std::uint8_t {
+    enum Flag : std::uint32_t {
         closed = 1,
         by_hdf5 = 2,    // the HDF5 library made it for its own use
         loose = 4,      // it has calls whose records can differ although they match
         uncounted = 8,  // its message counts are incomplete
         writable = 16,
         closed_by_library = 32,
-        transferring = 64,  // a window: no call has synchronised this rank's last put or get
+        transferring = 64,    // a window: no call has synchronised this rank's last put or get
+        untyped = 1U << 16U,  // its balance has data that matches any type
     };
 
     std::uint64_t id = 0;  // the same on every member
@@ -80,7 +81,7 @@ struct Checkpoint {
 };
 
 // Messages to and from one peer with one tag. Sends count from their start, receives from their end. The channel of
-// `any_peer` counts receives whose sender or tag was never learnt.
+// a wildcard counts nothing, and only has forms.
 struct Channel {
     ScopeNumber scope = ScopeNumber::none;
     std::int32_t peer = 0;
@@ -89,7 +90,8 @@ struct Channel {
     std::uint64_t sent = 0;
     std::uint64_t received = 0;
     Call last_send = Call::none;
-    std::array<std::uint8_t, 6> unused{};
+    std::array<std::uint16_t, 2> forms{};  // 1 + the place of the first form of its receives, and of its sends
+    std::uint16_t forms_left = 0;          // the table had no room for one
 };
 static_assert(sizeof(Channel) == 40);
 

@@ -84,12 +84,18 @@ inline constexpr char field_separator = '\x1f';
 // Of the loops that the archive recognises.
 inline constexpr std::uint16_t longest_period = 1023;
 
-// A type signature is the sum of its elements' weights, so that it scales with the count. Each class of element
-// has a weight of its own.
+// The number that stands for a type signature (mpi/signature.h), here for data with one kind of element. A log of
+// format 1 has the sum of the elements' weights in its place.
 enum class Element : std::uint8_t { integer, real };
+inline constexpr std::uint64_t signature_prime = (std::uint64_t{1} << 61U) - 1;
 constexpr std::uint64_t weight(Element element, std::uint64_t size) {
     return mix(static_cast<std::uint64_t>(element) + 1, size);
 }
+constexpr std::uint64_t signature_of(Element element, std::uint64_t size) {
+    return weight(element, size) % signature_prime;
+}
+// The low bits of a scope's balance depend only on sizes, and the others on types too.
+inline constexpr unsigned balance_size_bits = 32;
 
 // Fletcher's two sums. Unlike a chained hash they can be wound back, and where two sequences differ in one
 // place, the differences of the sums say which.

@@ -1,7 +1,7 @@
 // The sizes in a collective whose counts differ from rank to rank.
 #pragma once
 
-#include <optional>
+#include <string_view>
 
 #include "mpi/state.h"
 
@@ -24,14 +24,25 @@ struct Spread {
 
 struct Exchange {
     Shape shape = Shape::exchangev;
+    Word comm = 0;
     std::int32_t root = format::no_peer;
     bool in_place = false;
     Spread sent;
     Spread received;
 };
 
+// A scope's first collectives get a closer look than a repeated call can pay for. Its members agree on which they are.
+inline bool is_early(const format::Scope& scope) {
+    constexpr std::uint64_t early_collectives = 1024;
+    return scope.digest.count < early_collectives;
+}
+
 // Each pair of ranks has a size of its own. Every rank adds what it sends and subtracts what it expects, weighted by
-// the pair, so the ranks' shares cancel exactly when every pair matches. Nothing if a size is not known.
-std::optional<std::uint64_t> balance(Held& held, State& state, const format::Scope& scope, const Exchange& exchange);
+// the pair, so the ranks' shares cancel exactly when every pair matches. Flags the scope if a size or type is not
+// known.
+std::uint64_t balance(Held& held, State& state, format::Scope& scope, const Exchange& exchange);
+
+// The sizes that this thread's last `balance` found, in words. Empty unless that call was an early one.
+std::string_view balanced_sizes();
 
 }  // namespace rollcall::mpi

@@ -44,15 +44,19 @@ template <Call which>
     const bool inter = scope.members.second_group != 0;
     Datatypes& types = call.state.datatypes;
     Sides sides;
+    const format::Members& members = scope.members;
+    const int own_group =
+        members.self < members.second_group ? members.second_group : members.size - members.second_group;
     if constexpr (shape == Shape::uniform) {
-        if (!inter || info(which).has(Arg::root)) {
-            sides.sent = types.payload(held, call.count(Arg::count), call.handle(Arg::type));
-        }
+        // The two groups of an intercommunicator each scatter the whole of the other's result among themselves.
+        const bool scatters = inter && info(which).blocking_form == Call::Reduce_scatter_block;
+        sides.sent =
+            types.payload(held, call.count(Arg::count), call.handle(Arg::type)).times(scatters ? own_group : 1);
     } else if constexpr (shape == Shape::reduce_scatter) {
         const Spread parts{
             .count = call.word(Arg::receive_counts), .has_counts = true, .large = call.has_large_counts()};
         std::int64_t total = 0;
-        for (int rank = 0; !inter && rank < scope.members.size; ++rank) total += parts.count_for(rank);
+        for (int rank = 0; rank < own_group; ++rank) total += parts.count_for(rank);
         sides.sent = types.payload(held, total, call.handle(Arg::type));
     } else if constexpr (shape == Shape::gather || shape == Shape::scatter || shape == Shape::exchange) {
         // Every rank has a part. The whole is on the root, or in an exchange on every rank.
@@ -60,11 +64,10 @@ template <Call which>
         const bool in_place =
             call.word(shape == Shape::scatter ? Arg::receive_buffer : Arg::send_buffer) == call.abi.in_place;
         const bool has_part = !is_root || !(inter || in_place);
-        const bool has_whole = is_root && !(inter && shape == Shape::exchange);
-        if (shape == Shape::scatter ? has_whole : has_part) {
+        if (shape == Shape::scatter ? is_root : has_part) {
             sides.sent = types.payload(held, call.count(Arg::send_count), call.handle(Arg::send_type));
         }
-        if (shape == Shape::scatter ? has_part : has_whole) {
+        if (shape == Shape::scatter ? has_part : is_root) {
             sides.received = types.payload(held, call.count(Arg::receive_count), call.handle(Arg::receive_type));
         }
     }
@@ -85,15 +88,20 @@ template <Call which>
 [[gnu::always_inline]] inline void describe_spread(Held& held, const Planning<which>& call, format::Scope& scope) {
     using enum Arg;
     constexpr Shape shape = rollcall::info(which).shape;
-    const std::optional<std::uint64_t> share =
+    if constexpr (has_lasting_plan(rollcall::info(which))) {
+        // A repeat adds nothing to the balance, so a call that does must not be repeated by its plan.
+        if (!is_early(scope) && !is_thorough()) return;
+        call.plan.epoch = 0;
+    }
+    call.plan.record.extra =
         balance(held, call.state, scope,
                 {.shape = shape,
+                 .comm = call.handle(comm),
                  .root = call.plan.record.peer,
                  .in_place = call.word(shape == Shape::scatterv ? receive_buffer : send_buffer) == call.abi.in_place,
                  .sent = spread_of<send_count, send_counts, send_type, send_types>(call),
                  .received = spread_of<receive_count, receive_counts, receive_type, receive_types>(call)});
-    if (!share) scope.flags |= format::Scope::loose;
-    call.plan.record.extra = share.value_or(0);
+    call.plan.is_balanced = true;
 }
 
 // That must agree, if the call has any.
@@ -137,8 +145,11 @@ template <Call which>
         // A bystander gives no other argument.
         record.tag = format::any_tag;
         sides.sent = any_payload;
-    } else if constexpr (row.shape == Shape::gatherv || row.shape == Shape::scatterv || row.shape == Shape::exchangev) {
-        if (!inter) describe_spread(held, call, scope);
+    } else if constexpr (row.shape == Shape::gatherv || row.shape == Shape::scatterv || row.shape == Shape::exchangev ||
+                         row.shape == Shape::neighbor) {
+        describe_spread(held, call, scope);
+    } else if (row.shape == Shape::exchange && inter) {
+        if constexpr (row.shape == Shape::exchange) describe_spread(held, call, scope);
     } else {
         sides = sides_of(held, call, scope);
     }
@@ -168,8 +179,9 @@ struct Collective {
         if (format::Scope* scope = plan.scope; scope != nullptr) [[likely]] {
             const Held held = call.hold();
             if (row.has(Arg::window)) scope->flags &= ~format::Scope::transferring;
-            if (!has_lasting_plan(row)) scope->balance += plan.record.extra * (2 * scope->digest.count + 1);
-            call.enter(held, plan.record, *scope, plan.step, text_of(call));
+            const bool is_balanced = row.has(Arg::send_buffer) && row.shape != Shape::uniform && plan.is_balanced;
+            if (is_balanced) scope->balance += plan.record.extra * (2 * scope->digest.count + 1);
+            call.enter(held, plan.record, *scope, plan.step, is_balanced ? balanced_sizes() : text_of(call));
             if (row.has(Arg::send_count) && plan.sides_differ) [[unlikely]] {
                 note_own_mismatch(held.lent(), call.entered(), plan.sent, plan.received);
             }

@@ -1,6 +1,7 @@
 // The size and type signature of a count and a datatype.
 #pragma once
 
+#include "format/pattern.h"
 #include "mpi/abi.h"
 #include "recorder/recorder.h"
 #include "recorder/word_map.h"
@@ -15,7 +16,7 @@ struct Payload {
     [[nodiscard]] Payload times(std::int64_t count) const {
         if (bytes == format::any_bytes) return *this;
         const auto total = static_cast<std::int64_t>(static_cast<std::uint64_t>(bytes) * count);
-        return {total, signature == format::any_signature && total != 0 ? signature : signature * count};
+        return {total, total != 0 ? signature : 0};
     }
     [[nodiscard]] bool matches(const Payload& other) const {
         if (bytes == format::any_bytes || other.bytes == format::any_bytes) return true;
@@ -34,13 +35,18 @@ class Datatypes {
     // while a new type is described.
     [[gnu::always_inline]] Payload payload(Held& held, std::int64_t count, Word type) {
         if (count <= 0) return count == 0 ? Payload{} : any_payload;
-        const Payload* known = known_.find(type);
-        return (known != nullptr ? *known : learn(held, type)).times(count);
+        const Known* known = known_.find(type);
+        return (known != nullptr ? *known : learn(held, type)).payload.times(count);
+    }
+    // One of the type, for a message. MPI may ignore the type where the count is 0, so it is then not asked about.
+    [[gnu::always_inline]] format::Portion unit(Held& held, std::int64_t count, Word type) {
+        const Known* known = known_.find(type);
+        return known != nullptr ? known->unit : count > 0 ? learn(held, type).unit : format::Portion();
     }
 
     // The handle may come back as another type. False if it was never described.
     bool forget(const Held& /*held*/, Word type) {
-        Payload* known = known_.find(type);
+        Known* known = known_.find(type);
         known_.erase(known);
         return known != nullptr || has_overflowed_;
     }
@@ -48,11 +54,16 @@ class Datatypes {
   private:
     static constexpr std::size_t most_types = 1024;
 
-    [[gnu::cold]] Payload learn(Held& held, Word type);
+    struct Known {
+        Payload payload = any_payload;
+        format::Portion unit;
+    };
+
+    [[gnu::cold]] Known learn(Held& held, Word type);
 
     const Abi& abi_;
     bool has_overflowed_ = false;
-    WordMap<Payload> known_{most_types};
+    WordMap<Known> known_{most_types};
 };
 
 }  // namespace rollcall::mpi

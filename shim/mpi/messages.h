@@ -3,13 +3,15 @@
 
 #include <algorithm>
 
+#include "mpi/contents.h"
 #include "mpi/planned.h"
 
 namespace rollcall::mpi {
 
 template <Call which>
-[[gnu::always_inline]] inline Ends ends_given(const Arguments<which>& call) {
+[[gnu::always_inline]] inline Ends ends_given(const Arguments<which>& call, const Plan& plan) {
     Ends ends;
+    add_counts(call, plan.symbol->narrow != nullptr, ends);
     if constexpr (info(which).has(Arg::destination)) {
         ends.destination = call.integer(Arg::destination);
         ends.send_tag = call.integer(Arg::send_tag);
@@ -42,6 +44,7 @@ template <bool sends, bool receives, bool probes>
     plan.request.source = ends.source;
     plan.request.receive_tag = ends.receive_tag;
     plan.record.set_receive(ends.source, ends.receive_tag);
+    aim_contents<sends, receives && !probes>(held, plan);
 }
 
 struct Message {
@@ -54,7 +57,8 @@ struct Message {
 
     template <Call which>
     static void describe(Held& held, const Planning<which>& call) {
-        aim_plan<which>(held, call.plan, ends_given(call));
+        describe_contents(held, call);
+        aim_plan<which>(held, call.plan, ends_given(call, call.plan));
     }
 
     template <Call which>
@@ -65,13 +69,8 @@ struct Message {
         Plan& plan = call.plan;
         {
             const Held held = call.hold();
-            const Ends given = ends_given(call);
-            const Ends& before = plan.aimed_at;
-            if ((row.has(Arg::destination) &&
-                 (given.destination != before.destination || given.send_tag != before.send_tag)) ||
-                (row.has(Arg::source) && (given.source != before.source || given.receive_tag != before.receive_tag))) {
-                aim_plan<which>(held.lent(), plan, given);
-            }
+            const Ends given = ends_given(call, plan);
+            if (given != plan.aimed_at) aim_plan<which>(held.lent(), plan, given);
             if (sends_now) count_send(plan.channels.out, which, plan.record.path);
             call.begin(held);
         }

@@ -16,12 +16,16 @@ namespace rollcall::mpi {
     return members.self < members.second_group ? rank + members.second_group : rank;
 }
 
-// Where a call's messages go to and come from.
+// Where a call's messages go to and come from, and how long they are.
 struct Ends {
     std::int32_t destination = format::no_peer;
     std::int32_t send_tag = 0;
     std::int32_t source = format::no_peer;
     std::int32_t receive_tag = 0;
+    std::int64_t send_count = 0;
+    std::int64_t receive_count = 0;
+
+    bool operator==(const Ends&) const = default;
 };
 
 // Where they are counted. Null where there is no message, or it is a wildcard's.

@@ -29,10 +29,13 @@ struct Plan {
     Payload sent = any_payload;
     Payload received = any_payload;
     bool sides_differ = false;
+    bool is_balanced = false;  // the record has a share of the scope's balance. Such a plan never lasts
 
     // Messages. A loop over neighbours changes these with every call, and they alone are then worked out again.
     Ends aimed_at;  // as MPI was given them
     Counters channels;
+    format::Portion sent_unit;  // one of the datatype
+    format::Portion received_unit;
 
     format::Handle request;  // that the call makes, but for MPI's handle
 };
@@ -43,6 +46,7 @@ constexpr bool shapes_plan(const CallInfo& row, Arg role) {
     using enum Arg;
     const auto is = [role](auto... roles) { return ((role == roles) || ...); };
     if (is(comm, file, window)) return true;
+    if (row.has(destination) || row.has(source)) return is(type, send_type, receive_type);
     if (!row.has(Trait::collective)) return false;
     if (row.shape == Shape::plain) return is(atomic, file_size, whence, assertion) || (is(offset) && row.has(whence));
     if (row.shape == Shape::uniform) return is(count, type, root, operation);

@@ -26,6 +26,9 @@ inline constinit RealFunction group_from_session_pset{"PMPI_Group_from_session_p
 inline constinit RealFunction win_get_group{"PMPI_Win_get_group"};
 inline constinit RealFunction topo_test{"PMPI_Topo_test"};
 inline constinit RealFunction cartdim_get{"PMPI_Cartdim_get"};
+inline constinit RealFunction cart_shift{"PMPI_Cart_shift"};
+inline constinit RealFunction graph_neighbors{"PMPI_Graph_neighbors"};
+inline constinit RealFunction dist_graph_neighbors{"PMPI_Dist_graph_neighbors"};
 inline constinit RealFunction graph_neighbors_count{"PMPI_Graph_neighbors_count"};
 inline constinit RealFunction dist_graph_neighbors_count{"PMPI_Dist_graph_neighbors_count"};
 inline constinit RealFunction type_size{"PMPI_Type_size_x"};

@@ -26,6 +26,8 @@ std::size_t lay_out(Sections& sections, std::size_t budget) {
     add(format::retired, sizeof(format::Retired), 128);
     add(format::member_runs, sizeof(format::MemberRun), scaled(4096));
     add(format::channels, sizeof(format::Channel), scaled(4096));
+    add(format::forms, sizeof(format::Form), std::min<std::size_t>(scaled(6144), UINT16_MAX));
+    add(format::patterns, sizeof(format::Pattern), std::min<std::size_t>(scaled(256), UINT16_MAX / 2));
     add(format::handles, sizeof(format::Handle), scaled(8192));
     add(format::incidents, sizeof(format::Incident), 192);
     add(format::stack, sizeof(char), 4096);

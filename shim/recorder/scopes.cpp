@@ -24,7 +24,7 @@ Scope* Scopes::open(format::ScopeKind kind, std::uint64_t id, const Members& mem
     fresh.id = id;
     fresh.number = next_number();
     fresh.kind = kind;
-    fresh.flags = (origin.flags & format::Record::by_hdf5) != 0 ? Scope::by_hdf5 : 0;
+    fresh.flags = (origin.flags & format::Record::by_hdf5) != 0 ? std::uint32_t{Scope::by_hdf5} : 0;
     fresh.created_by = origin.outer != Call::none ? origin.outer : origin.call;
     fresh.created_at = origin.path;
     fresh.created_serial = origin.serial;

@@ -68,6 +68,10 @@ class Scopes {
         return channels_.add(scope, state(scope).channels, peer, tag);
     }
 
+    [[gnu::always_inline]] void note_form(format::Channel& channel, const format::Record& call, bool is_send) {
+        channels_.note_form(channel, call, is_send);
+    }
+
     // `world_ranks` lists an intercommunicator's two groups one after the other.
     format::Members members(std::span<const std::int32_t> world_ranks, std::int32_t self,
                             std::int32_t second_group = 0);
