@@ -57,9 +57,10 @@
     ROW(Comm_idup, duplicate, collective | creates_scope, comm, new_comm, new_request) \
     ROW(Comm_idup_with_info, duplicate, collective | creates_scope, comm, info, new_comm, new_request) \
     ROW(Comm_create, derive, collective | blocks | creates_scope, comm, group, new_comm) \
-    ROW(Comm_split, derive, collective | blocks | creates_scope, comm, unread, unread, new_comm) \
+    ROW(Comm_split, derive, collective | blocks | creates_scope, comm, color, unread, new_comm) \
     ROW(Comm_split_type, derive, collective | blocks | creates_scope, comm, unread, unread, info, new_comm) \
-    ROW(Cart_create, derive, collective | blocks | creates_scope, comm, dimensions, unread, unread, unread, new_comm) \
+    ROW(Cart_create, derive, collective | blocks | creates_scope, \
+        comm, dimensions, dimension_sizes, unread, unread, new_comm) \
     ROW(Cart_sub, derive, collective | blocks | creates_scope, comm, unread, new_comm) \
     ROW(Graph_create, derive, collective | blocks | creates_scope, comm, nodes, unread, unread, unread, new_comm) \
     ROW(Dist_graph_create, derive, collective | blocks | creates_scope, \
@@ -130,7 +131,7 @@
 
 #define ROLLCALL_MPI_WINDOWS(ROW, LARGE) \
     LARGE(Win_create, window_create, collective | blocks | creates_scope, \
-        unread, window_size, offset_unit, info, comm, new_window) \
+        window_base, window_size, offset_unit, info, comm, new_window) \
     LARGE(Win_allocate, window_create, collective | blocks | creates_scope, \
         window_size, offset_unit, info, comm, unread, new_window) \
     LARGE(Win_allocate_shared, window_create, collective | blocks | creates_scope, \
@@ -158,7 +159,7 @@
     ROW(Fetch_and_op, local, returns_at_once, \
         send_buffer, receive_buffer, type, target, target_offset, operation, window) \
     ROW(Compare_and_swap, local, returns_at_once, \
-        send_buffer, unread, receive_buffer, type, target, target_offset, window) \
+        send_buffer, compare_buffer, receive_buffer, type, target, target_offset, window) \
     LARGE(Get_accumulate, local, returns_at_once, \
         ROLLCALL_SENT, ROLLCALL_RECEIVED, ROLLCALL_AT_TARGET, operation, window) \
     LARGE(Rput, local, returns_at_once, ROLLCALL_SENT, ROLLCALL_AT_TARGET, window, new_request) \
@@ -196,9 +197,9 @@
     LARGE(Mrecv, local, blocks, ROLLCALL_RECEIVED, message, status) \
     LARGE(Imrecv, local, returns_at_once, ROLLCALL_RECEIVED, message, new_request) \
     ROW(Psend_init, local, returns_at_once, \
-        send_buffer, unread, unread, send_type, unread, unread, comm, info, new_persistent_request) \
+        send_buffer, partitions, partition_size, send_type, unread, unread, comm, info, new_persistent_request) \
     ROW(Precv_init, local, returns_at_once, \
-        receive_buffer, unread, unread, receive_type, unread, unread, comm, info, new_persistent_request)
+        receive_buffer, partitions, partition_size, receive_type, unread, unread, comm, info, new_persistent_request)
 
 #define ROLLCALL_MPI_REQUESTS(ROW, LARGE) \
     ROW(Wait, wait_all, blocks, requests, status) \

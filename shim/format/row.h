@@ -133,6 +133,10 @@ enum class Arg : std::uint8_t {
     target_offset,
     target_count,
     target_type,
+    compare_buffer,
+    partitions,
+    partition_size,  // in elements
+    window_base,
     window_size,
     offset_unit,
     // MPI: who takes part
@@ -146,7 +150,9 @@ enum class Arg : std::uint8_t {
     group_name,
     // MPI: settings
     operation,
+    color,
     dimensions,
+    dimension_sizes,
     nodes,
     file_name,
     access_mode,

@@ -42,6 +42,13 @@ Abi open_mpi() {
             .topology_cart = 1,
             .topology_graph = 2,
             .err_arg = 13,
+            .op_null = open_mpi_object("ompi_mpi_op_null"),
+            .group_null = open_mpi_object("ompi_mpi_group_null"),
+            .window_null = open_mpi_object("ompi_mpi_win_null"),
+            .tag_ub_key = 0,
+            .order_c = 0,
+            .thread_funneled = 1,
+            .combiners = {1, 2, 3, 5, 6, 8, 9, 18, 11, 12, 17},
             .slow_groups = true,
             .finalizes_world = false};
     for (std::size_t op = 0; op < abi.reductions.size(); ++op) {
@@ -80,6 +87,13 @@ Abi mpich() {
             .topology_cart = 2,
             .topology_graph = 1,
             .err_arg = 12,
+            .op_null = 0x18000000,
+            .group_null = 0x08000000,
+            .window_null = 0x20000000,
+            .tag_ub_key = 0x64400001,
+            .order_c = 56,
+            .thread_funneled = 1,
+            .combiners = {2, 3, 4, 6, 7, 9, 10, 19, 12, 13, 18},
             .slow_groups = false,
             .finalizes_world = true};
     for (std::size_t op = 0; op < abi.reductions.size(); ++op) abi.reductions[op] = 0x58000001 + op;
@@ -114,6 +128,13 @@ Abi standard(bool is_open_mpi) {
             .topology_cart = 211,
             .topology_graph = 212,
             .err_arg = 13,
+            .op_null = 0x20,
+            .group_null = 0x108,
+            .window_null = 0x110,
+            .tag_ub_key = 501,
+            .order_c = 12,
+            .thread_funneled = 1024,
+            .combiners = {102, 103, 104, 105, 106, 107, 108, 109, 110, 111, 116},
             .slow_groups = is_open_mpi,
             .finalizes_world = !is_open_mpi};
 }

@@ -15,6 +15,12 @@ namespace rollcall::mpi {
 inline constexpr std::array<std::string_view, 9> file_mode_names{
     "CREATE", "RDONLY", "WRONLY", "RDWR", "DELETE_ON_CLOSE", "UNIQUE_OPEN", "EXCL", "APPEND", "SEQUENTIAL"};
 
+// The ways of making a datatype whose bytes rollcall can work out.
+// clang-format off
+enum class Combiner : std::uint8_t {
+    dup, contiguous, vector, hvector, indexed, hindexed, indexed_block, hindexed_block, structure, subarray, resized};
+// clang-format on
+
 struct Abi {
     std::size_t handle_size;
     Word world, self, comm_null, request_null, type_null;
@@ -28,6 +34,9 @@ struct Abi {
     std::array<int, file_mode_names.size()> file_modes;
     int topology_cart, topology_graph;
     int err_arg;
+    Word op_null, group_null, window_null;
+    int tag_ub_key, order_c, thread_funneled;
+    std::array<int, 11> combiners;  // by `Combiner`
     // Open MPI translates ranks between groups in quadratic time.
     bool slow_groups;
     // MPICH's MPI_Finalize runs the callbacks of MPI_COMM_WORLD's attributes too, while calls are still possible.

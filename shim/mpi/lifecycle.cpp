@@ -97,6 +97,10 @@ void learn_world(State& state) {
     if (is_fault_tolerant()) header.flags |= Header::fault_tolerant;
     query::comm_size(state.abi.world, &header.ranks);
     query::comm_rank(state.abi.world, &header.rank);
+    const int* tag_ub = nullptr;
+    int has_tag_ub = 0;
+    query::comm_get_attr(state.abi.world, state.abi.tag_ub_key, &tag_ub, &has_tag_ub);
+    if (has_tag_ub != 0) state.tag_ub = *tag_ub;
     state.world_model = true;
 }
 

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <atomic>
+#include <climits>
 #include <unordered_map>
 #include <vector>
 
 #include "mpi/abi.h"
 #include "mpi/datatypes.h"
+#include "mpi/layout.h"
 #include "mpi/requests.h"
 #include "process/process.h"
 #include "recorder/word_map.h"
@@ -23,6 +25,7 @@ class State {
           recorder(owner.recorder),
           abi(found),
           datatypes(abi),
+          layouts(abi),
           requests(abi, recorder.header().sections[format::handles].capacity),
           scopes_(recorder.header().sections[format::scopes].capacity) {}
 
@@ -37,6 +40,7 @@ class State {
         scopes_.erase(known);
     }
     void forget_type(const Held& held, Word handle) {
+        layouts.forget(held, handle);
         if (datatypes.forget(held, handle)) ++memo_epoch;
     }
     // `scope` is null if there was no room for it.
@@ -50,7 +54,9 @@ class State {
     Recorder& recorder;
     const Abi abi;
     Datatypes datatypes;
+    Layouts layouts;
     Requests requests;
+    int tag_ub = INT_MAX;      // MPI_TAG_UB
     bool world_model = false;  // between MPI_Init and MPI_Finalize
     std::vector<Word> sessions;
 

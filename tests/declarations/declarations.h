@@ -39,7 +39,10 @@ consteval bool suits_mpi(Arg role, bool large) {
     if (among(new_file, freed_file)) return is<T, MPI_File*>;
     if (among(new_window, freed_window)) return is<T, MPI_Win*>;
     if (among(new_session, freed_session)) return std::is_pointer_v<T>;
-    if (among(buffer, send_buffer, receive_buffer)) return is<T, void*>;
+    if (among(buffer, send_buffer, receive_buffer, compare_buffer, window_base)) return is<T, void*>;
+    if (among(partition_size)) return is<T, MPI_Count>;
+    if (among(partitions, color)) return is<T, int>;
+    if (among(dimension_sizes)) return is<T, int*>;
     if (among(count, send_count, receive_count, target_count)) return large ? is<T, MPI_Count> : is<T, int>;
     if (among(offset_unit)) return large ? is<T, MPI_Aint> : is<T, int>;
     if (among(send_counts, receive_counts)) return large ? is<T, MPI_Count*> : is<T, int*>;

@@ -15,6 +15,11 @@ add_library(abi_probe MODULE abi_probe.cpp ${PROJECT_SOURCE_DIR}/shim/mpi/abi.cp
 target_include_directories(abi_probe PRIVATE ${PROJECT_SOURCE_DIR}/shim)
 target_link_libraries(abi_probe PRIVATE rollcall_loader -static-libstdc++ -static-libgcc)
 
+add_library(layout_probe MODULE layout_probe.cpp ${PROJECT_SOURCE_DIR}/shim/mpi/abi.cpp
+            ${PROJECT_SOURCE_DIR}/shim/mpi/layout.cpp)
+target_include_directories(layout_probe PRIVATE ${PROJECT_SOURCE_DIR}/shim)
+target_link_libraries(layout_probe PRIVATE rollcall_loader rollcall_recorder -static-libstdc++ -static-libgcc)
+
 add_executable(many_ranks ../bench/many_ranks.cpp)
 target_link_libraries(many_ranks PRIVATE rollcall_report rollcall_recorder)
 

@@ -37,6 +37,18 @@ extern "C" void print_abi() {
     print("MPI_CART", abi.topology_cart);
     print("MPI_GRAPH", abi.topology_graph);
     print("MPI_ERR_ARG", abi.err_arg);
+    print("MPI_OP_NULL", abi.op_null);
+    print("MPI_GROUP_NULL", abi.group_null);
+    print("MPI_WIN_NULL", abi.window_null);
+    print("MPI_LOCK_SHARED", abi.lock_exclusive + 1);
+    print("MPI_TAG_UB", abi.tag_ub_key);
+    print("MPI_ORDER_C", abi.order_c);
+    print("MPI_THREAD_FUNNELED", abi.thread_funneled);
+    const int* combiner = abi.combiners.data();
+    for (const char* name : {"DUP", "CONTIGUOUS", "VECTOR", "HVECTOR", "INDEXED", "HINDEXED", "INDEXED_BLOCK",
+                             "HINDEXED_BLOCK", "STRUCT", "SUBARRAY", "RESIZED"}) {
+        print(std::string("MPI_COMBINER_") + name, *combiner++);
+    }
     print("MPI_ANY_TAG", abi.any_tag);
     print("MPI_UNDEFINED", abi.undefined);
     print("MPI_THREAD_MULTIPLE", abi.thread_multiple);
