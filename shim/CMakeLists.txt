@@ -13,7 +13,7 @@ find_package(Threads REQUIRED)
 rollcall_layer(format)
 rollcall_layer(common USES format)
 rollcall_layer(observer USES common)
-rollcall_layer(loader USES common LINKS ${CMAKE_DL_LIBS} SOURCES dynamic_section.cpp modules.cpp symbols.cpp)
+rollcall_layer(loader USES common LINKS ${CMAKE_DL_LIBS} SOURCES copies.cpp dynamic_section.cpp modules.cpp symbols.cpp)
 rollcall_layer(recorder USES common SOURCES
   archive.cpp biased_lock.cpp call_frame.cpp channels.cpp incidents.cpp path_table.cpp recorder.cpp scopes.cpp
   threads.cpp)
@@ -28,11 +28,15 @@ rollcall_layer(mpi OBJECT USES process SOURCES
 rollcall_layer(hdf5 OBJECT USES mpi observer SOURCES
   describe.cpp exports.cpp failures.cpp files.cpp library.cpp links.cpp objects.cpp observer.cpp operations.cpp
   start.cpp symbols.cpp transfers.cpp values.cpp)
+rollcall_layer(netcdf OBJECT USES mpi SOURCES describe.cpp dispatch.cpp exports.cpp library.cpp refusals.cpp values.cpp)
 # The wrappers are quick only if what they rarely need is not inlined into them.
 set_source_files_properties(mpi/exports.cpp hdf5/exports.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# A thousand functions that only pass their arguments on are not worth the time that optimising them takes.
+set_source_files_properties(netcdf/exports.cpp PROPERTIES COMPILE_OPTIONS "-O0;-g1;-fno-sanitize=all"
+  SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(rollcall_preload SHARED)
-target_link_libraries(rollcall_preload PRIVATE rollcall_process rollcall_mpi rollcall_hdf5)
+target_link_libraries(rollcall_preload PRIVATE rollcall_process rollcall_mpi rollcall_hdf5 rollcall_netcdf)
 # A dynamic libstdc++ would displace the newer one that a program may need. Exit handlers point into the library,
 # so it stays when HDF5 unloads the connector.
 target_link_options(rollcall_preload PRIVATE -static-libstdc++ -static-libgcc

@@ -54,7 +54,7 @@ class RowReader {
             entry.sent = record.sent();
             entry.room = record.room();
         }
-        if (is_hdf5(record.call) || model::takes_file_name(entry.shape())) {
+        if (is_above_mpi(record.call) || model::takes_file_name(entry.shape())) {
             entry.object = record.extra;
         } else if (model::may_have_share(entry.shape())) {
             entry.share = record.extra;

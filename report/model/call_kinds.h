@@ -38,23 +38,23 @@ constexpr bool awaits_lock(Shape shape) { return is_one_of(shape, {Shape::lock, 
 
 // Makes a communicator, MPI file or window out of a communicator.
 constexpr bool creates_scope(Shape shape) {
-    return is_one_of(shape, {Shape::duplicate, Shape::derive, Shape::file_open, Shape::window_create});
+    return is_one_of(shape, {Shape::duplicate, Shape::derive, Shape::file_open, Shape::window_create, Shape::nc_open});
 }
 
 // Closes a scope together with its other ranks.
-constexpr bool closes_together(Shape shape) { return is_one_of(shape, {Shape::close, Shape::h5_close}); }
+constexpr bool closes_together(Shape shape) { return is_one_of(shape, {Shape::close, Shape::h5_close, Shape::nc_close}); }
 
 // Is given a file by name.
 constexpr bool takes_file_name(Shape shape) {
-    return is_one_of(shape, {Shape::file_open, Shape::h5_file_open, Shape::h5_file_delete});
+    return is_one_of(shape, {Shape::file_open, Shape::h5_file_open, Shape::h5_file_delete, Shape::nc_open});
 }
 
 // The text of such a call is the path of a file.
-constexpr bool text_is_file(Shape shape) { return takes_file_name(shape) || shape == Shape::h5_close; }
+constexpr bool text_is_file(Shape shape) { return takes_file_name(shape) || is_one_of(shape, {Shape::h5_close, Shape::nc_close}); }
 
 // Is the start of opening a file on a communicator.
 constexpr bool starts_parallel_open(Shape shape) {
-    return is_one_of(shape, {Shape::h5_set_communicator, Shape::h5_file_open, Shape::file_open});
+    return is_one_of(shape, {Shape::h5_set_communicator, Shape::h5_file_open, Shape::file_open, Shape::nc_open});
 }
 
 // Programs make such calls on their way out, whatever sent them there.

@@ -14,12 +14,12 @@ using format::Result;
 
 struct Entry {
     Call call = Call::none;
-    Call outer = Call::none;  // the HDF5 call that this MPI call serves
+    Call outer = Call::none;  // the program's HDF5 or netCDF call that this one serves
     std::uint16_t thread = 0;
     std::uint8_t depth = 0;  // how many recorded calls it was made inside
     Result result = Result::not_returned;
 
-    bool by_hdf5 = false;          // an MPI call that the HDF5 library made
+    bool by_hdf5 = false;          // a call that HDF5 or netCDF made
     bool by_library = false;       // a close that HDF5 made by itself
     bool allocates = false;        // an open that gave a dataset its storage
     bool collective_mode = false;  // of an HDF5 transfer

@@ -161,6 +161,24 @@ struct FilteredWrite {
     std::string dataset;
     std::optional<ScopeView> file;
 };
+struct NetcdfRefusal {
+    enum class Why : std::uint8_t {
+        independent_growth,
+        filter,
+        // The mode that the file was in.
+        define_mode,
+        data_mode,
+        collective_mode,
+        independent_mode,
+        pending_requests,
+        outside_variable,
+        other,
+    };
+    Why why = Why::other;
+    CallOn call;
+    std::optional<ScopeView> file;
+    RankSet ranks = {};
+};
 struct ObjectsOpen {
     RankSet ranks;
     std::optional<ScopeView> file;
@@ -206,7 +224,7 @@ struct OpenAtFinalize {
     std::optional<std::string> used_by;  // the name of a call made on it afterwards
     bool hdf5_started_first = false;
 };
-enum class Leftover : std::uint8_t { epoch, transfer, window, file, request, message };
+enum class Leftover : std::uint8_t { epoch, transfer, window, file, netcdf_file, request, message };
 struct UseAfterFork {
     std::string file;
     bool parallel = false;
@@ -260,7 +278,7 @@ struct LibraryRequest {
 using Any =
     std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
                  CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
-                 WrongLauncher, LockedFile, FilteredWrite, ObjectsOpen, Exception, ImplicitClose, FailedCall, Departure,
+                 WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose, FailedCall, Departure,
                  EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize, Leftover, UseAfterFork, Leak,
                  SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
 

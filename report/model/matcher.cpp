@@ -140,7 +140,7 @@ bool compatible(const Entry& a, const Entry& b, Values values) {
     const auto agree = [](auto one, auto other, auto any) { return one == other || one == any || other == any; };
     const bool same_thing = (a.object != 0 && a.object == b.object) || (takes_file_name(a.shape()) && a.text == b.text);
     const bool bystander = a.peer == format::any_peer || b.peer == format::any_peer;
-    const bool any_value = values == Values::ignored && a.call == Call::H5Awrite;
+    const bool any_value = values == Values::ignored && (a.call == Call::H5Awrite || a.shape() == Shape::nc_attribute);
     return matching_form(a.call) == matching_form(b.call) &&
            (bystander || any_value || (a.peer == b.peer && a.tag == b.tag)) &&
            agree(a.bytes, b.bytes, format::any_bytes) &&

@@ -41,9 +41,9 @@ bool Process::blocked() const {
 
 bool Activity::waits_for_storage() const {
     const Call call = innermost().call;
-    return blocked_in_kernel && (is_hdf5(call) || info(call).name.starts_with("MPI_File_"));
+    return blocked_in_kernel && (is_above_mpi(call) || info(call).name.starts_with("MPI_File_"));
 }
 
-bool Activity::works_on_file() const { return is_hdf5(innermost().call) || waits_for_storage(); }
+bool Activity::works_on_file() const { return is_above_mpi(innermost().call) || waits_for_storage(); }
 
 }  // namespace rollcall::model

@@ -52,7 +52,7 @@ class Replay {
         needs_.emplace_back(ring.size());
         for (std::size_t place = 0; place < ring.size(); ++place) {
             const Entry& call = ring[place];
-            if (is_hdf5(call.call)) continue;
+            if (is_above_mpi(call.call)) continue;
             if (call.thread != ring.front().thread || info(call.call).shape == Shape::start) return false;
             if (leaves_a_choice(call)) next_[process.rank] = ring.size();
             const Scope* scope = job_.scope(process, call.scope);

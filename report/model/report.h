@@ -34,6 +34,7 @@ constexpr bool is_at_least(Severity severity, Severity least) {
     X(unallocated_open, "unallocated-open") \
     X(metadata_read, "metadata-read") \
     X(filtered_write, "filtered-write") \
+    X(netcdf_mode, "netcdf-mode") \
     X(objects_open, "objects-open") \
     X(file_open_at_finalize, "file-open-at-finalize") \
     X(close_after_finalize, "close-after-finalize") \

@@ -36,7 +36,7 @@ struct ScopeView {
 
     bool closed = false;
     bool closed_by_library = false;
-    bool by_hdf5 = false;    // the HDF5 library made it for its own use
+    bool by_hdf5 = false;    // HDF5 or netCDF made it for its own use
     bool loose = false;      // it has calls whose entries can differ although they match
     bool uncounted = false;  // its message counts are incomplete
     bool writable = false;
@@ -146,10 +146,10 @@ struct Incident {
     std::string text;
 };
 
-// Whether the scope is one of HDF5's, and not one of MPI's.
+// Whether the scope is one of HDF5's or netCDF's, and not one of MPI's.
 constexpr bool is_hdf5_scope(ScopeKind kind) {
     return kind == ScopeKind::hdf5_opens || kind == ScopeKind::hdf5_file || kind == ScopeKind::hdf5_reads ||
-           kind == ScopeKind::hdf5_serial_file;
+           kind == ScopeKind::hdf5_serial_file || kind == ScopeKind::netcdf_file;
 }
 
 }  // namespace rollcall::model

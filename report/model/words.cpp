@@ -31,7 +31,22 @@ std::string payload(const Entry& entry) {
     return fmt::format("{} of mixed types (signature {:04x})", size, entry.signature >> 48U);
 }
 
-void add_hdf5_arguments(const Entry& entry, std::vector<Argument>& all) {
+void add_netcdf_open(const Entry& entry, std::vector<Argument>& all) {
+    constexpr std::array<std::pair<int, const char*>, 6> flags{{{0x1, "NC_WRITE"},
+                                                                {0x4, "NC_NOCLOBBER"},
+                                                                {0x20, "NC_64BIT_DATA"},
+                                                                {0x100, "NC_CLASSIC_MODEL"},
+                                                                {0x200, "NC_64BIT_OFFSET"},
+                                                                {0x1000, "NC_NETCDF4"}}};
+    std::string mode;
+    for (const auto& [bit, name] : flags) {
+        if ((entry.tag & bit) != 0) mode.append(mode.empty() ? "" : "|").append(name);
+    }
+    if (mode.empty()) mode = call_name(entry.call).find("create") != std::string::npos ? "NC_CLOBBER" : "NC_NOWRITE";
+    all = {{"file", entry.text}, {"mode", mode}};
+}
+
+void add_object_arguments(const Entry& entry, std::vector<Argument>& all) {
     const Shape shape = info(entry.call).shape;
     if (shape == Shape::h5_file_open || shape == Shape::h5_file_delete) {
         all.push_back({"file", entry.text});
@@ -48,6 +63,8 @@ void add_hdf5_arguments(const Entry& entry, std::vector<Argument>& all) {
         all.push_back(
             {std::string(all.empty() ? "name" : field.substr(0, equals)), std::string(field.substr(equals + 1))});
     }
+    // Some of netCDF's calls are about the whole file.
+    if (is_netcdf(entry.call) && !all.empty() && all.front().value.empty()) all.erase(all.begin());
     if (entry.collective_mode) all.push_back({"transfer", "collective"});
 }
 
@@ -70,8 +87,10 @@ void add_peer_arguments(const Scope* scope, const Entry& entry, std::vector<Argu
 std::vector<Argument> arguments(const Job& job, const Process& process, const Entry& entry) {
     const CallInfo& call = info(entry.call);
     std::vector<Argument> all;
-    if (is_hdf5(entry.call)) {
-        add_hdf5_arguments(entry, all);
+    if (call.shape == Shape::nc_open) {
+        add_netcdf_open(entry, all);
+    } else if (is_above_mpi(entry.call)) {
+        add_object_arguments(entry, all);
     } else if (call.shape == Shape::file_open) {
         all.push_back({"file", entry.text});
         all.push_back({"mode", flag_names(entry.tag,
@@ -121,12 +140,20 @@ std::string words(const std::vector<Argument>& arguments) {
 
 std::string subject(const Entry& entry) {
     if (text_is_file(entry.shape())) return std::string(base_name(entry.text));
-    return is_hdf5(entry.call) ? entry.text.substr(0, entry.text.find(format::field_separator)) : "";
+    return is_above_mpi(entry.call) ? entry.text.substr(0, entry.text.find(format::field_separator)) : "";
 }
 
 std::string call_name(const Entry& entry) { return call_name(entry.programs_call()); }
 
-std::string call_name(Call call) { return std::string(info(call).name); }
+std::string call_name(Call call) {
+    std::string name(info(call).name);
+    const std::string_view tail = name.ends_with("_all") ? "_all" : "";
+    return name.insert(name.size() - tail.size(), suffix_names[static_cast<std::size_t>(suffix_of(call))]);
+}
+
+std::string_view library_name(Call call) {
+    return info(call).api == Api::pnetcdf ? "PnetCDF" : is_netcdf(call) ? "netCDF" : "HDF5";
+}
 
 std::string call_chain(const Activity& activity) {
     std::string text;
@@ -134,7 +161,8 @@ std::string call_chain(const Activity& activity) {
         const std::string what = subject(entry);
         const bool unnamed_outer = entry.by_hdf5 && entry.outer == Call::none;
         text += fmt::format("{}{}{}{}", text.empty() ? "" : " > ", unnamed_outer ? "HDF5 > " : "",
-                            info(entry.call).name, what.empty() ? "" : " " + what);
+                            call_name(entry.call), what.empty() ? "" : " " + what);
+        if (is_netcdf(entry.call)) break;
     }
     return text;
 }
@@ -142,14 +170,14 @@ std::string call_chain(const Activity& activity) {
 std::string scope_name(const Job& job, const ScopeView& scope) {
     std::string file(base_name(scope.name));
     const std::optional<Site>& site = job.site(scope.created_at);
-    const std::string origin = std::string(info(scope.created_by).name) + (site ? " at " + site->words() : "");
+    const std::string origin = call_name(scope.created_by) + (site ? " at " + site->words() : "");
     switch (scope.kind) {
         case ScopeKind::world:
             return "MPI_COMM_WORLD";
         case ScopeKind::self:
             return "MPI_COMM_SELF";
         case ScopeKind::communicator:
-            return (scope.by_hdf5 ? "HDF5's communicator from " : "the communicator from ") + origin;
+            return (scope.by_hdf5 ? fmt::format("{}'s", library_name(scope.created_by)) : "the") + " communicator from " + origin;
         case ScopeKind::window:
             return "the window from " + origin;
         case ScopeKind::meeting:

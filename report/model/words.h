@@ -27,7 +27,9 @@ std::string subject(const Entry& entry);
 // The call as the program made it: an MPI call inside HDF5 goes by the HDF5 call's name.
 std::string call_name(const Entry& entry);
 std::string call_name(Call call);
-// "H5Fopen frames.h5 > MPI_Bcast"
+// Of a call that is not MPI's.
+std::string_view library_name(Call call);
+// "H5Fopen frames.h5 > MPI_Bcast". What netCDF calls is left out.
 std::string call_chain(const Activity& activity);
 
 // "MPI_COMM_WORLD", "out.h5", "the window from MPI_Win_create at halo.c:12"

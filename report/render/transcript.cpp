@@ -80,7 +80,7 @@ class Column {
 
   private:
     [[nodiscard]] CallLine line_of(const Entry& entry, bool has_result) const {
-        CallLine line{.call = std::string(info(entry.call).name),
+        CallLine line{.call = call_name(entry.call),
                       .details = words(arguments(job_, *process_, entry)),
                       .serial = entry.serial,
                       .depth = entry.depth,
@@ -94,7 +94,7 @@ class Column {
                                    (!scope->name.empty() && entry.text.ends_with(base_name(scope->name)));
         // HDF5's own communicators would only repeat the line above.
         if (!named_already && !scope->by_hdf5)
-            add_detail((is_hdf5(entry.call) ? "in " : "on ") + scope_name(job_, *scope));
+            add_detail((is_above_mpi(entry.call) ? "in " : "on ") + scope_name(job_, *scope));
         if (entry.depth == 0 && (entry.by_hdf5 || entry.by_library)) add_detail("(by HDF5)");
         if (entry.thread != 0) add_detail(fmt::format("(thread {})", entry.thread));
         if (const auto& site = job_.site(entry.path); site && entry.depth == 0) line.site = with_callers(*site);

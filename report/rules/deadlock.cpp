@@ -105,7 +105,7 @@ void note_lone_call(const Job& job, const Knot& knot, Deadlock& deadlock, std::o
     for (const auto& [rank, need] : knot.links) {
         const Entry& call = job.rank(rank)->activities.front().innermost();
         if (need->what != Need::What::collective) continue;
-        if (!opens_parallel_file(call) && !is_hdf5(call.programs_call())) continue;
+        if (!opens_parallel_file(call) && !is_above_mpi(call.programs_call())) continue;
         culprit = job.site(call.path);
         deadlock.lone_call = call;
         if (!opens_parallel_file(call)) continue;
@@ -115,7 +115,7 @@ void note_lone_call(const Job& job, const Knot& knot, Deadlock& deadlock, std::o
 }
 
 // A rank waits on a communicator that a library made as it opened a parallel file. netCDF-4 has the ranks agree there
-// before it calls HDF5.
+// before it calls HDF5, and its own calls are not seen if it is linked statically.
 void note_library_collective(const Job& job, const Knot& knot, Deadlock& deadlock, std::optional<Site>& culprit) {
     for (const auto& [rank, need] : knot.links) {
         if (need->what != Need::What::collective || need->scope == nullptr || need->scope->by_hdf5()) continue;

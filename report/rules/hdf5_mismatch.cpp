@@ -50,7 +50,7 @@ void note_skipped_hdf5_call(const Witnesses& witnesses, Mismatch& mismatch) {
         const Entry& call = process.activities.front().outermost();
         const Entry& made = process.activities.front().innermost();
         const Scope* file = call.position != 0 ? witnesses.job.scope(process, call.scope) : nullptr;
-        if (file == nullptr || file->kind() != ScopeKind::hdf5_file) continue;
+        if (file == nullptr || !is_one_of(file->kind(), {ScopeKind::hdf5_file, ScopeKind::netcdf_file})) continue;
         if (made.scope != member.view->number || made.position != witnesses.position) continue;
         facts::SkippedHdf5Call skipped{.call = {call.programs_call(), subject(call)}, .file = file->any()};
         for (const Member& side : file->members)
@@ -72,7 +72,9 @@ void note_allocating_open(const Witnesses& witnesses, Mismatch& mismatch) {
 
 void refine_for_hdf5(const Witnesses& witnesses, Mismatch& mismatch, std::vector<Group>& groups) {
     note_independent_transfers(witnesses, mismatch, groups);
-    if (witnesses.scope.by_hdf5()) note_skipped_hdf5_call(witnesses, mismatch);
+    // PnetCDF makes its calls on MPI_COMM_WORLD itself.
+    const auto serves_netcdf = [](const Witness& each) { return each.made_call() && is_netcdf(each.step->outer); };
+    if (witnesses.scope.by_hdf5() || witnesses.find(serves_netcdf) != nullptr) note_skipped_hdf5_call(witnesses, mismatch);
     note_allocating_open(witnesses, mismatch);
 }
 

@@ -50,6 +50,8 @@ Findings hdf5_shutdown(const Evidence& evidence, const Symptoms&) {
         const bool closed_in_time =
             scope != nullptr && !used_after_finalize(process, incident.text) && scope->closed_by_program();
         const bool decided = process.committed_to_finalize() || process.exited || process.dead() || process.blocked();
+        // The netCDF file above it is open too, and that is what the program knows of.
+        if (scope != nullptr && is_netcdf(scope->created_by)) return;
         if (used_later || closed_in_time || !decided) return;
         note(process, incident);
         groups.add(process.rank, row::left_open(job, scope != nullptr ? scope->created_by : Call::H5Fopen, open.file,

@@ -20,6 +20,7 @@ struct Leftovers {
     Groups transfers;
     Groups windows;
     Groups files;
+    Groups netcdf_files;
     Groups requests;
     std::map<std::string, Groups> requests_by_library;
 
@@ -50,6 +51,7 @@ struct Leftovers {
             if (scope.closed || scope.by_hdf5) continue;
             if (scope.kind == ScopeKind::window && !locked) windows.add(process.rank, row::never_freed(job, scope));
             if (scope.kind == ScopeKind::file) files.add(process.rank, row::never_closed(job, scope));
+            if (scope.kind == ScopeKind::netcdf_file) netcdf_files.add(process.rank, row::never_closed(job, scope));
         }
     }
 };
@@ -76,6 +78,7 @@ Findings leftovers(const Evidence& evidence, const Symptoms&) {
     warn(Kind::lock_not_released, facts::Leftover::transfer, left.transfers);
     warn(Kind::window_not_freed, facts::Leftover::window, left.windows);
     warn(Kind::file_open_at_finalize, facts::Leftover::file, left.files);
+    warn(Kind::file_open_at_finalize, facts::Leftover::netcdf_file, left.netcdf_files);
     warn(Kind::request_not_completed, facts::Leftover::request, left.requests);
     if (finalized.size() == job.size() && left.requests.empty() && left.requests_by_library.empty())
         warn(Kind::unread_message, facts::Leftover::message, loose_ends(evidence, finalized));

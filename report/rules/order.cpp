@@ -25,6 +25,7 @@ constexpr Ranked order_of_causes[] = {
     {wrong_launcher,          Role::standalone},
     {exhausted_communicators, Role::standalone},
     {file_locks,              Role::cause},
+    {fatal_netcdf_refusals,   Role::cause},
     {filtered_writes,         Role::cause},
     {objects_left_open,       Role::cause},
     {python_exits,            Role::cause},
@@ -37,6 +38,7 @@ constexpr Ranked order_of_causes[] = {
     {mismatches_inside_hdf5,  Role::hdf5_symptom},
     {deadlocks_inside_hdf5,   Role::hdf5_symptom},
     {stalls,                  Role::symptom},
+    {ignored_netcdf_refusals, Role::standalone},
     {aftermath,               Role::standalone},
     {retired_mismatches,      Role::standalone},
     {hdf5_shutdown,           Role::standalone},
@@ -92,7 +94,9 @@ void sort_by_time(const Job& job, Findings& findings) {
 
 // A metadata read that some ranks skipped is proved harmful once the job is stuck, or HDF5's own calls go wrong.
 void confirm_metadata_reads(Symptoms& symptoms) {
-    const auto is_harm = [](const Symptom& each) { return each.role == Role::hdf5_symptom || each.finding.hopeless; };
+    const auto is_harm = [](const Symptom& each) {
+        return (each.role == Role::hdf5_symptom && each.finding.kind != Kind::metadata_read) || each.finding.hopeless;
+    };
     if (std::ranges::none_of(symptoms.all, is_harm)) return;
     for (Symptom& symptom : symptoms.all) {
         if (symptom.finding.kind != Kind::metadata_read) continue;

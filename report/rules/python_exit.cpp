@@ -7,7 +7,7 @@ namespace rollcall::rules {
 namespace {
 
 bool is_open(const Incident& incident) {
-    return incident.call != Call::none && info(incident.call).shape == Shape::h5_file_open;
+    return is_one_of(info(incident.call).shape, {Shape::h5_file_open, Shape::nc_open});
 }
 
 // A file that was opened inside an `except` block is not closed because of that exception.

@@ -12,6 +12,8 @@ namespace row = wording::row;
 Rule wrong_launcher;
 Rule exhausted_communicators;
 Rule file_locks;
+Rule fatal_netcdf_refusals;
+Rule ignored_netcdf_refusals;
 Rule filtered_writes;
 Rule objects_left_open;
 Rule python_exits;

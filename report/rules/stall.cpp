@@ -119,7 +119,7 @@ facts::WaitForRanks wait_for(const Job& job, const Process& longest, const RankS
 facts::StuckCall stuck_call(const Process& process) {
     using On = facts::StuckCall::On;
     const Activity& activity = process.activities.front();
-    const bool with_others = process.uses_mpi() && !is_hdf5(activity.innermost().call);
+    const bool with_others = process.uses_mpi() && !is_above_mpi(activity.innermost().call);
     On on = activity.blocked_in_kernel ? On::storage : On::hdf5;
     if (with_others) on = On::mpi;
     if (process.stage == Stage::starting) on = On::init;

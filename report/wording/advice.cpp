@@ -2,6 +2,7 @@
 #include "wording/advice.h"
 
 #include "model/words.h"
+#include "wording/netcdf.h"
 
 namespace rollcall::wording {
 
@@ -13,6 +14,13 @@ std::string advice_for_lone_call(const model::Entry& record, bool from_python) {
             "Opening a parallel file is collective over the whole communicator. Open it on every rank, or give this "
             "open a communicator of only the ranks that make it: {} for one rank alone.",
             from_python ? "MPI_COMM_SELF (comm=MPI.COMM_SELF)" : "MPI_COMM_SELF");
+    }
+    if (is_netcdf(record.programs_call())) {
+        // A transfer's own reads of metadata are collective, whatever the access.
+        const bool transfers = model::is_one_of(shape, {Shape::nc_write, Shape::nc_read});
+        return transfers && is_hdf5(record.call) && !record.collective_mode
+                   ? advice_for_hidden_collective(record.outer)
+                   : advice_for_lone_netcdf_call(record.programs_call(), from_python);
     }
     if (record.allocates) {
         return "A dataset that was created without data has no storage yet. Opening it in a writable parallel file "

@@ -52,6 +52,9 @@ Text describe(const Context& context, const facts::Departure& departure);
 Text describe(const Context& context, const facts::EndedFromOutside& ended);
 Text describe(const Context& context, const facts::SurvivedDeath& survived);
 
+// netcdf.cpp
+Text describe(const Context& context, const facts::NetcdfRefusal& refusal);
+
 // hazards.cpp
 Text describe(const Context& context, const facts::OpenAtFinalize& open);
 Text describe(const Context& context, facts::Leftover leftover);

@@ -47,6 +47,9 @@ Text describe(const Context&, facts::Leftover leftover) {
         case facts::Leftover::file:
             return {"an MPI file was still open at MPI_Finalize",
                     "Call MPI_File_close on every rank first. What was written may not have reached the disk."};
+        case facts::Leftover::netcdf_file:
+            return {"a parallel netCDF file was still open at MPI_Finalize",
+                    "Close it on every rank first. Until then, its header and its last data may not be on the disk."};
         case facts::Leftover::request:
             return {"a request was never completed before MPI_Finalize",
                     "Complete each request with MPI_Wait or MPI_Test, or cancel it and then wait. Storing a new "

@@ -1,6 +1,7 @@
 // The words for collectives that do not match.
 #include "wording/advice.h"
 #include "wording/describe.h"
+#include "wording/netcdf.h"
 
 namespace rollcall::wording {
 namespace {
@@ -13,6 +14,8 @@ std::string on_subject(const facts::CallOn& call) {
 
 std::string in_scope(const Context& context, const ScopeView& scope) {
     if (scope.kind == ScopeKind::hdf5_opens) return "";
+    if (scope.kind == ScopeKind::communicator && is_netcdf(scope.created_by))
+        return fmt::format(" in the file from {}", call_name(scope.created_by));
     if (scope.kind == ScopeKind::hdf5_reads) return fmt::format(" in {}", base_name(scope.name));
     return (is_hdf5_scope(scope.kind) ? " in " : " on ") + context.name(scope);
 }
@@ -27,7 +30,7 @@ Text tell(const Context& context, const Mismatch& mismatch, const facts::Skipped
                                 skipped.others.words()),
               advice_for_lone_call(*mismatch.blamed, context.from_python)};
     // Advice about the MPI call is of no use to someone who called something else.
-    if (hides(context.called, on_subject(skipped.call)) && !is_hdf5(mismatch.blamed->programs_call())) {
+    if (hides(context.called, on_subject(skipped.call)) && !is_above_mpi(mismatch.blamed->programs_call())) {
         text.advice = fmt::format(
             "{} makes a collective call here, so every rank of the communicator must call it, equally often. Look for "
             "a condition that differs between the ranks.",
@@ -47,8 +50,7 @@ Text tell(const Context& context, const Mismatch& mismatch, const facts::Skipped
 
 Text tell(const Context& context, const Mismatch& mismatch, const facts::SkippedHdf5Call& skipped) {
     return {
-        fmt::format("{} called {} on {} in {}, and {} did not", skipped.callers.words(), call_name(skipped.call.call),
-                    skipped.call.subject, context.name(skipped.file), skipped.others.words()),
+        fmt::format("{} called {} in {}, and {} did not", skipped.callers.words(), on_subject(skipped.call), context.name(skipped.file), skipped.others.words()),
         advice_for_lone_call(*mismatch.blamed, context.from_python)};
 }
 
@@ -60,7 +62,7 @@ Text tell(const Context& context, const Mismatch& mismatch, const facts::Reorder
 }
 
 Text tell(const Context& context, const Mismatch& mismatch, const facts::OtherCalls& calls) {
-    if (mismatch.scope.by_hdf5) {
+    if (mismatch.scope.by_hdf5 && !is_netcdf(calls.call.call)) {
         return {fmt::format("the ranks are out of step inside HDF5: {} made {} where {} made another MPI call",
                             calls.callers.words(), call_name(mismatch.blamed->call), calls.others.words()),
                 "Some HDF5 call at or before these was not made alike on every rank. `rollcall log` shows the ranks' "
@@ -92,12 +94,17 @@ Text tell(const Context& context, const Mismatch& mismatch, const facts::OtherAr
             "broadcast or a reduction.",
             call, what);
     };
+    if (other.in_name && is_one_of(blamed.shape(), {Shape::nc_write, Shape::nc_read})) {
+        return {fmt::format("the ranks gave {} different variables{}", call, where),
+                advice_for_lone_call(blamed, context.from_python)};
+    }
     if (other.in_name) {
+        const bool creates_object = is_above_mpi(blamed.call) && blamed.shape() != Shape::h5_change;
         const std::string for_every_object = fmt::format(
             "{} is collective: every rank must call it for every object, even those that only one rank will use.",
             call);
         return {fmt::format("the ranks disagree on the name given to {}{}", call, where),
-                is_hdf5(blamed.call) && blamed.shape() != Shape::h5_change ? for_every_object : agree_on("name")};
+                creates_object ? for_every_object : agree_on("name")};
     }
     const std::string what =
         other.arguments.empty() ? "arguments" : fmt::format("{}", fmt::join(other.arguments, " and "));
@@ -108,6 +115,7 @@ Text tell(const Context& context, const Mismatch& mismatch, const facts::OtherTr
     return {fmt::format("{} called {} on {} in {} in independent mode, and the others in collective mode",
                         mode.independent.words(), call_name(*mismatch.blamed), mismatch.blamed->text,
                         context.name(mismatch.scope)),
+            is_netcdf(mismatch.blamed->call) ? advice_for_unlike_access(context.from_python) :
             "Give every rank the same transfer mode. A rank without data takes part with an empty selection."};
 }
 

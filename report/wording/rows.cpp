@@ -23,6 +23,7 @@ Group silent(const RankSet& ranks) { return {.ranks = ranks, .detail = "silent"}
 Group took_part(const Job& job, const Entry& entry, const std::vector<Argument>& shown,
                 std::optional<std::size_t> variant) {
     std::string detail = entry.outer != Call::none ? "in " + call_name(entry.call) : words(shown);
+    if (is_netcdf(entry.outer)) detail.clear();
     if (entry.allocates) detail += ", allocating its storage";
     if (variant) detail += fmt::format("{}variant {}", detail.empty() ? "" : ", ", *variant);
     return row_of(job, entry.programs_call(), detail, entry.path);
@@ -121,6 +122,12 @@ Group held_file_lock(const Job& job, const ScopeView* opening) {
 
 Group filtered_write(const Job& job, const Incident& incident) {
     return row_of(job, Call::H5Dwrite, "independent, to " + incident.text, incident.path);
+}
+
+Group refused_by_netcdf(const Job& job, const Incident& incident, std::string_view subject, std::string_view message) {
+    // Some messages go on with advice, for C.
+    message = message.substr(0, message.find(". "));
+    return row_of(job, incident.call, fmt::format("{}{}{}", subject, subject.empty() ? "" : ": ", message), incident.path);
 }
 
 Group failed_close(const Job& job, const Incident& incident) {

@@ -38,6 +38,7 @@ Group singleton(const Job& job, const Process& process);
 Group refused(const Job& job, const Incident& incident, const std::string& file);
 Group held_file_lock(const Job& job, const ScopeView* opening);
 Group filtered_write(const Job& job, const Incident& incident);
+Group refused_by_netcdf(const Job& job, const Incident& incident, std::string_view subject, std::string_view message);
 Group failed_close(const Job& job, const Incident& incident);
 Group opened(const Job& job, const std::string& what, PathId path);
 Group raised(const Job& job, const Incident& incident);

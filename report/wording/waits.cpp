@@ -67,7 +67,7 @@ std::string advice_for(const Context& context, const Deadlock& deadlock) {
 }
 
 std::string call_and_file(const Context& context, const facts::OpenCall& call) {
-    const bool in_file = is_hdf5(call.entry.call) && call.scope && call.entry.shape() != Shape::h5_close;
+    const bool in_file = is_above_mpi(call.entry.call) && call.scope && !text_is_file(call.entry.shape());
     const bool of_mpi_file = call.scope && call.scope->kind == ScopeKind::file;
     const std::string what = subject(call.entry) + (of_mpi_file ? context.name(call.scope) : "");
     return call_name(call.entry) + (what.empty() ? "" : " of " + what) +

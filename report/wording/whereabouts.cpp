@@ -94,7 +94,8 @@ Group waiting(const Job& job, const Waits& waits, const Process& process) {
     for (const Wait& wait : process.is_rank ? waits.of(process.rank) : std::span<const Wait>()) {
         for (const Need& need : wait.needs) {
             if (need.strength == Need::Strength::met || needs.size() > 2) continue;
-            std::string text = need_in_words(job, need);
+            const bool in_netcdf = is_netcdf(wait.activity->outermost().call) && !need.from->set.empty();
+            std::string text = in_netcdf ? "for " + need.from->set.words() + " to join it" : need_in_words(job, need);
             if (std::ranges::find(needs, text) == needs.end()) needs.push_back(text);
         }
     }

@@ -20,7 +20,7 @@ enum class SlotKind : std::uint8_t { empty, record, text };
 // The counts have 52 bits, which last for years at a call every 20 ns.
 struct Record {
     enum Flag : std::uint8_t {
-        by_hdf5 = 1,     // an MPI call that the HDF5 library made
+        by_hdf5 = 1,     // a call that HDF5 or netCDF made
         coarse = 2,      // archive: the repeats that follow have this call and path, but maybe other arguments
         allocates = 4,   // an open that gave a dataset its storage
         collective = 8,  // an HDF5 transfer in collective mode
@@ -33,7 +33,7 @@ struct Record {
     std::uint64_t position : 52 = 0;  // in the scope's sequence of collectives, from 1; 0 outside it
     std::uint64_t period : 12 = 0;    // archive: until the scope's next record, each call repeats the one this far back
     Call call = Call::none;
-    Call outer = Call::none;  // the HDF5 call that this MPI call serves
+    Call outer = Call::none;  // the program's HDF5 or netCDF call that this one serves
     std::uint16_t thread = 0;
     std::uint8_t flags = 0;
     Result result = Result::not_returned;

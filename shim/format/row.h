@@ -8,7 +8,7 @@
 
 namespace rollcall {
 
-enum class Api : std::uint8_t { none, mpi, hdf5 };
+enum class Api : std::uint8_t { none, mpi, hdf5, netcdf, pnetcdf };
 
 // What the wrapper does. Calls of one shape share one body, and the rules treat them alike.
 enum class Shape : std::uint8_t {
@@ -79,6 +79,18 @@ enum class Shape : std::uint8_t {
     h5_copy_list,
     h5_library_open,
     h5_library_close,
+    // netCDF and PnetCDF
+    nc_open,
+    nc_close,
+    nc_mode,  // enters or leaves define mode, or independent mode
+    nc_sync,
+    nc_define,
+    nc_attribute,
+    nc_access,  // chooses independent or collective access
+    nc_write,
+    nc_read,
+    nc_wait,
+    nc_inquire,
 };
 
 enum class Trait : std::uint8_t {
@@ -88,7 +100,7 @@ enum class Trait : std::uint8_t {
     collective = 4,     // every rank of its scope makes it; in HDF5, whatever the file's and the call's properties
     creates_scope = 8,  // it makes a communicator, file or window
     returns_id = 16,    // HDF5: its result is an identifier, not a status
-    variant = 32,       // the nonblocking or persistent form of the row above
+    variant = 32,       // the nonblocking, persistent or Fortran form of the row above
 };
 
 constexpr Trait operator|(Trait a, Trait b) {
@@ -199,6 +211,24 @@ enum class Arg : std::uint8_t {
     values,
     callback,
     callback_data,
+
+    // netCDF and PnetCDF, which also use HDF5's names, flags and values
+    fortran_comm,
+    ncid,
+    varid,
+    dimid,
+    new_ncid,
+    new_varid,  // of what the call defines, or finds by name
+    new_dimid,
+    found_name,
+    xtype,
+    length,
+    ndims,
+    dimids,
+    chunk_sizes,
+    fill_value,
+    setting,  // an int that must agree; a row may have several
+    size_setting,
 
     limit,
 };

@@ -27,7 +27,7 @@ struct Members {
 struct Scope {
     enum Flag : std::uint32_t {
         closed = 1,
-        by_hdf5 = 2,    // the HDF5 library made it for its own use
+        by_hdf5 = 2,    // HDF5 or netCDF made it for its own use
         loose = 4,      // it has calls whose records can differ although they match
         uncounted = 8,  // its message counts are incomplete
         writable = 16,

@@ -25,6 +25,7 @@ enum class ScopeKind : std::uint8_t {
     hdf5_file,
     hdf5_reads,  // a file's collective metadata reads
     hdf5_serial_file,
+    netcdf_file,
 };
 
 enum class HandleKind : std::uint8_t { unused, request, lock, epoch, access_list };
@@ -44,6 +45,7 @@ enum class IncidentKind : std::uint8_t {
     own_signature,  // a rank's send and receive arguments do not match each other
     early_hdf5,     // HDF5 started before MPI
     slow,           // value: milliseconds
+    netcdf_refused,  // text: the message, and the variable or attribute; value: the status
 };
 
 enum class Stage : std::uint8_t {

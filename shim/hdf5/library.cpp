@@ -6,7 +6,8 @@
 #include <utility>
 
 #include "common/saved_errno.h"
-#include "loader/dynamic_section.h"
+#include "loader/copies.h"
+#include "loader/modules.h"
 #include "loader/symbols.h"
 
 namespace rollcall::hdf5 {
@@ -14,25 +15,6 @@ namespace {
 
 // Any symbol that every HDF5 has and that we do not export.
 constexpr const char* landmark = "H5Iget_type";
-
-// The loader prefers the global scope to a module's own dependencies, unless symbol versions decide.
-void* landmark_for(std::uintptr_t caller) {
-    const std::optional<Module> module = module_at(caller);
-    void* own = module ? symbol_seen_from(module->loaded_name, landmark) : nullptr;
-    void* global = first_global(landmark);
-    if (own != nullptr && own != global) {
-        const bool is_hdf5 = module_at(own)->bias == module->bias;
-        if (global == nullptr || is_hdf5 || needs_versions_of(*module, "libhdf5")) return own;
-    }
-    return global != nullptr ? global : find_symbol(landmark, landmark);
-}
-
-// Another tool's wrapper, which every call would have reached without us. Null if there is none after ours.
-void* next_interposer(const char* name) {
-    void* next = next_global(name);
-    const std::optional<Module> module = module_at(next);
-    return module && !defines(*module, landmark) ? next : nullptr;
-}
 
 void* function_of(const std::string& loaded_name, const char* name) {
     if (!loaded_name.empty()) return symbol_seen_from(loaded_name, name);
@@ -71,7 +53,7 @@ Library* Library::search_from(std::uintptr_t address) noexcept {
     if (const std::uint64_t entry = spare.load(std::memory_order_acquire); entry >> 4U == address)
         return copy_of(entry);
     const SavedErrno saved;
-    const std::optional<std::size_t> index = copy_with(landmark_for(address));
+    const std::optional<std::size_t> index = copy_with(landmark_for(address, landmark, "libhdf5"));
     if (!index) return nullptr;
     (place_of(address) == 0 ? place_of(address) : spare).store(address << 4U | (*index + 1), std::memory_order_release);
     return copies_[*index];
@@ -87,7 +69,7 @@ bool Library::learn_transfer_mode(Id list) {
 
 void* Library::look_up(Call call, const char* symbol) noexcept {
     const SavedErrno saved;
-    void* found = next_interposer(symbol);
+    void* found = next_interposer(symbol, landmark);
     if (found == nullptr) found = symbol_seen_from(loaded_name_, symbol);
     real_[row_of(call)] = found;
     return found;

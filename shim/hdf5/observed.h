@@ -46,7 +46,15 @@ class Observed : public CallGuard {
     [[gnu::always_inline]] Observed(format::PathIndex path, Library& of, Call call, Caller caller)
         : CallGuard(this_thread.recorder(), *this_thread.thread, caller, info(call).operation, path,
                     this_thread.thread->depth),
-          library(of) {}
+          library(of) {
+        if (record.depth == 0) return;
+        // An operation that netCDF makes belongs to the netCDF call around it, and has that call's path.
+        const format::Record& around = this_thread.thread->frames[record.depth - 1].record;
+        if (!is_netcdf(around.call)) return;
+        record.outer = around.call;
+        record.path = around.path;
+        record.flags |= format::Record::by_hdf5;
+    }
 };
 
 // Times a read or an open with the cheapest clock, whose tick is a few milliseconds.

@@ -1,4 +1,4 @@
-// Tells the program's calls, its callbacks' and HDF5's from those that MPI and other tools make for themselves.
+// Tells the program's calls, its callbacks', HDF5's and netCDF's from those that MPI and other tools make for themselves.
 #include "mpi/admission.h"
 
 namespace rollcall::mpi {
@@ -16,7 +16,7 @@ bool is_programs_own(const Symbol& symbol, Caller caller, const Stack& stack, co
     if (stack.caller == Origin::rollcall) return false;
     if (stack.caller == Origin::mpi && !ends_a_callback(symbol, caller)) return false;
     // Straight inside another MPI call, it comes from a profiling tool that is passing that one on.
-    return around == nullptr || is_hdf5(around->call) || stack.nesting == Stack::Nesting::callback;
+    return around == nullptr || is_above_mpi(around->call) || stack.nesting == Stack::Nesting::callback;
 }
 
 }  // namespace
@@ -41,12 +41,13 @@ Admission admit(Symbol& symbol, Caller caller) noexcept {
     Admission admission{.state = state, .path = stack.path, .depth = thread.depth};
     // An unlisted thread must come this way again, to look for a place in the table. So must every thorough check.
     if (thread.depth == 0 && has_joined(local) && !is_thorough()) admission.memo = stack.memo;
-    if (stack.caller == Origin::hdf5) {
+    // netCDF runs none of the program's code, so whatever comes straight inside one of its calls is its own.
+    if (stack.caller == Origin::hdf5 || (around != nullptr && is_netcdf(around->call))) {
         // HDF5 cleans up at exit, even if MPI has gone.
         if (state->recorder.header().stage == format::Stage::finalized) return {};
         admission.flags = format::Record::by_hdf5;
         if (around != nullptr) {
-            admission.outer = is_hdf5(around->call) ? around->call : around->outer;
+            admission.outer = around->outer == Call::none && is_above_mpi(around->call) ? around->call : around->outer;
             admission.path = around->path;
         }
     }

@@ -79,6 +79,8 @@ void listen_to_python(const Process& process) {
 
 void note_python_state(const format::Record& during) noexcept {
     const PythonFrames& python = this_thread.process->paths.python();
+    // The netCDF call around it has done so.
+    if (is_netcdf(during.outer)) return;
     if (python.known()) guarded([&] { note_state(python, during); });
 }
 

@@ -39,6 +39,9 @@ LIBRARIES = {
     "<H5Cpp.h>": ["-lhdf5_cpp", "-lhdf5"],
     "use hdf5": ["-lhdf5_fortran", "-lhdf5"],
     "<netcdf.h>": ["-lnetcdf"],
+    "use netcdf": ["-lnetcdff", "-lnetcdf"],
+    "<pnetcdf.h>": ["-lpnetcdf"],
+    "use pnetcdf": ["-lpnetcdf"],
     "<dlfcn.h>": ["-ldl"],
 }
 
