@@ -42,10 +42,10 @@ bool is_hdf5_library(std::string_view module) {
 bool is_scaffolding(std::string_view module) {
     return is_mpi_library(module) ||
            is_named(module, {"libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpifort", "libmpichfort", "libmpicxx",
-                             "libmpichcxx", "libhdf5", "librollcall"}) ||
+                             "libmpichcxx", "libhdf5", "libnetcdff", "libpnetcdf", "librollcall"}) ||
            is_named(module, {"libc.so", "libc-2", "libpthread", "libgfortran", "libstdc++", "libgcc_s", "libgomp",
                              "libomp.", "libiomp5", "libasan.", "ld-", "libffi", "libpython3", "python3"}) ||
-           has_part(module, {"/lib-dynload/", "-packages/mpi4py/", "-packages/h5py/"});
+           has_part(module, {"/lib-dynload/", "-packages/mpi4py/", "-packages/h5py/", "-packages/netCDF4/"});
 }
 
 bool is_scaffolding(const Site& frame) {
@@ -57,7 +57,7 @@ bool is_scaffolding(const Site& frame) {
 
 bool is_known_library(std::string_view module) {
     return is_scaffolding(module) || is_in_python_package(module) ||
-           is_named(module, {"libnetcdf", "libpnetcdf", "libcgns", "libboost_mpi", "libpetsc", "libscalapack",
+           is_named(module, {"libnetcdf", "libcgns", "libboost_mpi", "libpetsc", "libscalapack",
                              "libfftw3", "libHYPRE", "libdarshan", "libslepc", "libdolfinx", "libadios2"});
 }
 

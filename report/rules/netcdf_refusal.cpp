@@ -84,7 +84,7 @@ std::vector<Refusals> gather(const Job& job, const Symptoms& symptoms) {
         const std::vector<std::string_view> parts = fields(incident.text);
         if (!process.is_rank || incident.recovered || parts.empty()) return;
         const bool examines = ++examined <= most_examined;
-        if (symptoms.began_before(process, incident.serial + 1)) return;
+        if (symptoms.began_before(process, incident.serial)) return;
         const Why why = reason_for(process, incident);
         auto same = std::ranges::find(all, why, [](const Refusals& each) { return each.first.why; });
         const std::string subject(parts.size() > 1 ? parts[1] : "");

@@ -141,7 +141,9 @@ class Selection {
         if (!earlier.involved.overlaps(later.involved)) return false;
         const bool derails = earlier.effect == Effect::derails;
         // Values differ of themselves unless the calls were paired wrongly.
-        if (later.effect == Effect::spoils_value) return derails && earlier.place;
+        // netCDF passes a value that differs on to HDF5.
+        if (later.effect == Effect::spoils_value)
+            return (derails && earlier.place) || (role == Role::hdf5_symptom && earlier.effect == later.effect);
         return derails || (role == Role::hdf5_symptom && earlier.severity == Severity::error);
     }
 

@@ -17,6 +17,7 @@ struct Context {
     const Job& job;
     bool from_python;    // the line at fault is, which brings in h5py's traps
     std::string called;  // what the line at fault calls, if that is not the MPI or HDF5 function itself
+    bool from_fortran = false;
 
     // Empty for a scope that the log has lost.
     [[nodiscard]] std::string name(const std::optional<ScopeView>& scope) const {

@@ -115,7 +115,7 @@ Text tell(const Context& context, const Mismatch& mismatch, const facts::OtherTr
     return {fmt::format("{} called {} on {} in {} in independent mode, and the others in collective mode",
                         mode.independent.words(), call_name(*mismatch.blamed), mismatch.blamed->text,
                         context.name(mismatch.scope)),
-            is_netcdf(mismatch.blamed->call) ? advice_for_unlike_access(context.from_python) :
+            is_netcdf(mismatch.blamed->call) ? advice_for_unlike_access(context) :
             "Give every rank the same transfer mode. A rank without data takes part with an empty selection."};
 }
 

@@ -16,6 +16,11 @@ std::string signal_name(int signal) {
     return names.contains(signal) ? names.at(signal) : "signal " + std::to_string(signal);
 }
 
+bool is_fortran_file(std::string_view file) {
+    const std::string_view extension = file.substr(std::min(file.rfind('.'), file.size()));
+    return extension.starts_with(".f") || extension.starts_with(".F");
+}
+
 bool hides(std::string_view called, std::string_view beneath) {
     const auto alike = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
     return !called.empty() &&

@@ -16,4 +16,6 @@ bool hides(std::string_view called, std::string_view beneath);
 // "vec.norm (MPI_Allreduce)", or only the latter.
 std::string as_called(const std::string& called, const std::string& beneath);
 
+bool is_fortran_file(std::string_view file);
+
 }  // namespace rollcall::wording

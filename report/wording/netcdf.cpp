@@ -1,16 +1,20 @@
 // The words for what netCDF and PnetCDF refuse or demand.
 #include "wording/netcdf.h"
 
-#include "wording/describe.h"
-#include "wording/names.h"
-
 namespace rollcall::wording {
 namespace {
 
 using Why = facts::NetcdfRefusal::Why;
 
-std::string_view collective_access(bool from_python) {
-    return from_python ? "variable.set_collective(True)" : "nc_var_par_access(ncid, varid, NC_COLLECTIVE)";
+std::string_view collective_access(const Context& context) {
+    if (context.from_fortran) return "nf90_var_par_access(ncid, varid, NF90_COLLECTIVE)";
+    return context.from_python ? "variable.set_collective(True)" : "nc_var_par_access(ncid, varid, NC_COLLECTIVE)";
+}
+
+// How a rank takes part in a collective transfer if it has no data.
+std::string_view without_data(bool from_python) {
+    return from_python ? ". netCDF4-python makes no call for an empty slice, so a rank without data must repeat part of another's"
+                       : ", with a count of zero where a rank has no data";
 }
 
 std::string_view reason_in_words(Why why) {
@@ -36,29 +40,28 @@ std::string_view reason_in_words(Why why) {
     return "";
 }
 
-std::string remedy_for(Why why, Call call, bool from_python) {
-    const std::string_view prefix = info(call).api == Api::pnetcdf ? "ncmpi" : "nc";
+std::string remedy_for(Why why, Call call, const Context& context) {
+    const std::string prefix = std::string(context.from_fortran ? "nf90" : "nc") + (info(call).api == Api::pnetcdf ? "mpi" : "");
     switch (why) {
         case Why::independent_growth:
         case Why::filter:
             return fmt::format(
                 "Access is independent until it is changed, each time the file is opened. Call {} on every rank first, "
-                "and then make each write on every rank, with a count of zero where a rank has no data.",
-                collective_access(from_python));
+                "and then make each write on every rank{}.",
+                collective_access(context), without_data(context.from_python));
         case Why::define_mode:
             return fmt::format("Call {}_enddef on every rank first.", prefix);
         case Why::data_mode:
             return fmt::format("Put it between {0}_redef and {0}_enddef, on every rank.", prefix);
         case Why::collective_mode:
-            return "Make the `_all` form of the call on every rank, or have every rank call ncmpi_begin_indep_data "
-                   "first.";
+            return fmt::format("Make the `_all` form of the call on every rank, or have every rank call {}_begin_indep_data first.", prefix);
         case Why::independent_mode:
-            return "Have every rank call ncmpi_end_indep_data first, or use the form of the call without `_all`.";
+            return fmt::format("Have every rank call {}_end_indep_data first, or use the form of the call without `_all`.", prefix);
         case Why::outside_variable:
             return "Check start and count against the dimensions' lengths. Indices start at 0 in C and at 1 in "
                    "Fortran, where the dimensions are in the opposite order.";
         case Why::pending_requests:
-            return "A nonblocking call only queues its transfer. Call ncmpi_wait_all on every rank before the close.";
+            return fmt::format("A nonblocking call only queues its transfer. Call {}_wait_all on every rank before the close.", prefix);
         case Why::other:
             break;
     }
@@ -69,7 +72,7 @@ std::string remedy_for(Why why, Call call, bool from_python) {
 
 Text describe(const Context& context, const facts::NetcdfRefusal& refusal) {
     const Call call = refusal.call.call;
-    const std::string remedy = remedy_for(refusal.why, call, context.from_python);
+    const std::string remedy = remedy_for(refusal.why, call, context);
     if (refusal.why == Why::pending_requests) {
         return {fmt::format("{} closed {} with requests still pending, and {} cancelled them", refusal.ranks.words(),
                             context.name(refusal.file), call_name(call)),
@@ -112,12 +115,12 @@ std::string advice_for_lone_netcdf_call(Call call, bool from_python) {
             name);
     }
     return fmt::format(
-        "Under collective access every rank must {} the variable equally often, with {} if it has no data.",
-        row.shape == Shape::nc_write ? "write" : "read", from_python ? "an empty slice" : "a count of zero");
+        "Under collective access every rank must {} the variable equally often{}.",
+        row.shape == Shape::nc_write ? "write" : "read", without_data(from_python));
 }
 
-std::string advice_for_unlike_access(bool from_python) {
-    return fmt::format("Call {} on every rank or on none.", collective_access(from_python));
+std::string advice_for_unlike_access(const Context& context) {
+    return fmt::format("Call {} on every rank or on none.", collective_access(context));
 }
 
 std::string advice_for_hidden_collective(Call call) {

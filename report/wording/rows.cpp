@@ -23,7 +23,7 @@ Group silent(const RankSet& ranks) { return {.ranks = ranks, .detail = "silent"}
 Group took_part(const Job& job, const Entry& entry, const std::vector<Argument>& shown,
                 std::optional<std::size_t> variant) {
     std::string detail = entry.outer != Call::none ? "in " + call_name(entry.call) : words(shown);
-    if (is_netcdf(entry.outer)) detail.clear();
+    if (is_netcdf(entry.outer)) detail = is_hdf5(entry.call) ? words(shown) : "";
     if (entry.allocates) detail += ", allocating its storage";
     if (variant) detail += fmt::format("{}variant {}", detail.empty() ? "" : ", ", *variant);
     return row_of(job, entry.programs_call(), detail, entry.path);

@@ -137,7 +137,7 @@ def test_two_copies_of_hdf5_in_one_process(jobs, second, route, connectors):
 @every_route
 def test_netcdf_gives_the_same_output_and_file(jobs, route):
     ncdump = tool(jobs, "ncdump")
-    command = jobs.command("programs/hdf5/netcdf.c", "fixed", ranks=2)
+    command = jobs.command("programs/netcdf/faults.c", "fixed", ranks=2)
     outputs = []
     for way in ("plain", route):
         result = run_by(way, jobs, command)

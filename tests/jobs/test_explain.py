@@ -37,6 +37,10 @@ PYTHON_START = (
 MAKE_INPUT = "import h5py\nwith h5py.File('in.h5', 'w') as f: f['data'] = [1.0]; f.create_dataset('empty', (1,), 'f8')"
 
 
+def has_netcdf(stack):
+    return not stack.suffix and (stack.bin.parent / "include/netcdf_par.h").exists()
+
+
 def examples_of(jobs, kind):
     text = jobs.tool("explain", kind).out
     found = re.findall(r"^(\w+), (faulty|corrected):\n((?:    .*\n)+)", text, re.MULTILINE)
@@ -45,12 +49,14 @@ def examples_of(jobs, kind):
 
 def program(language, code):
     if language == "Python":
+        code = "import netCDF4\n" * ("netCDF4." in code) + code
         return code if "import MPI" in code else PYTHON_START + code
     if re.search(r"\bfapl", code):
         code = "H5Pset_fapl_mpio(fapl, MPI_COMM_WORLD, MPI_INFO_NULL);\n" + code
     if "MPI_Finalize" not in code:
         code += "H5Pclose(fapl);\nMPI_Finalize();"
-    return C_FRAME % (code if "MPI_Init" in code else C_START + code)
+    headers = "#include <netcdf.h>\n#include <netcdf_par.h>\n" * ("nc_" in code)
+    return headers + C_FRAME % (code if "MPI_Init" in code else C_START + code)
 
 
 def test_every_kind_is_listed_and_explained(jobs):
@@ -73,7 +79,7 @@ def test_every_example_compiles(jobs):
         for (language, _), code in examples_of(jobs, kind).items():
             if language == "Python":
                 compile(code, kind, "exec")
-            elif language == "C":
+            elif language == "C" and ("nc_" not in code or has_netcdf(jobs.stack)):
                 functions.append(program(language, code).replace("int main", f"void example{len(functions)}"))
     source = jobs.folder / "examples.c"
     source.write_text("".join(functions))

@@ -48,7 +48,7 @@ NEED_1_14 = {"async", "multi", "file_deleted"}
 ON_EVERY_STACK = {"callback", "filtered"}
 # For the connector these are the same callbacks as others are, or a hang that only MPI's calls can prove.
 BY_SYMBOLS_ONLY = {"group_alone", "order", "shape", "chunks", "fill", "string", "written_alone", "read_skipped"}
-BY_SYMBOLS_ONLY |= {"write_count", "write_skipped", "file_deleted", "record", "skipped"}
+BY_SYMBOLS_ONLY |= {"write_count", "write_skipped", "file_deleted", "skipped"}
 BY_SYMBOLS_ONLY |= {"label", "long", "assigned", "required", "broadcast", "unlinked"}
 BY_CALLER = [
     ("faults.py", "attribute", DIFFER, "/@step", "value 7", "value 8"),
@@ -63,9 +63,6 @@ BY_CALLER = [
     ("faults.f90", "attribute", DIFFER, "value 40", "value 41"),
     ("faults.f90", "skipped", MISSING, "H5Dwrite on /field"),
     ("faults.cpp", "name", DIFFER, "/part0", "/part1"),
-    ("netcdf.c", "attribute", DIFFER, "/height@units", '"mm"', '"km"'),
-    ("netcdf.c", "record", "deadlock", "library that opened out.nc", "count of zero"),
-    ("netcdf.c", "skipped", MISSING, "H5Dwrite on /place"),
 ]
 both_routes = pytest.mark.parametrize("route", ["symbols", "connector"])
 

@@ -19,4 +19,4 @@ with Dataset("out.nc", "w", parallel=True) as file:
     if mistake != "skipped" or rank == 0:
         pressure[0, rank] = rank  # growth, skipped
     if mistake == "fixed":
-        pressure[1, : size if rank == 0 else 0] = 1
+        pressure[1, : size if rank == 0 else 1] = 1
