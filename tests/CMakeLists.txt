@@ -1,5 +1,6 @@
 set(ROLLCALL_TEST_STACKS "" CACHE STRING
     "Conda prefixes, debian-openmpi or debian-mpich. The first runs every job test, the rest those marked every_stack")
+set(ROLLCALL_TEST_NETCDF "" CACHE STRING "A conda prefix with netCDF's Fortran and Python interfaces, for their tests")
 set(ROLLCALL_TEST_PYTHONS "" CACHE STRING "Interpreters whose frames the recorder must be able to read")
 find_program(PYTEST NAMES pytest pytest-3 REQUIRED)
 
@@ -26,3 +27,10 @@ foreach(stack IN LISTS ROLLCALL_TEST_STACKS)
   endforeach()
   set(selection -m every_stack)
 endforeach()
+
+if(ROLLCALL_TEST_NETCDF)
+  add_test(NAME netcdf/test_netcdf
+           COMMAND ${PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/jobs/test_netcdf.py -k "faults.f90 or faults.py"
+                   --rollcall=$<TARGET_FILE:rollcall> --stack=${ROLLCALL_TEST_NETCDF})
+  set_tests_properties(netcdf/test_netcdf PROPERTIES LABELS jobs TIMEOUT 900 ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)
+endif()

@@ -39,9 +39,9 @@ std::string readable(const std::string& symbol) {
 
 // In any language's spelling.
 bool is_of_mpi_or_hdf5(const std::string& function) {
-    return std::ranges::any_of(std::array{"mpi_", "pmpi_", "h5", "nc_", "ncmpi_", "nf_", "nf90", "nfmpi_"}, [&](std::string_view start) {
-        return strncasecmp(function.c_str(), start.data(), start.size()) == 0;
-    });
+    return std::ranges::any_of(
+        std::array{"mpi_", "pmpi_", "h5", "nc_", "ncmpi_", "nf_", "nf90", "nfmpi_"},
+        [&](std::string_view start) { return strncasecmp(function.c_str(), start.data(), start.size()) == 0; });
 }
 
 std::string source_path(Dwarf_Die& unit, const char* file) {

@@ -42,7 +42,9 @@ constexpr bool creates_scope(Shape shape) {
 }
 
 // Closes a scope together with its other ranks.
-constexpr bool closes_together(Shape shape) { return is_one_of(shape, {Shape::close, Shape::h5_close, Shape::nc_close}); }
+constexpr bool closes_together(Shape shape) {
+    return is_one_of(shape, {Shape::close, Shape::h5_close, Shape::nc_close});
+}
 
 // Is given a file by name.
 constexpr bool takes_file_name(Shape shape) {
@@ -50,7 +52,9 @@ constexpr bool takes_file_name(Shape shape) {
 }
 
 // The text of such a call is the path of a file.
-constexpr bool text_is_file(Shape shape) { return takes_file_name(shape) || is_one_of(shape, {Shape::h5_close, Shape::nc_close}); }
+constexpr bool text_is_file(Shape shape) {
+    return takes_file_name(shape) || is_one_of(shape, {Shape::h5_close, Shape::nc_close});
+}
 
 // Is the start of opening a file on a communicator.
 constexpr bool starts_parallel_open(Shape shape) {

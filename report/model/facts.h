@@ -278,8 +278,8 @@ struct LibraryRequest {
 using Any =
     std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
                  CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
-                 WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose, FailedCall, Departure,
-                 EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize, Leftover, UseAfterFork, Leak,
-                 SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
+                 WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose,
+                 FailedCall, Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize, Leftover,
+                 UseAfterFork, Leak, SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
 
 }  // namespace rollcall::model::facts

@@ -74,7 +74,8 @@ void NeedFinder::find(Wait& wait) {
         return add_requests(wait);
     }
     // Where MPI is seen, an HDF5 or netCDF call with no MPI call inside it is at work, not waiting.
-    wait.open = need.scope == nullptr || makes_request(entry.call) || (is_above_mpi(entry.call) && wait.process->sees_mpi);
+    wait.open =
+        need.scope == nullptr || makes_request(entry.call) || (is_above_mpi(entry.call) && wait.process->sees_mpi);
     if (wait.open) return;
     if (entry.position != 0) {
         wait.open = shape == Shape::bridge;

@@ -57,8 +57,8 @@ bool is_scaffolding(const Site& frame) {
 
 bool is_known_library(std::string_view module) {
     return is_scaffolding(module) || is_in_python_package(module) ||
-           is_named(module, {"libnetcdf", "libcgns", "libboost_mpi", "libpetsc", "libscalapack",
-                             "libfftw3", "libHYPRE", "libdarshan", "libslepc", "libdolfinx", "libadios2"});
+           is_named(module, {"libnetcdf", "libcgns", "libboost_mpi", "libpetsc", "libscalapack", "libfftw3", "libHYPRE",
+                             "libdarshan", "libslepc", "libdolfinx", "libadios2"});
 }
 
 Owner owner_of(const Site& frame, std::string_view libraries) {

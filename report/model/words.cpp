@@ -177,7 +177,8 @@ std::string scope_name(const Job& job, const ScopeView& scope) {
         case ScopeKind::self:
             return "MPI_COMM_SELF";
         case ScopeKind::communicator:
-            return (scope.by_hdf5 ? fmt::format("{}'s", library_name(scope.created_by)) : "the") + " communicator from " + origin;
+            return (scope.by_hdf5 ? fmt::format("{}'s", library_name(scope.created_by)) : "the") +
+                   " communicator from " + origin;
         case ScopeKind::window:
             return "the window from " + origin;
         case ScopeKind::meeting:

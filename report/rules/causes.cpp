@@ -23,7 +23,8 @@ std::size_t calls_since(const Process& process, Serial serial) {
         if (entry.serial <= serial) return count;
         // What a rank does while it waits for MPI_Abort to take effect is not the program's doing.
         if (entry.shape() == Shape::abort) count = 0;
-        if (entry.depth == 0 && !entry.by_hdf5 && !winds_down(entry.shape()) && entry.shape() != Shape::nc_inquire) ++count;
+        if (entry.depth == 0 && !entry.by_hdf5 && !winds_down(entry.shape()) && entry.shape() != Shape::nc_inquire)
+            ++count;
     }
     return SIZE_MAX;
 }

@@ -74,7 +74,8 @@ void refine_for_hdf5(const Witnesses& witnesses, Mismatch& mismatch, std::vector
     note_independent_transfers(witnesses, mismatch, groups);
     // PnetCDF makes its calls on MPI_COMM_WORLD itself.
     const auto serves_netcdf = [](const Witness& each) { return each.made_call() && is_netcdf(each.step->outer); };
-    if (witnesses.scope.by_hdf5() || witnesses.find(serves_netcdf) != nullptr) note_skipped_hdf5_call(witnesses, mismatch);
+    if (witnesses.scope.by_hdf5() || witnesses.find(serves_netcdf) != nullptr)
+        note_skipped_hdf5_call(witnesses, mismatch);
     note_allocating_open(witnesses, mismatch);
 }
 

@@ -11,7 +11,8 @@ using Why = facts::NetcdfRefusal::Why;
 // HDF5 has noted the reason, during the same call of netCDF's.
 bool met_filter(const Process& process, const Incident& refusal) {
     return std::ranges::any_of(process.incidents, [&](const Incident& other) {
-        return other.kind == IncidentKind::filtered_write && other.path == refusal.path && other.serial > refusal.serial;
+        return other.kind == IncidentKind::filtered_write && other.path == refusal.path &&
+               other.serial > refusal.serial;
     });
 }
 
@@ -103,7 +104,8 @@ Findings findings_for(const Evidence& evidence, const Symptoms& symptoms, bool d
     for (Refusals& refusals : gather(evidence.job, symptoms)) {
         if (refusals.derails != derailing) continue;
         refusals.first.ranks = refusals.groups.ranks();
-        Finding& finding = findings.emplace_back(Finding{.kind = kind_for(refusals.first.why), .facts = refusals.first});
+        Finding& finding =
+            findings.emplace_back(Finding{.kind = kind_for(refusals.first.why), .facts = refusals.first});
         if (derailing) {
             add_consequences(evidence, symptoms, refusals.groups, finding);
             continue;

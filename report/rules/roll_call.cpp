@@ -79,8 +79,7 @@ void add_wait_edges(const Evidence& evidence, Report& report) {
         }
     }
     for (const auto& [key, from] : edges)
-        report.waits.push_back(
-            {from, std::get<0>(key)->set, call_name(std::get<1>(key)), std::get<2>(key)});
+        report.waits.push_back({from, std::get<0>(key)->set, call_name(std::get<1>(key)), std::get<2>(key)});
     std::ranges::stable_sort(report.waits, {}, [](const WaitEdge& edge) { return edge.from.front(); });
 }
 

@@ -45,9 +45,11 @@ Groups rows_of(const Witnesses& witnesses, const Mismatch& mismatch) {
 }
 
 bool damages_file(const Scope& scope, const Mismatch& mismatch) {
-    const bool only_reads = mismatch.blamed != nullptr && is_one_of(mismatch.blamed->shape(), {Shape::h5_read, Shape::nc_read}) &&
+    const bool only_reads = mismatch.blamed != nullptr &&
+                            is_one_of(mismatch.blamed->shape(), {Shape::h5_read, Shape::nc_read}) &&
                             !std::holds_alternative<facts::LostDifference>(mismatch.how);
-    return is_one_of(scope.kind(), {ScopeKind::hdf5_file, ScopeKind::netcdf_file}) && scope.any().writable && !only_reads;
+    return is_one_of(scope.kind(), {ScopeKind::hdf5_file, ScopeKind::netcdf_file}) && scope.any().writable &&
+           !only_reads;
 }
 
 Finding finding_for(const Job& job, const Scope& scope, const Divergence& divergence) {

@@ -14,7 +14,7 @@ Text describe(const Context&, std::monostate) { return {}; }
 void put_in_words(const Job& job, Finding& finding) {
     const Context context{job, finding.culprit && finding.culprit->is_python(),
                           finding.culprit ? finding.culprit->called : "",
- finding.culprit && is_fortran_file(finding.culprit->file)};
+                          finding.culprit && is_fortran_file(finding.culprit->file)};
     Text text = std::visit([&](const auto& found) { return describe(context, found); }, finding.facts);
     finding.summary = std::move(text.summary);
     finding.advice = std::move(text.advice);

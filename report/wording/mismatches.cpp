@@ -49,9 +49,9 @@ Text tell(const Context& context, const Mismatch& mismatch, const facts::Skipped
 }
 
 Text tell(const Context& context, const Mismatch& mismatch, const facts::SkippedHdf5Call& skipped) {
-    return {
-        fmt::format("{} called {} in {}, and {} did not", skipped.callers.words(), on_subject(skipped.call), context.name(skipped.file), skipped.others.words()),
-        advice_for_lone_call(*mismatch.blamed, context.from_python)};
+    return {fmt::format("{} called {} in {}, and {} did not", skipped.callers.words(), on_subject(skipped.call),
+                        context.name(skipped.file), skipped.others.words()),
+            advice_for_lone_call(*mismatch.blamed, context.from_python)};
 }
 
 Text tell(const Context& context, const Mismatch& mismatch, const facts::Reordered& reordered) {
@@ -115,8 +115,9 @@ Text tell(const Context& context, const Mismatch& mismatch, const facts::OtherTr
     return {fmt::format("{} called {} on {} in {} in independent mode, and the others in collective mode",
                         mode.independent.words(), call_name(*mismatch.blamed), mismatch.blamed->text,
                         context.name(mismatch.scope)),
-            is_netcdf(mismatch.blamed->call) ? advice_for_unlike_access(context) :
-            "Give every rank the same transfer mode. A rank without data takes part with an empty selection."};
+            is_netcdf(mismatch.blamed->call)
+                ? advice_for_unlike_access(context)
+                : "Give every rank the same transfer mode. A rank without data takes part with an empty selection."};
 }
 
 Text tell(const Context& context, const Mismatch& mismatch, const facts::AllocatingOpen&) {

@@ -13,7 +13,8 @@ std::string_view collective_access(const Context& context) {
 
 // How a rank takes part in a collective transfer if it has no data.
 std::string_view without_data(bool from_python) {
-    return from_python ? ". netCDF4-python makes no call for an empty slice, so a rank without data must repeat part of another's"
+    return from_python ? ". netCDF4-python makes no call for an empty slice, so a rank without data must repeat part "
+                         "of another's"
                        : ", with a count of zero where a rank has no data";
 }
 
@@ -41,7 +42,8 @@ std::string_view reason_in_words(Why why) {
 }
 
 std::string remedy_for(Why why, Call call, const Context& context) {
-    const std::string prefix = std::string(context.from_fortran ? "nf90" : "nc") + (info(call).api == Api::pnetcdf ? "mpi" : "");
+    const std::string prefix =
+        std::string(context.from_fortran ? "nf90" : "nc") + (info(call).api == Api::pnetcdf ? "mpi" : "");
     switch (why) {
         case Why::independent_growth:
         case Why::filter:
@@ -54,14 +56,19 @@ std::string remedy_for(Why why, Call call, const Context& context) {
         case Why::data_mode:
             return fmt::format("Put it between {0}_redef and {0}_enddef, on every rank.", prefix);
         case Why::collective_mode:
-            return fmt::format("Make the `_all` form of the call on every rank, or have every rank call {}_begin_indep_data first.", prefix);
+            return fmt::format(
+                "Make the `_all` form of the call on every rank, or have every rank call {}_begin_indep_data first.",
+                prefix);
         case Why::independent_mode:
-            return fmt::format("Have every rank call {}_end_indep_data first, or use the form of the call without `_all`.", prefix);
+            return fmt::format(
+                "Have every rank call {}_end_indep_data first, or use the form of the call without `_all`.", prefix);
         case Why::outside_variable:
             return "Check start and count against the dimensions' lengths. Indices start at 0 in C and at 1 in "
                    "Fortran, where the dimensions are in the opposite order.";
         case Why::pending_requests:
-            return fmt::format("A nonblocking call only queues its transfer. Call {}_wait_all on every rank before the close.", prefix);
+            return fmt::format(
+                "A nonblocking call only queues its transfer. Call {}_wait_all on every rank before the close.",
+                prefix);
         case Why::other:
             break;
     }
@@ -114,9 +121,8 @@ std::string advice_for_lone_netcdf_call(Call call, bool from_python) {
             "the form without `_all`, between ncmpi_begin_indep_data and ncmpi_end_indep_data.",
             name);
     }
-    return fmt::format(
-        "Under collective access every rank must {} the variable equally often{}.",
-        row.shape == Shape::nc_write ? "write" : "read", without_data(from_python));
+    return fmt::format("Under collective access every rank must {} the variable equally often{}.",
+                       row.shape == Shape::nc_write ? "write" : "read", without_data(from_python));
 }
 
 std::string advice_for_unlike_access(const Context& context) {

@@ -127,7 +127,8 @@ Group filtered_write(const Job& job, const Incident& incident) {
 Group refused_by_netcdf(const Job& job, const Incident& incident, std::string_view subject, std::string_view message) {
     // Some messages go on with advice, for C.
     message = message.substr(0, message.find(". "));
-    return row_of(job, incident.call, fmt::format("{}{}{}", subject, subject.empty() ? "" : ": ", message), incident.path);
+    return row_of(job, incident.call, fmt::format("{}{}{}", subject, subject.empty() ? "" : ": ", message),
+                  incident.path);
 }
 
 Group failed_close(const Job& job, const Incident& incident) {

@@ -42,9 +42,9 @@ enum class IncidentKind : std::uint8_t {
     open_at_finalize,  // text: the file; origin: where it was opened
     used_after_finalize,
     used_after_fork,
-    own_signature,  // a rank's send and receive arguments do not match each other
-    early_hdf5,     // HDF5 started before MPI
-    slow,           // value: milliseconds
+    own_signature,   // a rank's send and receive arguments do not match each other
+    early_hdf5,      // HDF5 started before MPI
+    slow,            // value: milliseconds
     netcdf_refused,  // text: the message, and the variable or attribute; value: the status
 };
 

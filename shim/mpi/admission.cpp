@@ -1,4 +1,5 @@
-// Tells the program's calls, its callbacks', HDF5's and netCDF's from those that MPI and other tools make for themselves.
+// Tells the program's calls, its callbacks', HDF5's and netCDF's from those that MPI and other tools make for
+// themselves.
 #include "mpi/admission.h"
 
 namespace rollcall::mpi {

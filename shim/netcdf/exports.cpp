@@ -6,11 +6,11 @@
 namespace rollcall::netcdf {
 
 // The array keeps the export's frame on the stack while the call lasts, and `Caller` points into that frame.
-#define ROLLCALL_SYMBOL(symbol, row, suffix, ...)                                                      \
-    ROLLCALL_EXPORT int symbol(ROLLCALL_WORDS(Word, __VA_ARGS__)) {                                    \
-        constexpr Call call = netcdf_call(NetcdfRow::row, Suffix::suffix);                             \
-        Word words[]{ROLLCALL_WORDS(, __VA_ARGS__)};                                                   \
-        return dispatch(call, #symbol, words, ROLLCALL_CALLER);                                        \
+#define ROLLCALL_SYMBOL(symbol, row, suffix, ...)                          \
+    ROLLCALL_EXPORT int symbol(ROLLCALL_WORDS(Word, __VA_ARGS__)) {        \
+        constexpr Call call = netcdf_call(NetcdfRow::row, Suffix::suffix); \
+        Word words[]{ROLLCALL_WORDS(, __VA_ARGS__)};                       \
+        return dispatch(call, #symbol, words, ROLLCALL_CALLER);            \
     }
 #define ROLLCALL_FORM(type, name, tail, ...) ROLLCALL_SYMBOL(name##_##type##tail, name##tail, of_##type, __VA_ARGS__)
 #define ROLLCALL_ROW(forms, name, tail, shape, traits, ...)    \

@@ -81,7 +81,8 @@ bool Library::is_classic(int ncid) const {
     constexpr int served_by_pnetcdf = 4;  // NC_FORMATX_PNETCDF
     int format = 0;
     int mode = 0;
-    return api_ == Api::pnetcdf || (ask(inq_format_extended_, ncid, &format, &mode) == 0 && format == served_by_pnetcdf);
+    return api_ == Api::pnetcdf ||
+           (ask(inq_format_extended_, ncid, &format, &mode) == 0 && format == served_by_pnetcdf);
 }
 
 bool Library::has_filters(int ncid, int varid) const {

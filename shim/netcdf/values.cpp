@@ -71,7 +71,8 @@ long double number_at(Suffix type, const void* values, std::size_t index) {
 template <class Real>
 std::string real_in_words(Real value) {
     std::array<char, 40> text{};
-    for (int digits = std::numeric_limits<Real>::digits10; digits <= std::numeric_limits<Real>::max_digits10; ++digits) {
+    for (int digits = std::numeric_limits<Real>::digits10; digits <= std::numeric_limits<Real>::max_digits10;
+         ++digits) {
         std::snprintf(text.data(), text.size(), "%.*g", digits, static_cast<double>(value));
         if (static_cast<Real>(std::strtod(text.data(), nullptr)) == value) break;
     }

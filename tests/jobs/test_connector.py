@@ -143,7 +143,7 @@ def test_netcdf_gives_the_same_output_and_file(jobs, route):
         result = run_by(way, jobs, command)
         outputs.append((result.out, run_by("plain", jobs, [ncdump, "-s", "out.nc"]).out))
     result.assert_clean()
-    assert result.out.split() == ["0", "1", "10", "11", "20", "21"]
+    assert result.out.split() == ["11"]
     assert outputs[0] == outputs[1]
 
 

@@ -63,7 +63,7 @@ def case_of(fault):
     return pytest.param(fault, id="-".join(fault[:2]), marks=[pytest.mark.every_stack] * everywhere)
 
 
-@pytest.mark.parametrize("fault", map(case_of, FAULTS))
+@pytest.mark.parametrize("fault", [case_of(fault) for fault in FAULTS])
 def test_a_fault_is_named_at_its_line_and_in_the_librarys_words(jobs, fault):
     program, mistake, kind, severity, *says = fault
     result = run(jobs, program, mistake)
@@ -90,7 +90,8 @@ def test_the_connector_changes_nothing_that_is_said(jobs):
 
 # A row may have more parameters than a typed form, but the wrapper must pass on all that the form has.
 ROLE_TYPES = {
-    "int": "ncid varid dimid flags ndims setting fortran_comm",
+    "int": "ncid varid dimid flags ndims fortran_comm",
+    "int|unsigned": "setting",
     "nc_type": "xtype",
     "int*": "new_ncid new_varid new_dimid dimids",
     "char*": "name second_name attribute second_text found_name",
@@ -113,7 +114,9 @@ def test_each_row_fits_its_declarations(stack):
         return base + "*" * (parameter.count("*") + parameter.count("["))
 
     headers = preprocess("#include <netcdf.h>\n#include <netcdf_par.h>\n") + preprocess("#include <pnetcdf.h>\n")
-    declared = {name: list(map(type_of, words.split(","))) for name, words in re.findall(r"(nc\w+)\s*\(([^()]+)\)", headers)}
+    declared = {
+        name: list(map(type_of, words.split(","))) for name, words in re.findall(r"\b(nc\w+)\s*\(([^().]+)\)", headers)
+    }
     table = preprocess(f"""#include "{TESTS.parent}/shim/format/netcdf_calls.h"
         #define FORM(type, name, tail, ...) @name##_##type##tail __VA_ARGS__;
         #define ROW(forms, name, tail, shape, traits, ...) \\
