@@ -28,7 +28,8 @@ rollcall_layer(mpi OBJECT USES process SOURCES
 rollcall_layer(hdf5 OBJECT USES mpi observer SOURCES
   describe.cpp exports.cpp failures.cpp files.cpp library.cpp links.cpp objects.cpp observer.cpp operations.cpp
   start.cpp symbols.cpp transfers.cpp values.cpp)
-rollcall_layer(netcdf OBJECT USES mpi SOURCES describe.cpp dispatch.cpp exports.cpp library.cpp refusals.cpp values.cpp)
+rollcall_layer(netcdf OBJECT USES mpi SOURCES
+  describe.cpp dispatch.cpp expectation.cpp exports.cpp library.cpp refusals.cpp values.cpp)
 # The wrappers are quick only if what they rarely need is not inlined into them.
 set_source_files_properties(mpi/exports.cpp hdf5/exports.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # A thousand functions that only pass their arguments on are not worth the time that optimising them takes.

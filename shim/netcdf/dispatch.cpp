@@ -4,6 +4,7 @@
 #include "common/file_identity.h"
 #include "mpi/real_function.h"
 #include "mpi/state.h"
+#include "netcdf/expectation.h"
 #include "netcdf/library.h"
 #include "netcdf/refusals.h"
 #include "process/python_events.h"
@@ -18,8 +19,8 @@ namespace {
 
 class Wrapped : public AnyArguments {
   public:
-    Wrapped(Library& of, Call call, Word* given, void* real)
-        : AnyArguments(call, given), library(of), which(call), words(given), real_(real) {}
+    Wrapped(Library& of, Call call, Word* given, void* real, Caller from)
+        : AnyArguments(call, given), library(of), which(call), words(given), caller(from), real_(real) {}
 
     void perform() {
         const Library* outer = std::exchange(inside, &library);
@@ -32,6 +33,7 @@ class Wrapped : public AnyArguments {
     Library& library;
     const Call which;
     Word* const words;
+    const Caller caller;
     int status = 0;
 
   private:
@@ -50,6 +52,8 @@ void finish(const Wrapped& call, CallGuard& guard, const Description& descriptio
     guarded([&] {
         const SavedErrno saved;
         if (call.status == 0) return file != nullptr ? note_success(hold(), guard.record, description, *file) : void();
+        // Programs ask whether a name exists.
+        if (call.row.shape == Shape::nc_inquire || expects(call.caller, call.status)) return;
         const char* message = call.library.message(call.status);
         note_failure(hold(), guard.record, description, file, NetcdfStatus{call.status}, message);
     });
@@ -66,7 +70,7 @@ Word communicator_of(const Wrapped& call, const mpi::Abi& abi) {
 }
 
 // Like MPI_File_open, it is a collective of its communicator, and the file is named by its place there.
-void record_open(Wrapped& call, mpi::State& state, Caller caller) {
+void record_open(Wrapped& call, mpi::State& state) {
     const auto* name = call.get<const char*>(Arg::name);
     const bool has_mpi = state.recorder.header().stage != format::Stage::finalized;
     const Word communicator = has_mpi ? communicator_of(call, state.abi) : state.abi.comm_null;
@@ -78,7 +82,7 @@ void record_open(Wrapped& call, mpi::State& state, Caller caller) {
     // NC_NOCLOBBER and the formats, or for an open NC_WRITE. Other bits are obsolete, or hints.
     const bool creates = call.row.name.find("create") != std::string_view::npos;
     const int mode = call.get<int>(Arg::flags) & (creates ? 0x1324 : 1);
-    CallGuard guard = guard_for(call.row.operation, caller);
+    CallGuard guard = guard_for(call.row.operation, call.caller);
     guard.record.tag = mode;
     guard.record.signature = identity->place;
     guard.record.extra = identity->inode;
@@ -107,8 +111,8 @@ void record_open(Wrapped& call, mpi::State& state, Caller caller) {
 }
 
 // The id is forgotten first: once the library has freed it, another thread may be given it.
-void record_close(Wrapped& call, File& file, Caller caller) {
-    CallGuard guard = guard_for(call.which, caller);
+void record_close(Wrapped& call, File& file) {
+    CallGuard guard = guard_for(call.which, call.caller);
     guard.record.scope = file.scope->number;
     {
         const Held held = hold();
@@ -190,14 +194,14 @@ void enter(CallGuard& guard, const Wrapped& call, const File& file, Description&
     guard.enter(held, *file.scope, description.text);
 }
 
-void record_call(Wrapped& call, File& file, Caller caller) {
+void record_call(Wrapped& call, File& file) {
     // Such a look-up is of interest only for the name that it shows.
     if (call.row.shape == Shape::nc_inquire && !call.row.has(Trait::blocks)) {
         call.perform();
         if (call.status == 0) guarded([&] { learn_name(call, file); });
         return;
     }
-    CallGuard guard = guard_for(call.which, caller);
+    CallGuard guard = guard_for(call.which, call.caller);
     Description description;
     enter(guard, call, file, description);
     call.perform();
@@ -234,15 +238,15 @@ int dispatch(Call which, const char* symbol, Word* words, Caller caller) {
         return real != nullptr ? AnyArguments(which, words).pass_to<int>(real)
                                : static_cast<int>(NetcdfStatus::not_built);
     }
-    Wrapped call(*library, which, words, real);
+    Wrapped call(*library, which, words, real, caller);
     const bool opens = call.row.shape == Shape::nc_open;
     mpi::State* state = opens || library->in_use ? mpi::current_state() : nullptr;
     if (state == nullptr || !recording() || is_nested()) {
         call.perform();
     } else if (opens) {
-        record_open(call, *state, caller);
+        record_open(call, *state);
     } else if (const std::shared_ptr<File> file = file_of(call)) {
-        call.row.shape == Shape::nc_close ? record_close(call, *file, caller) : record_call(call, *file, caller);
+        call.row.shape == Shape::nc_close ? record_close(call, *file) : record_call(call, *file);
     } else {
         call.perform();
     }

@@ -28,11 +28,13 @@ static void write_netcdf4(void) {
     if (rank == 0) check(nc_put_att_double(file, pressure, "scale", NC_FLOAT, 1, &(double){0.1}));
     if (rank != 0) check(nc_put_att(file, pressure, "scale", NC_FLOAT, 1, &(float){0.1F}));
     check(nc_put_att_text(file, NC_GLOBAL, "source", 3, (char[]){'a', 0, (char)rank}));
+    if (one("implicit_enddef")) nc_put_var1_int(group, place, &(size_t){rank}, &rank); /* implicit_enddef */
+    MPI_Barrier(MPI_COMM_WORLD);
     check(nc_enddef(file));
 
     /* A program may find out by trying that it needs collective access. */
     const size_t origin[2] = {0, rank}, ones[2] = {1, 1};
-    if (all("fixed")) failures += nc_put_var1_int(file, pressure, origin, &rank) != NC_ECANTEXTEND;
+    if (all("fixed")) failures += nc_put_var1_int(file, pressure, origin, &rank) == NC_NOERR;
     if (!all("growth") && !one("access")) check(nc_var_par_access(file, pressure, NC_COLLECTIVE));
     for (size_t step = 0; step < 2; ++step) {
         const size_t start[2] = {step, rank};
@@ -60,7 +62,11 @@ static void reopen_netcdf4(void) {
     check(nc_inq_varid(file, "packed", &packed));
     if (all("filter")) check(nc_put_var1_int(file, packed, &(size_t){rank}, &rank)); /* filter */
     check(nc_inq_varid(file, "pressure", &pressure));
+    if (one("lone_lookup")) nc_get_att_text(file, pressure, "units", (char[8]){0}); /* lone_lookup */
+    MPI_Barrier(MPI_COMM_WORLD);
     failures += nc_inq_varid(file, "absent", &packed) != NC_ENOTVAR;
+    /* A failure that the program looks for is none. */
+    if (all("fixed") && nc_put_var1_int(file, pressure, (size_t[]){9, rank}, &rank) != NC_ECANTEXTEND) ++failures;
     check(nc_get_var_double(file, pressure, values));
     check(nc_close(file));
     if (rank == 0) printf("%g\n", values[2 * size - 1]);
@@ -84,7 +90,7 @@ int main(int argc, char** argv) {
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     mistake = argv[1];
     if (!strstr(mistake, "_mode")) write_netcdf4();
-    if (all("fixed") || all("filter")) reopen_netcdf4();
+    if (all("fixed") || all("filter") || all("lone_lookup")) reopen_netcdf4();
     if (all("fixed") || strstr(mistake, "_mode")) write_classic();
     MPI_Finalize();
     return all("fixed") && failures > 0;
