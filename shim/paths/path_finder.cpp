@@ -48,7 +48,7 @@ Stack PathFinder::learn_python(Caller caller, ThreadPaths& own, python::Address 
     StackWalk walk(caller, own.bounds);
     Unwound unwound = unwind(walk);
     std::vector<PlacedFrame> frames;
-    std::ranges::merge(unwound.frames, python_.frames(thread_state), std::back_inserter(frames), {},
+    std::ranges::merge(unwound.frames, python_.frames(thread_state, unwound.interpreter_calls), std::back_inserter(frames), {},
                        &PlacedFrame::stack, &PlacedFrame::stack);
     unwound.stack.path = add(frames);
     return unwound.stack;
@@ -67,6 +67,8 @@ PathFinder::Unwound PathFinder::unwind(StackWalk& walk) {
         if (point->origin == Origin::program || unreadable) {
             unwound.frames.push_back({point->place, walk.stack_pointer()});
         }
+        if (point->origin == Origin::interpreter)
+            unwound.interpreter_calls.push_back({walk.return_address(), walk.stack_pointer()});
         stack.has_python = stack.has_python || (point->origin == Origin::interpreter && python_.known());
         passed_mpi = passed_mpi || point->origin == Origin::mpi;
         if (point->origin == Origin::rollcall && stack.nesting == Stack::Nesting::unknown) {

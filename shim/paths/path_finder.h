@@ -28,6 +28,7 @@ class PathFinder {
     struct Unwound {
         Stack stack;
         std::vector<PlacedFrame> frames;  // innermost first
+        std::vector<InterpreterCall> interpreter_calls;
         std::size_t words = 0;            // how many of the walk's tell this stack from any other
     };
 

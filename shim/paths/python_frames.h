@@ -14,6 +14,12 @@ struct PlacedFrame {
     std::uintptr_t stack;
 };
 
+// A native frame of the interpreter's own.
+struct InterpreterCall {
+    std::uintptr_t return_address;
+    std::uintptr_t stack;
+};
+
 class PythonFrames {
   public:
     using Interpreter = python::Interpreter<python::OwnMemory>;
@@ -27,8 +33,8 @@ class PythonFrames {
 
     // The same whenever `frames` would be.
     [[nodiscard]] std::uint64_t hash(python::Address thread_state) const;
-    // Innermost first.
-    std::vector<PlacedFrame> frames(python::Address thread_state);
+    // Innermost first, as `calls` is.
+    std::vector<PlacedFrame> frames(python::Address thread_state, std::span<const InterpreterCall> calls);
 
     static format::PlaceIndex add(const Held& held, const python::Location& location);
 

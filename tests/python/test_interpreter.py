@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import ctypes
+import dis
 import gc
 import json
 import os
@@ -10,6 +11,7 @@ import random
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import textwrap
 import threading
 import traceback
@@ -19,7 +21,7 @@ import unittest
 PROBE_PATH = os.path.abspath(sys.argv[1])
 FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 SUPPORTED = (
-    (3, 11) <= sys.version_info[:2] <= (3, 14)
+    (3, 9) <= sys.version_info[:2] <= (3, 15)
     and sys.version_info.releaselevel in ("candidate", "final")
     and not (hasattr(sys, "getobjects") and sys.version_info < (3, 13))
 )
@@ -31,6 +33,7 @@ def load(loader):
     word = ctypes.c_uint64
     answers_in_json = {
         "host": [],
+        "offsets": [],
         "own": [],
         "last": [],
         "through_kernel": [],
@@ -62,6 +65,14 @@ def stack_from(frame):
 def origin_of(error):
     frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
     return [frame.f_code.co_filename, frame.f_code.co_name, line]
+
+
+def lines_of(code):
+    """The start, end and line of each range of bytecode."""
+    if sys.version_info >= (3, 10):
+        return code.co_lines()
+    starts = [*dis.findlinestarts(code), (len(code.co_code), None)]
+    return [(start, starts[at + 1][0], line) for at, (start, line) in enumerate(starts[:-1])]
 
 
 def run(source, file, **names):
@@ -303,7 +314,7 @@ class Frames(unittest.TestCase):
         while pending:
             code = pending.pop()
             pending += [c for c in code.co_consts if isinstance(c, types.CodeType)]
-            for start, end, line in code.co_lines():
+            for start, end, line in lines_of(code):
                 for offset in range(start, end, 2):
                     seen = PROBE.probe_locate_offset(id(code), offset)
                     self.assertEqual(seen, [code.co_filename, code.co_name, line or 0])
@@ -343,7 +354,7 @@ class Frames(unittest.TestCase):
 class AnotherProcess(unittest.TestCase):
     def start(self, source):
         child = subprocess.Popen(child_command(source), stdout=subprocess.PIPE)
-        self.enterContext(child)
+        self.addCleanup(child.communicate)
         self.addCleanup(child.kill)
         return child, json.loads(child.stdout.readline())
 
@@ -399,14 +410,30 @@ class Host(unittest.TestCase):
         else:
             self.assertEqual(PROBE.probe_own()["thread_state"], 0)
 
+    @needs_support
+    def test_the_layout_is_that_of_the_headers(self):
+        include = sysconfig.get_paths()["include"]
+        if not os.path.exists(f"{include}/Python.h"):
+            self.skipTest("this Python has no headers")
+        source = os.path.join(os.path.dirname(os.path.abspath(__file__)), "offsets.c")
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.check_call(["gcc", "-w", f"-I{include}", f"-I{include}/internal", source, "-o", f"{folder}/say"])
+            lines = subprocess.check_output(f"{folder}/say", text=True).split()
+        headers = {name: int(value) for name, value in (line.split("=") for line in lines)}
+        # Zero stands for a field that this version lacks.
+        ours = {name: at for name, at in PROBE.probe_offsets().items() if at != 0 or name in headers}
+        if sys.version_info < (3, 11):
+            del ours["body::frame_object_frame"]
+        self.assertEqual(ours, headers)
+
     def test_other_versions_have_no_layout(self):
         self.assertTrue(PROBE.probe_has_layout(0x030E00C1, True))
-        for build in [(0x030A0CF0, False), (0x030F00F0, False), (0x030E00B1, False), (0x030C01F0, True)]:
+        for build in [(0x030812F0, False), (0x031000F0, False), (0x030E00B1, False), (0x030C01F0, True)]:
             self.assertFalse(PROBE.probe_has_layout(*build))
 
     @unittest.skipUnless(SUPPORTED and sys.version_info >= (3, 13), "no table of offsets")
     def test_a_build_with_other_offsets_is_refused(self):
-        table = ctypes.c_uint64 * 100
+        table = ctypes.c_uint64 * 120
         words = table(*table.in_dll(ctypes.pythonapi, "_PyRuntime"))
         self.assertTrue(PROBE.probe_accepts_table(words))
         words[20:] = [word + 8 for word in words[20:]]

@@ -50,13 +50,15 @@ T* symbol(const char* name) {
     return reinterpret_cast<T*>(found);
 }
 
-// 0 if there is no CPython. Before 3.11 there is only a string, and the release level is left at 0.
+// 0 if there is no CPython. Before 3.11 there is only a text, such as "3.9.18 (main, ..." or "3.10.0b2".
 inline std::uint32_t running_version() {
     if (const auto* version = symbol<const unsigned long>("Py_Version")) return static_cast<std::uint32_t>(*version);
     const auto text = symbol<const char*()>("Py_GetVersion");
     unsigned major = 0, minor = 0, micro = 0;
-    if (text == nullptr || std::sscanf(text(), "%u.%u.%u", &major, &minor, &micro) != 3) return 0;
-    return major << 24 | minor << 16 | micro << 8;
+    char next = 0;
+    if (text == nullptr || std::sscanf(text(), "%u.%u.%u%c", &major, &minor, &micro, &next) < 3) return 0;
+    const unsigned level = next == 'a' ? 0xA0 : next == 'b' ? 0xB0 : next == 'r' ? 0xC0 : 0xF0;
+    return major << 24 | minor << 16 | micro << 8 | level;
 }
 
 // Up to 3.12 a trace-refs build has a longer object header. Later ones are laid out like any other build.
@@ -96,12 +98,11 @@ inline Host find_host() {
     if (layout && table) layout = table->confirm(*layout);
     if (!layout || detail::traces_references() || !detail::sizes_agree(*layout)) return host;
 
-    constexpr std::uint64_t finalizing_thread_before_3_13 = 24;
     host.kind = Host::Kind::known;
     host.layout = *layout;
     host.this_thread_state = this_thread_state;
     host.finalizing_thread =
-        runtime + (table ? table->finalizing_thread() : finalizing_thread_before_3_13) / sizeof(Address);
+        runtime + (table ? table->finalizing_thread() : layout->finalizing) / sizeof(Address);
     return host;
 }
 

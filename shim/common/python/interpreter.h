@@ -61,9 +61,10 @@ class Interpreter {
     }
 
     // Also calls `entered_at(Address)` after the frames that one call from C is running, with that call's place on
-    // the C stack.
+    // the C stack. Where frames are objects that place is not known, and it is never called.
     template <class Visit, class EnteredAt>
     void walk(Address thread_state, Visit visit, EnteredAt entered_at) const {
+        if (layout_.frames_are_objects()) [[unlikely]] return walk_objects(thread_state, visit);
         Address holder = layout_.thread.c_frame != 0 ? load(thread_state, layout_.thread.c_frame) : thread_state;
         Address frame = load(holder, layout_.thread.frame);
         Address milestone = 0;
@@ -139,6 +140,21 @@ class Interpreter {
         return objects_.template load<T>(base, offset);
     }
 
+    // An instruction is given the address that it would have if the bytecode followed its code object.
+    template <class Visit>
+    void walk_objects(Address thread_state, Visit visit) const {
+        Address frame = load(thread_state, layout_.thread.frame);
+        Address milestone = 0;
+        for (int depth = 0; frame != 0 && frame != milestone && depth < max_chain; ++depth) {
+            if ((depth & (depth - 1)) == 0) milestone = frame;
+            const Address code = code_of(frame);
+            const std::int64_t last = load<std::int32_t>(frame, layout_.frame.instruction);
+            const Address instruction = code + layout_.code.bytecode + last * layout_.frame.lasti_bytes;
+            if (code == 0 || !visit(Frame{code, instruction, identity_of(code)})) return;
+            frame = load(frame, layout_.frame.previous);
+        }
+    }
+
     // From 3.14 the low bits of the pointer say how the reference is counted.
     [[nodiscard, gnu::always_inline]] Address code_of(Address frame) const {
         return load(frame, layout_.frame.code) & ~Address{3};
@@ -175,12 +191,13 @@ class Interpreter {
         const auto table = objects_.bytes(load(code, layout_.code.line_table), max_line_table_bytes);
         if (!file || !function || !table) return {};
         const Position position =
-            position_at(*table, load<std::int32_t>(code, layout_.code.first_line), unit).value_or(Position{});
+            position_at(layout_.lines, *table, load<std::int32_t>(code, layout_.code.first_line), unit).value_or(Position{});
         return Location{std::move(*file), std::move(*function), position.line, position.columns};
     }
 
     [[nodiscard]] std::optional<Location> locate_entry(Address entry) const {
-        const Address frame = objects_.field(objects_.field(entry, body::traceback_frame), body::frame_object_frame);
+        const Address object = objects_.field(entry, body::traceback_frame);
+        const Address frame = layout_.frames_are_objects() ? object : objects_.field(object, body::frame_object_frame);
         const auto offset = objects_.template field<std::int32_t>(entry, body::traceback_instruction);
         auto location = locate_unit(code_of(frame), offset / code_unit_bytes);
         // Usually -1, for "work it out". A line that is given wins: generated code points to its source this way.
@@ -223,7 +240,7 @@ class Interpreter {
 
     [[nodiscard]] Raised from_instance(Address value) const {
         if (!objects_.is(value, TypeFlag::exception)) return {};
-        return {objects_.type_of(value), value, objects_.field(value, body::exception_traceback)};
+        return {objects_.type_of(value), value, objects_.late_field(value, body::exception_traceback)};
     }
 
     [[nodiscard]] Raised propagating(Address thread_state) const {
@@ -233,11 +250,11 @@ class Interpreter {
                 load(thread_state, layout_.thread.raised_traceback)};
     }
 
-    // Each running generator pushes a (value, previous) pair, whose value is null or None unless it handles something.
+    // Each running generator pushes an item, whose value is null or None unless it handles something.
     [[nodiscard]] Raised handled(Address thread_state) const {
-        Address pair = load(thread_state, layout_.thread.handled);
-        for (int depth = 0; pair != 0 && depth < max_chain; ++depth, pair = load(pair, sizeof(Address))) {
-            if (const Raised raised = from_instance(load(pair, 0)); raised.type != 0) return raised;
+        Address item = load(thread_state, layout_.thread.handled);
+        for (int depth = 0; item != 0 && depth < max_chain; ++depth, item = load(item, layout_.handled.previous)) {
+            if (const Raised raised = from_instance(load(item, layout_.handled.value)); raised.type != 0) return raised;
         }
         return {};
     }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <iterator>
 #include <optional>
+#include <string>
 #include <type_traits>
 
 namespace rollcall::python {
@@ -10,7 +12,11 @@ namespace rollcall::python {
 using Address = std::uintptr_t;
 using Offset = std::uint16_t;
 
+// How a code object's table of lines is encoded.
+enum class LineTable : std::uint8_t { locations, ranges, increments };
+
 // Byte offsets on x86-64. The comments give CPython's names. A field marked optional is 0 where CPython has none.
+// tests/python/offsets.c prints a version's from its headers.
 struct Layout {
     std::uint32_t version = 0;
 
@@ -18,7 +24,10 @@ struct Layout {
     Offset object_header = 0;
     Offset tuple_items = 0;  // ob_item
     Offset gc_running = 0;   // PyInterpreterState.gc.collecting
+    Offset finalizing = 0;   // _PyRuntimeState._finalizing, where there is no table of offsets
     bool tagged_ints = false;
+    bool exception_notes = true;  // without `notes`, an exception's later fields lie a word before `body`'s offsets
+    LineTable lines = LineTable::locations;
 
     struct Thread {
         Offset interpreter = 0;       // interp
@@ -30,11 +39,19 @@ struct Layout {
         Offset raised_traceback = 0;  // curexc_traceback, optional
     } thread;
 
+    // _PyErr_StackItem
+    struct Handled {
+        Offset value = 0;     // exc_value
+        Offset previous = 8;  // previous_item
+    } handled;
+
+    // Before 3.11 a frame is an object, and each has a call of the evaluator to itself.
     struct InterpreterFrame {
         Offset code = 0;  // f_executable or f_code
         Offset previous = 0;
-        Offset instruction = 0;  // instr_ptr or prev_instr
-        Offset owner = 0;
+        Offset instruction = 0;  // instr_ptr, prev_instr or f_lasti
+        Offset lasti_bytes = 0;  // what f_lasti counts in, optional
+        Offset owner = 0;        // optional
         Offset copy_index = 0;  // tlbc_index, optional
         Offset is_entry = 0;    // optional; later versions put a frame without code under an evaluation's first
     } frame;
@@ -42,11 +59,11 @@ struct Layout {
     struct Code {
         Offset file = 0;             // co_filename
         Offset name = 0;             // co_name
-        Offset line_table = 0;       // co_linetable
+        Offset line_table = 0;       // co_linetable or co_lnotab
         Offset first_line = 0;       // co_firstlineno
-        Offset serial = 0;           // co_version; 3.11 has none, and ob_size stands in
-        Offset first_traceable = 0;  // _co_firsttraceable
-        Offset bytecode = 0;         // co_code_adaptive
+        Offset serial = 0;           // co_version; before 3.12, ob_size or co_code stands in
+        Offset first_traceable = 0;  // _co_firsttraceable, optional
+        Offset bytecode = 0;         // co_code_adaptive; before 3.11, the size of the object
         Offset copies = 0;           // co_tlbc, optional
     } code;
 
@@ -55,6 +72,14 @@ struct Layout {
         Offset other_data = 0;  // sizeof(PyCompactUnicodeObject)
         std::uint8_t kind_bit = 0;
     } str;
+
+    // Indices of words in `_Py_DebugOffsets`, from 3.13. A section starts with the size of its structure.
+    struct Table {
+        std::uint8_t interpreter_gc = 0, thread = 0, thread_id = 0, frame = 0, code = 0, object = 0, type = 0,
+                     tuple = 0, str = 0, gc = 0;
+    } table;
+
+    [[nodiscard]] constexpr bool frames_are_objects() const { return frame.lasti_bytes != 0; }
 };
 
 // The log carries a copy, for readers in other processes.
@@ -91,10 +116,41 @@ constexpr std::uint32_t series_of(std::uint32_t version) { return version >> 16;
 
 namespace detail {
 
+inline constexpr Layout python_3_9{
+    .object_header = 16,
+    .tuple_items = 24,
+    .gc_running = 816,
+    .finalizing = 16,
+    .tagged_ints = false,
+    .exception_notes = false,
+    .lines = LineTable::increments,
+    .thread = {.interpreter = 16, .frame = 24, .handled = 144, .raised = 96, .raised_type = 88, .raised_traceback = 104},
+    .handled = {.value = 8, .previous = 24},
+    .frame = {.code = 32, .previous = 24, .instruction = 104, .lasti_bytes = 1},
+    .code = {.file = 104, .name = 112, .line_table = 120, .first_line = 40, .serial = 48, .bytecode = 176},
+    .str = {.ascii_data = 48, .other_data = 72, .kind_bit = 2},
+};
+
+inline constexpr Layout python_3_10{
+    .object_header = 16,
+    .tuple_items = 24,
+    .gc_running = 816,
+    .finalizing = 16,
+    .tagged_ints = false,
+    .exception_notes = false,
+    .lines = LineTable::ranges,
+    .thread = python_3_9.thread,
+    .handled = python_3_9.handled,
+    .frame = {.code = 32, .previous = 24, .instruction = 96, .lasti_bytes = 2},
+    .code = python_3_9.code,
+    .str = python_3_9.str,
+};
+
 inline constexpr Layout python_3_11{
     .object_header = 16,
     .tuple_items = 24,
     .gc_running = 848,
+    .finalizing = 24,
     .tagged_ints = false,
     .thread = {.interpreter = 16,
                .c_frame = 56,
@@ -118,6 +174,7 @@ inline constexpr Layout python_3_12{
     .object_header = 16,
     .tuple_items = 24,
     .gc_running = 312,
+    .finalizing = 24,
     .tagged_ints = true,
     .thread = {.interpreter = 16, .c_frame = 56, .frame = 0, .handled = 104, .raised = 96},
     .frame = {.code = 0, .previous = 8, .instruction = 56, .owner = 70},
@@ -146,6 +203,7 @@ inline constexpr Layout python_3_13{
              .first_traceable = 184,
              .bytecode = 200},
     .str = {.ascii_data = 40, .other_data = 56, .kind_bit = 2},
+    .table = {10, 19, 24, 28, 34, 44, 46, 50, 67, 71},
 };
 
 inline constexpr Layout python_3_13t{
@@ -163,6 +221,7 @@ inline constexpr Layout python_3_13t{
              .first_traceable = 200,
              .bytecode = 216},
     .str = {.ascii_data = 56, .other_data = 72, .kind_bit = 2},
+    .table = python_3_13.table,
 };
 
 inline constexpr Layout python_3_14{
@@ -180,6 +239,7 @@ inline constexpr Layout python_3_14{
              .first_traceable = 192,
              .bytecode = 208},
     .str = python_3_13.str,
+    .table = {11, 22, 27, 31, 39, 50, 52, 56, 77, 81},
 };
 
 inline constexpr Layout python_3_14t{
@@ -198,9 +258,54 @@ inline constexpr Layout python_3_14t{
              .bytecode = 232,
              .copies = 224},
     .str = {.ascii_data = 56, .other_data = 72, .kind_bit = 8},
+    .table = python_3_14.table,
+};
+
+inline constexpr Layout python_3_15{
+    .object_header = 16,
+    .tuple_items = 32,
+    .gc_running = 7512,
+    .tagged_ints = true,
+    .thread = {.interpreter = 16, .frame = 72, .handled = 144, .raised = 136},
+    .frame = python_3_14.frame,
+    .code = python_3_14.code,
+    .str = python_3_14.str,
+    .table = {11, 22, 30, 39, 47, 58, 60, 68, 89, 94},
+};
+
+inline constexpr Layout python_3_15t{
+    .object_header = 32,
+    .tuple_items = 48,
+    .gc_running = 7512,
+    .tagged_ints = true,
+    .thread = python_3_15.thread,
+    .frame = python_3_14t.frame,
+    .code = python_3_14t.code,
+    .str = python_3_14t.str,
+    .table = python_3_15.table,
+};
+
+struct Build {
+    std::uint32_t series;
+    bool free_threaded;
+    Layout layout;
+};
+
+// Oldest first.
+inline constexpr Build builds[] = {
+    {0x0309, false, python_3_9},  {0x030A, false, python_3_10}, {0x030B, false, python_3_11},
+    {0x030C, false, python_3_12}, {0x030D, false, python_3_13}, {0x030D, true, python_3_13t},
+    {0x030E, false, python_3_14}, {0x030E, true, python_3_14t}, {0x030F, false, python_3_15},
+    {0x030F, true, python_3_15t},
 };
 
 }  // namespace detail
+
+// "3.9 to 3.15"
+inline std::string known_versions() {
+    const auto name = [](const detail::Build& build) { return "3." + std::to_string(build.series & 0xFF); };
+    return name(*std::begin(detail::builds)) + " to " + name(*std::rbegin(detail::builds));
+}
 
 // `version` is the value of `Py_Version`. Nothing for an unknown version.
 inline std::optional<Layout> layout_for(std::uint32_t version, bool free_threaded) {
@@ -208,17 +313,7 @@ inline std::optional<Layout> layout_for(std::uint32_t version, bool free_threade
     constexpr std::uint32_t release_candidate = 0xC0;
     if ((version & 0xFF) < release_candidate) return {};
 
-    struct Build {
-        std::uint32_t series;
-        bool free_threaded;
-        Layout layout;
-    };
-    static constexpr Build builds[] = {
-        {0x030B, false, detail::python_3_11}, {0x030C, false, detail::python_3_12},
-        {0x030D, false, detail::python_3_13}, {0x030D, true, detail::python_3_13t},
-        {0x030E, false, detail::python_3_14}, {0x030E, true, detail::python_3_14t},
-    };
-    for (const Build& build : builds) {
+    for (const detail::Build& build : detail::builds) {
         if (build.series != series_of(version) || build.free_threaded != free_threaded) continue;
         Layout layout = build.layout;
         layout.version = version;

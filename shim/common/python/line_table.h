@@ -1,4 +1,4 @@
-// Decodes a code object's location table (`co_linetable`, CPython 3.11 and later).
+// Decodes a code object's table of lines, in the forms of CPython 3.9, of 3.10, and of 3.11 and later.
 #pragma once
 
 #include <algorithm>
@@ -7,6 +7,8 @@
 #include <limits>
 #include <optional>
 #include <span>
+
+#include "common/python/layout.h"
 
 namespace rollcall::python {
 
@@ -18,6 +20,9 @@ struct Columns {
     std::uint16_t first = 0;
     std::uint16_t end = 0;
 };
+
+// Before 3.11. They lie beyond the end of any line.
+inline constexpr Columns no_columns_kept{UINT16_MAX, 0};
 
 struct Position {
     int line = 0;  // 0 if the compiler gave the instruction none
@@ -81,12 +86,38 @@ inline Columns columns(int form, EntryReader& entry) {
     return {static_cast<std::uint16_t>(first), static_cast<std::uint16_t>(end)};
 }
 
+inline std::optional<Position> whole_line(std::int64_t line) {
+    if (line < 0 || line > std::numeric_limits<int>::max()) return {};
+    return Position{static_cast<int>(line), no_columns_kept};
+}
+
+// 3.9: pairs of bytes, each a step through the bytecode and then a step to the line that starts there.
+inline std::optional<Position> in_increments(std::span<const std::uint8_t> table, std::int64_t line, std::int64_t byte) {
+    for (std::size_t i = 0; i + 1 < table.size() && (byte -= table[i]) >= 0; i += 2) {
+        line += static_cast<std::int8_t>(table[i + 1]);
+    }
+    return whole_line(line);
+}
+
+// 3.10: pairs of bytes, each the length of a range of bytecode and the step to that range's line.
+inline std::optional<Position> in_ranges(std::span<const std::uint8_t> table, std::int64_t line, std::int64_t byte) {
+    constexpr std::int8_t no_line = -128;
+    for (std::size_t i = 0; i + 1 < table.size(); i += 2) {
+        const auto step = static_cast<std::int8_t>(table[i + 1]);
+        if (step != no_line) line += step;
+        if ((byte -= table[i]) < 0) return step == no_line ? Position{} : whole_line(line);
+    }
+    return {};
+}
+
 }  // namespace detail
 
 // Of the instruction `unit` code units into the bytecode; nothing if the table does not reach it. The table may be
 // garbage.
-inline std::optional<Position> position_at(std::span<const std::uint8_t> table, int first_line, std::int64_t unit) {
+inline std::optional<Position> position_at(LineTable kind, std::span<const std::uint8_t> table, int first_line, std::int64_t unit) {
     if (unit < 0) return Position{first_line, {}};
+    if (kind == LineTable::increments) return detail::in_increments(table, first_line, unit * code_unit_bytes);
+    if (kind == LineTable::ranges) return detail::in_ranges(table, first_line, unit * code_unit_bytes);
     std::int64_t line = first_line;
     for (std::size_t i = 0; i < table.size(); ++i) {
         // Only an entry's first byte has the top bit set.

@@ -43,12 +43,12 @@ std::string describe_arguments(const Objects<Memory>& objects, Address tuple) {
 template <class Memory>
 std::optional<std::string> describe_os_error(const Objects<Memory>& objects, Address error) {
     if (!objects.is(error, "OSError")) return {};
-    const auto number = objects.integer(objects.field(error, body::os_error_number));
-    const auto reason = objects.str(objects.field(error, body::os_error_text), max_message_bytes);
+    const auto number = objects.integer(objects.late_field(error, body::os_error_number));
+    const auto reason = objects.str(objects.late_field(error, body::os_error_text), max_message_bytes);
     if (!number || !reason) return {};
 
     std::string text = "[Errno " + std::to_string(*number) + "] " + *reason;
-    if (const auto file = objects.str(objects.field(error, body::os_error_file), max_message_bytes)) {
+    if (const auto file = objects.str(objects.late_field(error, body::os_error_file), max_message_bytes)) {
         text += ": '" + *file + "'";
     }
     return text;

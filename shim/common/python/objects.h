@@ -44,6 +44,11 @@ class Objects {
         return load<T>(object, layout_.object_header + offset);
     }
 
+    // For the fields of an exception that come after `args`.
+    [[nodiscard]] Address late_field(Address exception, int offset) const {
+        return field(exception, layout_.exception_notes ? offset : offset - int{sizeof(Address)});
+    }
+
     [[nodiscard]] Address type_of(Address object) const { return field(object, body::type); }
 
     [[nodiscard]] bool has_flag(Address type, TypeFlag flag) const {
