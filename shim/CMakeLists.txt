@@ -18,7 +18,7 @@ rollcall_layer(recorder USES common SOURCES
   archive.cpp biased_lock.cpp call_frame.cpp channels.cpp incidents.cpp path_table.cpp recorder.cpp scopes.cpp
   threads.cpp)
 rollcall_layer(paths USES loader recorder LINKS Threads::Threads SOURCES
-  code_map.cpp frame_rule.cpp origin.cpp path_cache.cpp path_finder.cpp python_frames.cpp stack_walk.cpp)
+  code_map.cpp frame_rule.cpp origin.cpp path_cache.cpp path_finder.cpp python_frames.cpp stack_walk.cpp unseen.cpp)
 rollcall_layer(watchdog USES loader SOURCES job.cpp message.cpp node_folder.cpp orterun.cpp spawn.cpp)
 rollcall_layer(process OBJECT USES paths watchdog SOURCES jumps.cpp process.cpp python_events.cpp threads.cpp)
 rollcall_layer(mpi OBJECT USES process SOURCES

@@ -8,6 +8,9 @@
 #include <array>
 #include <memory>
 
+#include "common/small_file.h"
+#include "common/static_libraries.h"
+
 namespace rollcall::doctor {
 namespace {
 
@@ -23,22 +26,39 @@ void read_symbols(Dwfl_Module* module, Binary& binary) {
         binary.makes_calls |= section == SHN_UNDEF && std::ranges::any_of(prefixes, [&](const char* prefix) {
                                   return name.starts_with(prefix);
                               });
-        binary.holds_mpi |= section != SHN_UNDEF && name == "PMPI_Init";
-        binary.holds_open_mpi |= section != SHN_UNDEF && name == "ompi_mpi_comm_world";
+        if (section != SHN_UNDEF && name == "PMPI_Comm_rank") binary.holds.insert(format::Unseen::mpi);
     }
-    // An executable holds a copy of Open MPI's variables even where the library is shared.
-    binary.holds_open_mpi &= binary.holds_mpi;
 }
 
-// By HDF5's own texts, which outlast `strip`.
-void find_hdf5(std::string_view bytes, Binary& binary) {
+bool has_dynamic_symbol(const std::string& file, std::string_view name, bool defined) {
+    const Descriptor opened(open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    elf_version(EV_CURRENT);
+    const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_begin(opened.get(), ELF_C_READ_MMAP, nullptr), elf_end);
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNSYM) continue;
+        Elf_Data* symbols = elf_getdata(section, nullptr);
+        GElf_Sym symbol;
+        for (int index = 1; gelf_getsym(symbols, index, &symbol) != nullptr; ++index) {
+            const char* found = elf_strptr(elf.get(), header.sh_link, symbol.st_name);
+            if (found != nullptr && name == found) return (symbol.st_shndx != SHN_UNDEF) == defined;
+        }
+    }
+    return false;
+}
+
+void find_libraries(std::string_view bytes, Binary& binary) {
+    const auto has = [bytes](std::string_view text) { return bytes.find(text) != std::string_view::npos; };
+    for (const StaticLibrary& library : static_libraries) {
+        if (std::ranges::all_of(library.texts, has)) binary.holds.insert(library.which);
+    }
+    if (!binary.holds.contains(format::Unseen::hdf5)) return;
     constexpr std::string_view mark = "HDF5 library version: ";
-    if (bytes.find("HDF5_DISABLE_VERSION_CHECK") == std::string_view::npos) return;
     for (std::size_t at = 0; (at = bytes.find(mark, at)) != std::string_view::npos && binary.hdf5_version.empty();) {
         at += mark.size();
         binary.hdf5_version = bytes.substr(at, bytes.find_first_not_of("0123456789.", at) - at);
     }
-    binary.holds_parallel_hdf5 = bytes.find("H5Pset_fapl_mpio") != std::string_view::npos;
+    binary.holds_parallel_hdf5 = has("H5Pset_fapl_mpio");
 }
 
 }  // namespace
@@ -57,7 +77,10 @@ Binary::Binary(std::string file) : path(std::move(file)) {
     read_symbols(module, *this);
     has_lines = dwfl_module_getdwarf(module, &bias) != nullptr;
     std::size_t size = 0;
-    if (const char* bytes = elf_rawfile(elf, &size)) find_hdf5({bytes, size}, *this);
+    if (const char* bytes = elf_rawfile(elf, &size)) find_libraries({bytes, size}, *this);
 }
+
+bool exports(const std::string& file, std::string_view symbol) { return has_dynamic_symbol(file, symbol, true); }
+bool imports(const std::string& file, std::string_view symbol) { return has_dynamic_symbol(file, symbol, false); }
 
 }  // namespace rollcall::doctor

@@ -17,16 +17,16 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_launcher(const fs::path& file) {
-    const std::set<std::string> names{"mpirun", "mpiexec", "orterun", "prterun", "srun",
-                                      "aprun",  "jsrun",   "ibrun",   "lrun",    "mpirun_rsh"};
+    const std::set<std::string> names{"mpirun", "mpiexec", "orterun", "prterun",    "srun", "aprun",
+                                      "jsrun",  "ibrun",   "lrun",    "mpirun_rsh", "flux"};
     const std::string name = file.filename();
     return names.contains(name.substr(0, name.find('.')));
 }
 
 // It runs a command that is given later on its line.
 bool is_wrapper(const fs::path& file) {
-    const std::set<std::string> names{"env",    "time",   "timeout", "nice",     "nohup", "taskset", "numactl",
-                                      "stdbuf", "setsid", "chrt",    "valgrind", "perf",  "strace",  "rollcall"};
+    const std::set<std::string> names{"env",    "time", "timeout",  "nice", "nohup",  "taskset",  "numactl", "stdbuf",
+                                      "setsid", "chrt", "valgrind", "perf", "strace", "rollcall", "unshare"};
     return names.contains(file.filename());
 }
 
@@ -61,11 +61,12 @@ bool take_setting(const std::string& word, Settings& settings) {
 bool looks_like_job(const Invocation& candidate) {
     const std::optional<Invocation> interpreter = interpreter_of(candidate);
     const Binary binary(candidate.file);
-    return is_python(interpreter ? interpreter->file : candidate.file) || binary.makes_calls || binary.holds_mpi;
+    return is_python(interpreter ? interpreter->file : candidate.file) || binary.makes_calls || !binary.holds.empty() ||
+           is_container_runtime(candidate.file);
 }
 
-// Reads up to the next colon.
-void read_part(std::span<const std::string> words, CommandLine& line, Settings& settings) {
+// Reads up to the next colon. False if no program is named there.
+bool read_part(std::span<const std::string> words, CommandLine& line, Settings& settings) {
     std::optional<Invocation> doubtful;
     for (std::size_t at = 0; at < words.size(); ++at) {
         const std::string& word = words[at];
@@ -90,16 +91,17 @@ void read_part(std::span<const std::string> words, CommandLine& line, Settings& 
         if (!line.launcher && is_launcher(*file)) {
             line.launcher = found;
         } else if (is_wrapper(*file)) {
-            continue;
+            const auto is_pid = [](const std::string& option) { return option == "-p" || option.starts_with("--pid"); };
+            line.own_pids |= file->filename() == "unshare" && std::ranges::any_of(found.arguments, is_pid);
         } else if (!follows_option || word.find('/') != std::string::npos || looks_like_job(found)) {
-            return line.programs.push_back(found);
+            line.programs.push_back(found);
+            return true;
         } else {
             doubtful = found;
         }
     }
-    if (!doubtful)
-        throw std::runtime_error("cannot find a program to run in this command; is it on PATH, and executable?");
-    line.programs.push_back(*doubtful);
+    if (doubtful) line.programs.push_back(*doubtful);
+    return doubtful.has_value();
 }
 
 }  // namespace
@@ -109,11 +111,21 @@ CommandLine read_command_line(const Words& words) {
     Settings settings;
     for (auto start = words.begin(); start != words.end();) {
         const auto end = std::find(start, words.end(), ":");
-        read_part({start, end}, line, settings);
+        const bool has_program = read_part({start, end}, line, settings);
+        // A component of a heterogeneous step that names none runs the next one's.
+        const bool borrows = end != words.end() && line.launcher && line.launcher->file.filename() == "srun";
+        if (!has_program && !borrows)
+            throw std::runtime_error("cannot find a program to run in this command; is it on PATH, and executable?");
         if (!line.launcher || end == words.end()) break;
         start = end + 1;
     }
     return line;
+}
+
+bool is_container_runtime(const fs::path& file) {
+    const std::set<std::string> names{"apptainer", "singularity", "podman", "podman-hpc",
+                                      "docker",    "shifter",     "ch-run", "enroot"};
+    return names.contains(file.filename());
 }
 
 bool is_python(const fs::path& file) {

@@ -5,6 +5,9 @@
 
 #include <algorithm>
 
+#include "common/abi_family.h"
+#include "common/python/layout.h"
+#include "common/static_libraries.h"
 #include "doctor/binary.h"
 #include "doctor/probes.h"
 #include "launch/installation.h"
@@ -17,8 +20,9 @@ namespace {
 using Grade = Verdict::Grade;
 using Version = std::pair<int, int>;
 
-constexpr Version oldest_python{3, 11};
-constexpr Version newest_python{3, 14};
+using format::Unseen;
+
+constexpr Version first_python_with_columns{3, 11};
 constexpr Version first_hdf5_for_connector{1, 14};
 
 Version version_in(const std::string& text) {
@@ -35,6 +39,29 @@ std::string listed(const Words& words) {
     return text;
 }
 
+const StaticLibrary& marks_of(Unseen library) {
+    return *std::ranges::find(static_libraries, library, &StaticLibrary::which);
+}
+
+// Whether the file is that library itself, or else has it linked in. An executable's own calls never reach a wrapper.
+bool is_shared(const Binary& module, Unseen library, const std::vector<Binary>& modules) {
+    const bool is_program = &module == modules.data() && module.dynamic;
+    return !is_program && exports(module.path, marks_of(library).landmark);
+}
+
+// From the file, since a probe may be unable to load what it needs.
+AbiFamily abi_of(const std::string& library) {
+    const auto has = [&](const char* name) { return exports(library, name); };
+    return abi_family(has, has("PMPI_Abi_get_version") && !has("ompi_mpi_comm_world") ? 1 : -1);
+}
+
+// A Python loads hundreds, some of them huge.
+bool is_worth_reading(const std::string& library, bool python) {
+    if (!python && !model::is_known_library(library)) return true;
+    const auto is_it = [&](const StaticLibrary& marks) { return exports(library, marks.landmark); };
+    return std::ranges::any_of(static_libraries, is_it) || imports(library, marks_of(Unseen::hdf5).rare_import);
+}
+
 class Examiner {
   public:
     explicit Examiner(const CommandLine& line) : launcher_(line.launcher) {
@@ -44,6 +71,7 @@ class Examiner {
                 {"Launcher", launcher_product_.empty() ? "unknown" : launcher_product_, launcher_->file});
         }
         for (const Invocation& program : line.programs) examine(interpreter_of(program).value_or(program), program);
+        if (line.own_pids) judge_own_pids();
     }
 
     Examination result;
@@ -56,6 +84,7 @@ class Examiner {
 
     void examine(const Invocation& program, const Invocation& as_given) {
         const std::string name = as_given.file.filename();
+        if (is_container_runtime(as_given.file)) return judge_container(as_given);
         const Binary executable(program.file);
         const bool python = is_python(program.file);
         const std::string interpreter = program.file.filename();
@@ -79,12 +108,11 @@ class Examiner {
         std::vector<Binary> modules;
         if (!python) modules.push_back(executable);
         for (const std::string& library : loaded.libraries) {
-            if (model::is_mpi_library(library) || model::is_hdf5_library(library) ||
-                (!model::is_known_library(library) && !python))
-                modules.emplace_back(library);
+            if (is_worth_reading(library, python)) modules.emplace_back(library);
         }
         const bool mpi = judge_mpi(modules, program.settings);
         const bool hdf5 = judge_hdf5(modules, mpi);
+        judge_netcdf(modules);
         if (!python && (mpi || hdf5)) judge_lines(modules);
         if (mpi || hdf5 || !loaded.failures.empty()) return;
         say(Grade::problem,
@@ -93,23 +121,25 @@ class Examiner {
                 "later or starts another program that does.");
     }
 
-    void judge_python(const Invocation& python, const Loaded& loaded) {
-        result.facts.push_back({"Python", loaded.python_version, python.file});
+    void judge_python(const Invocation& program, const Loaded& loaded) {
+        result.facts.push_back({"Python", loaded.python_version, program.file});
         if (!loaded.imported.empty()) result.facts.push_back({"Imports", listed(loaded.imported), ""});
         if (!loaded.installed.empty()) result.facts.push_back({"May import", listed(loaded.installed), ""});
-        const Version version = version_in(loaded.python_version);
-        if (version >= oldest_python && version <= newest_python)
-            return say(Grade::ok, "Python's files and lines are reported.");
-        say(Grade::limit, fmt::format("Python's lines cannot be read: that needs {}.{} to {}.{}.", oldest_python.first,
-                                      oldest_python.second, newest_python.first, newest_python.second));
+        if (!loaded.python_is_known)
+            return say(Grade::limit,
+                       "Python's lines cannot be read: that needs a release from " + python::known_versions() + ".");
+        say(Grade::ok, "Python's files and lines are reported.");
+        if (version_in(loaded.python_version) < first_python_with_columns)
+            say(Grade::limit, "Before 3.11 Python keeps no columns, so two calls on one line are not told apart.");
     }
 
     // These two return whether any calls will be recorded.
     bool judge_mpi(const std::vector<Binary>& modules, const Settings& settings) {
         int shared = 0;
+        bool seen = false;
         for (const Binary& module : modules) {
-            if (!module.holds_mpi) continue;
-            if (!model::is_mpi_library(module.path)) {
+            if (!module.holds.contains(Unseen::mpi)) continue;
+            if (!is_shared(module, Unseen::mpi, modules)) {
                 result.facts.push_back({"MPI", "linked statically", module.path});
                 say(Grade::limit,
                     "MPI is linked statically, so its calls are not seen. Relink with the shared library.");
@@ -117,30 +147,33 @@ class Examiner {
             }
             ++shared;
             const std::string product = version_of_mpi(module.path, settings);
+            const AbiFamily abi = abi_of(module.path);
             result.facts.push_back({"MPI",
-                                    !product.empty()        ? product
-                                    : module.holds_open_mpi ? "Open MPI"
-                                                            : "unknown",
+                                    !product.empty()             ? product
+                                    : abi == AbiFamily::open_mpi ? "Open MPI"
+                                                                 : "unknown",
                                     module.path});
-            if (result.facts.back().what == "unknown") {
+            if (abi == AbiFamily::unknown) {
                 say(Grade::limit,
-                    "This MPI did not give a known name. Its calls are recorded only if it has the ABI of Open MPI or "
-                    "MPICH.");
-            } else {
-                say(Grade::ok, "MPI calls are recorded.");
-                judge_launcher(result.facts.back().what, module.path);
+                    "This MPI has the ABI neither of Open MPI, nor of MPICH, nor of the MPI 5 standard, so its calls "
+                    "are not recorded.");
+                continue;
             }
+            seen = true;
+            say(Grade::ok, abi == AbiFamily::standard ? "MPI calls are recorded, through the MPI 5 standard ABI."
+                                                      : "MPI calls are recorded.");
+            if (result.facts.back().what != "unknown") judge_launcher(result.facts.back().what, module.path);
         }
         if (shared > 1)
             say(Grade::problem, "Two MPI libraries are loaded into one process. Build all its parts with one of them.");
-        return shared > 0;
+        return seen;
     }
 
     bool judge_hdf5(const std::vector<Binary>& modules, bool sees_mpi) {
         bool seen = false;
         for (const Binary& module : modules) {
             if (module.hdf5_version.empty()) continue;
-            const bool shared = model::is_hdf5_library(module.path);
+            const bool shared = is_shared(module, Unseen::hdf5, modules);
             result.facts.push_back({"HDF5",
                                     module.hdf5_version + (module.holds_parallel_hdf5 ? ", parallel" : ", serial") +
                                         (shared ? "" : ", linked statically"),
@@ -168,6 +201,40 @@ class Examiner {
         return seen;
     }
 
+    void judge_netcdf(const std::vector<Binary>& modules) {
+        for (const Binary& module : modules) {
+            for (const Unseen library : {Unseen::netcdf, Unseen::pnetcdf}) {
+                if (!module.holds.contains(library)) continue;
+                const std::string name(format::name_of(library));
+                const bool shared = is_shared(module, library, modules);
+                result.facts.push_back({name, shared ? "shared" : "linked statically", module.path});
+                say(shared ? Grade::ok : Grade::limit,
+                    name + (shared
+                                ? " calls are recorded."
+                                : " is linked statically, so its calls are not seen. Relink with the shared library."));
+            }
+        }
+    }
+
+    void judge_container(const Invocation& runtime) {
+        result.facts.push_back({"Container", runtime.file.filename(), runtime.file});
+        say(Grade::limit,
+            "What the image holds cannot be told from outside: run doctor inside it. Calls there are recorded only if "
+            "it "
+            "is given LD_PRELOAD and the ROLLCALL_ variables, and sees rollcall's installation and the folder of runs "
+            "at "
+            "their paths outside.");
+        judge_own_pids();
+    }
+
+    void judge_own_pids() {
+        say(Grade::ok, "Ranks in PID namespaces of their own are told apart and matched.");
+        say(Grade::limit,
+            "In a PID namespace of its own, a rank that is killed takes its watchdog with it, so a crash cannot be "
+            "told from a time limit. Its log is then collected "
+            "only on the host of `rollcall run` or `rollcall report`, and only if /dev/shm is the host's.");
+    }
+
     void judge_lines(const std::vector<Binary>& modules) {
         Words without;
         for (const Binary& module : modules) {
@@ -190,6 +257,8 @@ class Examiner {
                             "an option. `srun --mpi=list` shows what there is.",
                             mpi, is_open_mpi(mpi) ? "pmix" : "pmi2 or pmix, whichever it was built for"));
         }
+        if (launcher_product_ == "Flux" || launcher_product_ == "PALS" || launcher_product_ == "LSF")
+            return judge_site_launcher();
         if (launcher_product_.empty())
             return say(Grade::limit, "The launcher is not a known one, so it was not held against the MPI library.");
         if (is_open_mpi(mpi) != is_open_mpi(launcher_product_)) {
@@ -208,6 +277,23 @@ class Examiner {
             fmt::format("The launcher is from {} and the library from {}. That often works, but the library's own "
                         "mpiexec is safer.",
                         launcher_product_, mpi));
+    }
+
+    void judge_site_launcher() {
+        say(Grade::limit, fmt::format("Under {} a job and its ranks are known by the launcher's variables. rollcall is "
+                                      "tested with those, not with the launcher itself.",
+                                      launcher_product_));
+        const auto has = [&](const char* word) { return std::ranges::count(launcher_->arguments, word) > 0; };
+        if (launcher_product_ == "Flux" && !has("run") && (has("submit") || has("batch"))) {
+            say(Grade::limit,
+                "This command returns before the job has run, so `rollcall run` would have nothing to report. Use "
+                "`flux run`, or the lines below.");
+        }
+        if (launcher_product_ == "LSF") {
+            say(Grade::limit,
+                "Spectrum MPI sets LD_PRELOAD itself. With that MPI, name librollcall.so in OMPI_LD_PRELOAD_PREPEND "
+                "too.");
+        }
     }
 
     std::optional<Invocation> launcher_;

@@ -65,6 +65,7 @@ def load(name: str, imported: bool) -> None:
 
 def main() -> None:
     say("version", ".".join(map(str, sys.version_info[:3])))
+    say("build", f"{sys.hexversion}{'t' if 't' in sys.abiflags else ''}")
     try:
         wanted = imports_of(*entry_point(sys.argv[1:]), set())
     except (OSError, SyntaxError, ValueError) as error:

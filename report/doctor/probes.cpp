@@ -11,6 +11,8 @@
 #include <functional>
 #include <sstream>
 
+#include "common/python/layout.h"
+
 namespace rollcall::doctor {
 namespace {
 
@@ -106,6 +108,10 @@ Loaded loaded_by_python(const Invocation& python) {
     for (std::string key, value; std::getline(lines >> key, value);) {
         value.erase(0, 1);
         if (key == "@version") loaded.python_version = value;
+        if (key == "@build")
+            loaded.python_is_known =
+                rollcall::python::layout_for(std::strtoul(value.c_str(), nullptr, 10), value.ends_with("t"))
+                    .has_value();
         if (key == "@imported") loaded.imported.push_back(value);
         if (key == "@installed") loaded.installed.push_back(value);
         if (key == "@library") loaded.libraries.push_back(value);
@@ -136,6 +142,10 @@ std::string version_of_launcher(const Invocation& launcher) {
     const std::string name = launcher.file.filename();
     // Away from a cluster, srun would search the network for its configuration.
     if (name == "srun") return "Slurm";
+    if (name == "flux") return "Flux";
+    if (name == "jsrun") return "LSF";
+    // Its commands are mpiexec and aprun, in a folder such as /opt/cray/pals.
+    if (weakly_canonical(launcher.file).string().find("/pals/") != std::string::npos) return "PALS";
     // A site's own wrapper might take the option for a job.
     const bool known = name.starts_with("mpi") || name.ends_with("terun");
     return known ? product_in(output_of(launcher.settings, Words{launcher.file, "--version"})) : "";

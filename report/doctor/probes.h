@@ -11,6 +11,7 @@ struct Loaded {
 
     // Python only.
     std::string python_version;
+    bool python_is_known = false;
     Words imported;   // the packages that bind MPI or HDF5
     Words installed;  // others of them, which a package that the script uses may import
 };
@@ -21,6 +22,7 @@ Loaded loaded_by_python(const Invocation& python);
 
 // "Open MPI 5.0.8", "MPICH 4.3.1", "Intel MPI 2021.16"; empty if it cannot be told.
 std::string version_of_mpi(const std::string& library, const Settings& settings);
+// Also "Slurm", "Flux", "PALS" and "LSF".
 std::string version_of_launcher(const Invocation& launcher);
 
 }  // namespace rollcall::doctor

@@ -15,11 +15,14 @@ T entry_at(const std::vector<T>& table, Index index) {
 
 }  // namespace
 
+std::string_view string_at(const Sections& summary, format::StringOffset offset) {
+    const std::string_view strings = summary.text(format::strings);
+    const std::string_view rest = strings.substr(std::min(static_cast<std::size_t>(offset), strings.size()), 4096);
+    return rest.substr(0, rest.find('\0'));
+}
+
 std::vector<model::PathId> read_paths(const format::Header& header, const Sections& summary, model::Paths& paths) {
-    const auto string = [strings = summary.text(format::strings)](format::StringOffset offset) {
-        const std::string_view rest = strings.substr(std::min(static_cast<std::size_t>(offset), strings.size()), 4096);
-        return rest.substr(0, rest.find('\0'));
-    };
+    const auto string = [&](format::StringOffset offset) { return string_at(summary, offset); };
     paths.name_libraries(string(header.libraries));
 
     std::vector<const model::Module*> modules;

@@ -6,6 +6,9 @@
 
 namespace rollcall::load {
 
+// One of the log's strings.
+std::string_view string_at(const Sections& summary, format::StringOffset offset);
+
 // By the process's own index.
 std::vector<model::PathId> read_paths(const format::Header& header, const Sections& summary, model::Paths& paths);
 

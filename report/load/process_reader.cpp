@@ -285,6 +285,7 @@ void read_header(const Header& header, const RowReader& read, Process& process) 
     process.host = header.host.view();
     process.program = header.program.view();
     process.pid = header.pid;
+    process.pid_namespace = header.pid_namespace;
     process.launcher_rank = header.launcher_rank;
     process.launcher_size = header.launcher_size;
     process.mpi_rank = header.rank;
@@ -325,6 +326,10 @@ void read_tables(const Header& header, const Sections& summary, const RowReader&
     // Receives that the table had no room for were counted early.
     for (model::ScopeView& scope : scopes) scope.uncounted = scope.uncounted || header.unlisted_requests > 0;
     process.set_scopes(std::move(scopes));
+    for (std::size_t library = 0; library < format::unseen_names.size(); ++library) {
+        if (header.unseen[library] != format::StringOffset::none)
+            process.unseen.emplace_back(format::Unseen(library), string_at(summary, header.unseen[library]));
+    }
     process.retired = read.all(summary.rows<format::Retired>(format::retired));
     process.member_runs = read.all(summary.rows<format::MemberRun>(format::member_runs));
     process.channels = read.all(summary.rows_in_use<format::Channel>(

@@ -37,7 +37,7 @@ struct RollCall {
 
 // A watchdog that has not finished.
 struct Node {
-    std::string name;  // "job.host.pid", which its files are named after
+    std::string name;  // "job.host.namespace.pid", which its files are named after
     std::string host;
     fs::path local_folder;
 

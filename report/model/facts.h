@@ -5,6 +5,7 @@
 #include <set>
 #include <variant>
 
+#include "format/unseen.h"
 #include "model/entry.h"
 #include "model/rank_set.h"
 #include "model/tables.h"
@@ -241,6 +242,11 @@ struct SilentRanks {
     RankSet ranks;
     std::vector<std::string> hosts;
 };
+struct UnseenLibrary {
+    RankSet ranks;
+    format::Unseen library = format::Unseen::mpi_abi;
+    std::string file;  // that holds it
+};
 struct Untracked {
     enum class Table : std::uint8_t { scopes, requests, threads, channels, forms, paths };
 
@@ -275,11 +281,11 @@ struct LibraryRequest {
     std::string library;
 };
 
-using Any =
-    std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
-                 CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
-                 WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose,
-                 FailedCall, Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize, Leftover,
-                 UseAfterFork, Leak, SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
+using Any = std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
+                         CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
+                         WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose,
+                         FailedCall, Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize,
+                         Leftover, UseAfterFork, Leak, SilentRanks, UnseenLibrary, Untracked, DamagedHistories, Bypass,
+                         Aftermath, LibraryRequest>;
 
 }  // namespace rollcall::model::facts

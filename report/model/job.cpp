@@ -60,7 +60,8 @@ void Job::assign_ranks() {
     RankSet lone;
     bool any_larger = false;
     for (const Process& process : processes) {
-        if (process.mpi_size == 1 && process.launcher_size > 1 && process.launcher_rank >= 0)
+        // PALS does not say how many it has started.
+        if (process.mpi_size == 1 && process.launcher_size != 1 && process.launcher_rank >= 0)
             lone.add(process.launcher_rank);
         any_larger = any_larger || process.mpi_size > 1;
     }

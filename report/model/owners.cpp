@@ -29,20 +29,9 @@ bool is_library_header(std::string_view file) {
 
 }  // namespace
 
-bool is_mpi_library(std::string_view module) {
-    return is_named(module, {"libmpi.so", "libmpich.so", "libmca_", "libopen-pal.", "libpmpi.so", "libmpi_abi.so",
-                             "libmpi_gnu", "libmpi_intel", "libmpi_cray.so"});
-}
-
-bool is_hdf5_library(std::string_view module) {
-    return is_named(module, {"libhdf5.so", "libhdf5-", "libhdf5_openmpi.so", "libhdf5_mpich.so", "libhdf5_serial.so",
-                             "libhdf5_debug.so"});
-}
-
 bool is_scaffolding(std::string_view module) {
-    return is_mpi_library(module) ||
-           is_named(module, {"libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpifort", "libmpichfort", "libmpicxx",
-                             "libmpichcxx", "libhdf5", "libnetcdff", "libpnetcdf", "librollcall"}) ||
+    return is_named(module, {"libmpi.so", "libmpi_", "libmpich", "libmpifort", "libmpicxx", "libmca_", "libopen-pal.",
+                             "libpmpi.so", "libhdf5", "libnetcdff", "libpnetcdf", "librollcall"}) ||
            is_named(module, {"libc.so", "libc-2", "libpthread", "libgfortran", "libstdc++", "libgcc_s", "libgomp",
                              "libomp.", "libiomp5", "libasan.", "ld-", "libffi", "libpython3", "python3"}) ||
            has_part(module, {"/lib-dynload/", "-packages/mpi4py/", "-packages/h5py/", "-packages/netCDF4/"});

@@ -15,8 +15,6 @@ bool is_scaffolding(std::string_view module);
 bool is_scaffolding(const Site& frame);
 
 // By the name of its file.
-bool is_mpi_library(std::string_view module);
-bool is_hdf5_library(std::string_view module);
 bool is_known_library(std::string_view module);
 
 }  // namespace rollcall::model

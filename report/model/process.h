@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "format/unseen.h"
 #include "model/call_kinds.h"
 #include "model/entry.h"
 #include "model/rank_set.h"
@@ -62,6 +63,7 @@ struct Process {
     std::string host;
     std::string program;
     std::int32_t pid = 0;
+    std::uint64_t pid_namespace = 0;
 
     // What the launcher and MPI each take it for. A rank is -1, and a size 0, where they do not say.
     Rank launcher_rank = -1;
@@ -94,6 +96,8 @@ struct Process {
     bool retired_lost = false;          // the table of retired scopes was full
     bool archive_left = false;          // the snapshot left the archive out
     bool scopes_torn = false;           // a scope was copied in mid-change, and is left out
+    // Libraries whose calls could not be recorded, each with the file that holds it.
+    std::vector<std::pair<format::Unseen, std::string>> unseen;
 
     Stage stage = Stage::no_mpi;
     std::int32_t exit_status = 0;
@@ -143,6 +147,9 @@ struct Process {
     [[nodiscard]] bool in_finalize() const {
         return !activities.empty() && activities.front().innermost().call == Call::Finalize;
     }
+    // Its host, or its container there. Process ids and the order of deaths can be compared only within one.
+    using Machine = std::pair<std::string_view, std::uint64_t>;
+    [[nodiscard]] Machine machine() const { return {host, pid_namespace}; }
     [[nodiscard]] bool dead() const { return observed.dead; }
     [[nodiscard]] bool stopped() const { return observed.stopped; }
     // It will make no more MPI calls, and not because it was killed.

@@ -56,6 +56,7 @@ constexpr bool is_at_least(Severity severity, Severity least) {
     X(slow_reads, "slow-reads") \
     X(ended_from_outside, "ended-from-outside") \
     X(silent_ranks, "silent-ranks") \
+    X(unseen_library, "unseen-library") \
     X(nothing_recorded, "nothing-recorded") \
     X(incomplete_log, "incomplete-log")
 // clang-format on

@@ -20,7 +20,7 @@ const ScopeView* opening_of(const Process& process, std::string_view file) {
 // other process whose log shows that it opened the file for writing.
 const Process* find_holder(const Job& job, const Process& refused, const Incident& incident, std::string_view file) {
     const auto holds = [&](const Process& other) {
-        if (incident.value != 0) return other.pid == incident.value && other.host == refused.host;
+        if (incident.value != 0) return other.pid == incident.value && other.machine() == refused.machine();
         const ScopeView* opening = &other != &refused ? opening_of(other, file) : nullptr;
         return opening != nullptr && opening->writable;
     };

@@ -63,13 +63,13 @@ bool is_gone_early(const Process& process) {
     return process.uses_mpi() || crashed(process) || (!ended_by_itself(process) && process.observed.signal != 0);
 }
 
-// The deaths of ranks are ordered on each host, and not between hosts.
+// The deaths of ranks are ordered on each host, and not between hosts. A container counts as a host.
 class Deaths {
   public:
     explicit Deaths(const Job& job) {
         for (const Process& process : job.processes) {
             if (!process.is_rank || !process.dead()) continue;
-            std::uint32_t& first = first_.try_emplace(process.host, UINT32_MAX).first->second;
+            std::uint32_t& first = first_.try_emplace(process.machine(), UINT32_MAX).first->second;
             first = std::min(first, process.observed.death_order);
         }
         constexpr std::size_t most_fallen = 8;
@@ -80,20 +80,21 @@ class Deaths {
     }
 
     [[nodiscard]] bool came_first(const Process& process) const {
-        return process.dead() && first_.at(process.host) == process.observed.death_order;
+        return process.dead() && first_.at(process.machine()) == process.observed.death_order;
     }
     [[nodiscard]] bool span_hosts() const { return first_.size() > 1; }
 
     Processes fallen;  // struck down, each the first on its host
 
   private:
-    std::map<std::string_view, std::uint32_t> first_;
+    std::map<Process::Machine, std::uint32_t> first_;
 };
 
 // Across a network, the error on which MPI gives up may be only the broken connection to a rank that had died.
 bool lost_its_peer(const Evidence& evidence, const Deaths& deaths, const Process& process) {
     const auto waited_for = [&](const Process* peer) {
-        if (peer->host == process.host && peer->observed.death_order >= process.observed.death_order) return false;
+        if (peer->machine() == process.machine() && peer->observed.death_order >= process.observed.death_order)
+            return false;
         return std::ranges::any_of(evidence.waits.of(process.rank), [&](const Wait& wait) {
             return std::ranges::any_of(wait.needs, [&](const Need& need) {
                 return need.strength != Need::Strength::met && need.from->set.contains(peer->rank);
@@ -179,7 +180,7 @@ const Process* killed_while_awaited(const Evidence& evidence, const Deaths& deat
 
 // Ranks were killed on several hosts, and none was spared.
 bool ended_everywhere(const Job& job, const Processes& killed) {
-    const auto elsewhere = [&](const Process* process) { return process->host != killed.front()->host; };
+    const auto elsewhere = [&](const Process* process) { return process->machine() != killed.front()->machine(); };
     const auto lives = [](const Process& process) { return process.is_rank && !process.dead() && !process.exited; };
     return std::ranges::any_of(killed, elsewhere) && std::ranges::none_of(job.processes, lives);
 }

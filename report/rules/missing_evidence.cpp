@@ -1,5 +1,6 @@
 // What the logs do not show is said, so that it never reads as clean.
 #include <algorithm>
+#include <map>
 
 #include "rules/rules.h"
 
@@ -12,6 +13,17 @@ RankSet ranks_with(const Job& job, bool Process::* flag) {
         if (process.*flag) ranks.add(process.rank);
     }
     return ranks;
+}
+
+void add_unseen_libraries(const Job& job, Findings& findings) {
+    std::map<std::pair<format::Unseen, std::string_view>, RankSet> users;
+    for (const Process& process : job.processes) {
+        for (const auto& [library, file] : process.unseen) users[{library, base_name(file)}].add(process.rank);
+    }
+    for (const auto& [what, ranks] : users) {
+        findings.push_back({Kind::unseen_library, Severity::warning,
+                            facts::UnseenLibrary{ranks, what.first, std::string(what.second)}});
+    }
 }
 
 }  // namespace
@@ -30,6 +42,7 @@ Findings missing_evidence(const Evidence& evidence, const Symptoms&) {
         finding.facts = facts::SilentRanks{silent, job.silent_hosts};
         if (!silent.empty()) finding.groups = {row::silent(silent)};
     }
+    add_unseen_libraries(job, findings);
     using Table = facts::Untracked::Table;
     for (const auto& [table, was_full] :
          {std::pair(Table::scopes, &Process::untracked), std::pair(Table::requests, &Process::requests_left),

@@ -44,7 +44,7 @@ bool is_suspended(const std::filesystem::path& local_folder) {
     bool any_stopped = false;
     for (const auto& [name, process] : host.processes) {
         if (process.header() == nullptr || process.has_died()) continue;
-        if (status_of(process.header()->pid).state != 'T') return false;
+        if (!process.is_stopped()) return false;
         any_stopped = true;
     }
     return any_stopped;
@@ -61,7 +61,9 @@ bool attend(pid_t watchdog, const std::filesystem::path& local_folder, const Wak
         wake_up.put_off();
         constexpr timespec period{.tv_sec = 1, .tv_nsec = 0};
         if (sigtimedwait(&child_ended, nullptr, &period) == SIGCHLD) continue;
-        if (status_of(watchdog).state == 'T' && !is_suspended(local_folder)) kill(watchdog, SIGCONT);
+        // Without a /proc to ask, it is continued in case.
+        if (!is_within_reach(0) || (status_of(watchdog).state == 'T' && !is_suspended(local_folder)))
+            kill(watchdog, SIGCONT);
     }
     return WIFSIGNALED(status);
 }

@@ -14,6 +14,7 @@
 #include <sstream>
 #include <vector>
 
+#include "common/pid_namespace.h"
 #include "common/small_file.h"
 
 namespace rollcall::watch {
@@ -83,6 +84,11 @@ bool RemoteMemory::read(std::uintptr_t from, void* into, std::size_t size) const
     const iovec local{into, size};
     const iovec remote{reinterpret_cast<void*>(from), size};
     return process_vm_readv(pid, &local, 1, &remote, 1, 0) == static_cast<ssize_t>(size);
+}
+
+bool is_within_reach(std::uint64_t pid_namespace) {
+    static const bool has_own_proc = proc_shows_own_namespace();
+    return has_own_proc && (pid_namespace == 0 || pid_namespace == own_pid_namespace());
 }
 
 Status status_of(pid_t pid, pid_t tid) {

@@ -11,6 +11,10 @@
 
 namespace rollcall::watch {
 
+// Whether an id from that PID namespace names the same process to us, and in our /proc. Nothing below may be asked of
+// any other. 0 stands for our own.
+bool is_within_reach(std::uint64_t pid_namespace);
+
 struct Status {
     char state = 'X';  // R, S, D, T, Z and so on; X if it is gone
     pid_t parent = 0;

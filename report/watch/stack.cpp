@@ -163,6 +163,7 @@ std::string native_stack(pid_t pid, pid_t tid) {
 }  // namespace
 
 std::string stack_of(const format::Header& process, const format::Thread& thread) {
+    if (!is_within_reach(process.pid_namespace)) return {};
     const std::string text = python_stack(process, thread);
     return text.empty() ? native_stack(process.pid, thread.tid) : text;
 }

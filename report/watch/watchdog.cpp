@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "common/pid_namespace.h"
 #include "format/settings.h"
 #include "model/process.h"
 #include "render/terminal.h"
@@ -69,9 +70,9 @@ class Watchdog {
   public:
     Watchdog(const fs::path& local_folder, const fs::path& run_folder, const std::string& job)
         : settings_(Settings::from_environment(complaints_)),
-          identity_(Identity::inherit_or(
-              {fmt::format("{}.{}.{}", job, this_host(), getpid()), unused_folder(run_folder, settings_)},
-              local_folder)),
+          identity_(Identity::inherit_or({fmt::format("{}.{}.{:x}.{}", job, this_host(), own_pid_namespace(), getpid()),
+                                          unused_folder(run_folder, settings_)},
+                                         local_folder)),
           node_{identity_.name, this_host(), local_folder},
           folder_(identity_.run_folder),
           host_(local_folder),

@@ -2,6 +2,7 @@
 #include "watch/watched.h"
 
 #include <linux/futex.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -10,6 +11,7 @@
 #include <climits>
 #include <csignal>
 
+#include "common/pid_namespace.h"
 #include "model/process.h"
 #include "watch/dormancy.h"
 #include "watch/stack.h"
@@ -22,6 +24,20 @@ using format::Observation;
 // A thread that has not polled for this long has gone on to something else.
 constexpr Milliseconds poll_gap{1000};
 constexpr Milliseconds probe_period{400};
+
+constexpr pid_t out_of_reach = INT_MAX;
+
+// A live log is named "pid.namespace.time.log".
+std::uint64_t namespace_in(const std::string& name) {
+    const bool has_one = std::ranges::count(name, '.') == 3;
+    return has_one ? std::strtoull(&name[name.find('.') + 1], nullptr, 10) : 0;
+}
+
+// A process locks its log before it gives it a size, and the lock lasts for as long as it has the log mapped.
+bool is_abandoned(const std::filesystem::path& log) {
+    const Descriptor file(open(log.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
+    return !file || (lseek(file.get(), 0, SEEK_END) > 0 && flock(file.get(), LOCK_SH | LOCK_NB) == 0);
+}
 
 // For a message or a request, as opposed to a collective, a lock or a file.
 bool awaits_message(const format::Thread& thread) {
@@ -42,7 +58,9 @@ bool listens_to_anyone(const format::Thread& thread) {
 
 Watched::Watched(std::filesystem::path log)
     : log_(std::move(log)),
-      pid_(static_cast<pid_t>(std::strtol(log_.filename().c_str(), nullptr, 10))),
+      own_pid_(static_cast<pid_t>(std::strtol(log_.filename().c_str(), nullptr, 10))),
+      pid_namespace_(namespace_in(log_.filename())),
+      pid_(is_within_reach(pid_namespace_) ? own_pid_ : out_of_reach),
       started_(status_of(pid_).started),
       pidfd_(static_cast<int>(syscall(434 /* pidfd_open */, pid_, 0))) {}
 
@@ -89,7 +107,7 @@ void Watched::observe(Milliseconds elapsed, Milliseconds timeout) {
     for (const format::Thread& thread : threads()) progress += format::observe(thread.progress);
     const bool quiet = progress == seen.progress;
     // Time for which a process is stopped is nobody's stall.
-    const bool stopped = quiet && status_of(pid_).state == 'T';
+    const bool stopped = quiet && is_stopped();
     seen.state = stopped ? Observation::State::stopped : Observation::State::alive;
     seen.timeout_ms = timeout.count();
     if (!quiet) seen.others_dormant = 0;
@@ -119,7 +137,7 @@ bool Watched::main_thread_computes() const {
     const auto waits = [](const format::Thread& thread) { return thread.depth > 0 || thread.polling != 0; };
     bool another_waits = false;
     for (const format::Thread& thread : threads()) {
-        if (thread.tid == pid_ && waits(thread)) return false;
+        if (thread.tid == own_pid_ && waits(thread)) return false;
         another_waits = another_waits || (thread.tid != 0 && waits(thread));
     }
     return another_waits && status_of(pid_, pid_).state == 'R';
@@ -128,7 +146,7 @@ bool Watched::main_thread_computes() const {
 // A service thread is stalled only while the rest of its process gets nowhere. Other work excuses no other wait: a
 // heartbeat goes on beside a main thread that hangs, and a main thread may spin on a helper that hangs.
 bool Watched::stands_by(const format::Thread& thread, Work work) const {
-    if (work == Work::none || thread.tid == pid_) return false;
+    if (work == Work::none || thread.tid == own_pid_) return false;
     return work == Work::calls ? awaits_message(thread) : listens_to_anyone(thread);
 }
 
@@ -173,6 +191,7 @@ void Watched::catch_up() {
 
 void Watched::probe() {
     since_probe_ = {};
+    if (pid_ == out_of_reach) return;
     std::vector<pid_t> accounted(header_->mpi_threads.begin(), header_->mpi_threads.end());
     bool inside = false;
     Handlers handlers = Handlers::run_at_once;
@@ -207,6 +226,7 @@ void Watched::take_stack() {
 }
 
 bool Watched::has_died() const {
+    if (pid_ == out_of_reach) return is_abandoned(log_);
     const Status status = status_of(pid_);
     return status.dead() || status.started != started_;
 }
@@ -254,7 +274,8 @@ void Watched::answer() {
 }
 
 void Watched::signal(int number) const {
-    if (!dead_ && !has_died()) kill(pid_, number);
+    const bool is_ours = pid_ != out_of_reach || pid_namespace_ == own_pid_namespace();
+    if (is_ours && !dead_ && !has_died()) kill(own_pid_, number);
 }
 
 }  // namespace rollcall::watch

@@ -31,6 +31,7 @@ class Watched {
     void take_stack();
     [[nodiscard]] bool has_died() const;
     [[nodiscard]] bool is_dying() const;
+    [[nodiscard]] bool is_stopped() const { return status_of(pid_).state == 'T'; }
     // Returns the signal that ended it, as `Observation::signal`.
     int mark_dead(std::uint32_t order);
     void mark_alone();
@@ -74,6 +75,10 @@ class Watched {
     void probe();
 
     std::filesystem::path log_;
+    // As the process knows itself.
+    pid_t own_pid_;
+    std::uint64_t pid_namespace_;
+    // As /proc knows it. For a process in another container this is an id that none can have, and only its log is read.
     pid_t pid_;
     std::uint64_t started_;
     Descriptor pidfd_;

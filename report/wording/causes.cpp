@@ -39,15 +39,16 @@ Text tell_way_out(const facts::Departure& departure) {
 }  // namespace
 
 Text describe(const Context& context, const facts::WrongLauncher& launcher) {
-    return {
-        fmt::format("the launcher started {} processes, and each took itself for rank 0 of 1", context.job.size()),
-        launcher.plain_tasks
-            ? "srun started them without an MPI plugin, so they never met. If they are one job, add `--mpi=pmix` or "
-              "`--mpi=pmi2`, and do not trust files that they all wrote. If they are meant to be independent, give "
-              "rollcall `--ignore wrong-launcher`."
-            : "The launcher is from another MPI than the program's library, so the processes never met, and each "
-              "did the whole job. Use the mpiexec installed beside that library, or under Slurm the right "
-              "`srun --mpi=`. `rollcall doctor` shows both. Do not trust files that they all wrote."};
+    return {fmt::format("the launcher started {} processes, and each took itself for rank 0 of 1", context.job.size()),
+            launcher.plain_tasks
+                ? "They were started without an MPI plugin, so they never met. If they are one job, give srun "
+                  "`--mpi=pmix` or "
+                  "`--mpi=pmi2`, or flux run `-o pmi=simple`, and do not trust files that they all wrote. If they are "
+                  "meant to be independent, give "
+                  "rollcall `--ignore wrong-launcher`."
+                : "The launcher is from another MPI than the program's library, so the processes never met, and each "
+                  "did the whole job. Use the mpiexec installed beside that library, or under Slurm the right "
+                  "`srun --mpi=`. `rollcall doctor` shows both. Do not trust files that they all wrote."};
 }
 
 Text describe(const Context& context, const facts::LockedFile& lock) {
@@ -145,7 +146,16 @@ Text describe(const Context& context, const facts::Departure& departure) {
     return text;
 }
 
-Text describe(const Context&, const facts::EndedFromOutside&) {
+Text describe(const Context& context, const facts::EndedFromOutside&) {
+    const auto& processes = context.job.processes;
+    const bool in_containers =
+        std::ranges::adjacent_find(processes, std::not_equal_to(), &Process::pid_namespace) != processes.end();
+    if (in_containers && context.job.ending == Ending::lost) {
+        return {
+            "the job did not finish: a rank died, or the job was ended from outside",
+            "In a PID namespace of its own a rank takes its watchdog with it, so the two cannot be told apart. If the "
+            "launcher's message names a rank, look there first. The roll call shows where the ranks were."};
+    }
     return {"the job was ended from outside before it finished",
             "That is what a time limit, Ctrl-C or the loss of the launcher looks like. If the launcher's message "
             "names a rank, that one was killed first. The roll call shows where the ranks were."};

@@ -62,6 +62,7 @@ Text describe(const Context& context, facts::Leftover leftover);
 Text describe(const Context& context, const facts::UseAfterFork& use);
 Text describe(const Context& context, const facts::Leak& leak);
 Text describe(const Context& context, const facts::SilentRanks& silent);
+Text describe(const Context& context, const facts::UnseenLibrary& unseen);
 Text describe(const Context& context, const facts::Bypass& bypass);
 Text describe(const Context& context, const facts::Aftermath& aftermath);
 Text describe(const Context& context, const facts::LibraryRequest& request);

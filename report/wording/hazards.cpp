@@ -102,6 +102,31 @@ Text describe(const Context&, const facts::SilentRanks& silent) {
             "report` on that host collects what they left."};
 }
 
+Text describe(const Context&, const facts::UnseenLibrary& unseen) {
+    using format::Unseen;
+    if (unseen.library == Unseen::mpi_abi) {
+        return {fmt::format("{} has an ABI that rollcall does not know, so the MPI calls of {} were not checked",
+                            unseen.file, unseen.ranks.words()),
+                "rollcall knows the ABIs of Open MPI, of MPICH and its relatives, and of the MPI 5 standard. Build the "
+                "program with an MPI that has one of them."};
+    }
+    const std::string_view library = format::name_of(unseen.library);
+    const char* advice =
+        unseen.library == Unseen::hdf5
+            ? "No H5 call was seen, only the MPI calls that HDF5 makes, so ranks that disagree about a dataset, group "
+              "or "
+              "attribute can leave a wrong file unnoticed. Relink with the shared library: `h5pcc -shlib`, or in CMake "
+              "HDF5_USE_STATIC_LIBRARIES=OFF. The connector (`run --vol`) needs the shared library too."
+        : unseen.library == Unseen::mpi
+            ? "No MPI call was seen, so no mismatch or deadlock among them can be found. Relink with the shared "
+              "library."
+            : "Only the HDF5 and MPI calls that it makes were seen, so ranks that disagree about a dimension, variable "
+              "or attribute can leave a wrong file unnoticed. Relink with the shared library.";
+    return {fmt::format("{0} is linked statically into {1}, so the {0} calls of {2} were not checked", library,
+                        unseen.file, unseen.ranks.words()),
+            advice};
+}
+
 Text describe(const Context&, const facts::Untracked& untracked) {
     constexpr std::array losses{
         "there were more communicators, files, windows or HDF5 objects at once than the log holds, so calls on "

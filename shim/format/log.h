@@ -137,6 +137,8 @@ struct Header {
     std::array<std::int32_t, 16> mpi_threads{};  // started by MPI_Init; they make no calls of their own
     std::array<std::byte, 192> python_layout{};
     Observation observed;
+    std::uint64_t pid_namespace = 0;       // in which `pid` and the threads' ids hold
+    std::array<StringOffset, 8> unseen{};  // by `Unseen`: the file that holds that library
 };
 static_assert(sizeof(Header) % 8 == 0);
 

@@ -53,7 +53,7 @@ Library* Library::search_from(std::uintptr_t address) noexcept {
     if (const std::uint64_t entry = spare.load(std::memory_order_acquire); entry >> 4U == address)
         return copy_of(entry);
     const SavedErrno saved;
-    const std::optional<std::size_t> index = copy_with(landmark_for(address, landmark, "libhdf5"));
+    const std::optional<std::size_t> index = copy_with(landmark_for(address, landmark));
     if (!index) return nullptr;
     (place_of(address) == 0 ? place_of(address) : spare).store(address << 4U | (*index + 1), std::memory_order_release);
     return copies_[*index];

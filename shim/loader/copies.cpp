@@ -7,13 +7,13 @@
 namespace rollcall {
 
 // The loader prefers the global scope to a module's own dependencies, unless symbol versions decide.
-void* landmark_for(std::uintptr_t caller, const char* landmark, std::string_view file_prefix) {
+void* landmark_for(std::uintptr_t caller, const char* landmark) {
     const std::optional<Module> module = module_at(caller);
     void* own = module ? symbol_seen_from(module->loaded_name, landmark) : nullptr;
     void* global = first_global(landmark);
     if (own != nullptr && own != global) {
-        const bool is_the_library = module_at(own)->bias == module->bias;
-        if (global == nullptr || is_the_library || needs_versions_of(*module, file_prefix)) return own;
+        const Module library = *module_at(own);
+        if (global == nullptr || library.bias == module->bias || needs_versions_of(*module, library)) return own;
     }
     return global != nullptr ? global : find_symbol(landmark, landmark);
 }

@@ -8,7 +8,7 @@
 namespace rollcall {
 
 // The landmark of the copy that serves the code at `caller`. `file_prefix` starts the library's file name.
-void* landmark_for(std::uintptr_t caller, const char* landmark, std::string_view file_prefix);
+void* landmark_for(std::uintptr_t caller, const char* landmark);
 
 // Another tool's wrapper, which every call would have reached without us. Null if there is none after ours.
 void* next_interposer(const char* name, const char* landmark);

@@ -17,8 +17,8 @@ const T* table_of(const Module& module, ElfW(Sxword) tag) {
     return nullptr;
 }
 
-// In bytes. 0 if the module has no such table.
-std::size_t size_of(const Module& module, ElfW(Sxword) tag) {
+// A table's size in bytes, or a string's offset. 0 if the module has no such entry.
+std::size_t value_of(const Module& module, ElfW(Sxword) tag) {
     for (const ElfW(Dyn)* entry = module.dynamic; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
         if (entry->d_tag == tag) return entry->d_un.d_val;
     }
@@ -68,7 +68,7 @@ void* defined_in(const Module& module, std::string_view name) {
 }
 
 bool mentions(const Module& module, std::string_view name) {
-    const std::string_view strings(table_of<char>(module, DT_STRTAB), size_of(module, DT_STRSZ));
+    const std::string_view strings(table_of<char>(module, DT_STRTAB), value_of(module, DT_STRSZ));
     return strings.find(std::string(name) + '\0') != std::string_view::npos;
 }
 
@@ -77,7 +77,7 @@ std::vector<Import> imports_of(const Module& module, std::string_view prefix) {
     const char* strings = table_of<char>(module, DT_STRTAB);
     std::vector<Import> imports;
     for (const auto& [table, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), std::pair(DT_RELA, DT_RELASZ)}) {
-        const std::span relocations(table_of<ElfW(Rela)>(module, table), size_of(module, size) / sizeof(ElfW(Rela)));
+        const std::span relocations(table_of<ElfW(Rela)>(module, table), value_of(module, size) / sizeof(ElfW(Rela)));
         for (const ElfW(Rela) & relocation : relocations) {
             const auto type = ELF64_R_TYPE(relocation.r_info);
             if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;
@@ -89,11 +89,12 @@ std::vector<Import> imports_of(const Module& module, std::string_view prefix) {
     return imports;
 }
 
-bool needs_versions_of(const Module& module, std::string_view prefix) {
+bool needs_versions_of(const Module& module, const Module& library) {
+    const std::string_view name = table_of<char>(library, DT_STRTAB) + value_of(library, DT_SONAME);
     const char* strings = table_of<char>(module, DT_STRTAB);
     for (const char* at = table_of<char>(module, DT_VERNEED); at != nullptr;) {
         const auto& need = *reinterpret_cast<const ElfW(Verneed)*>(at);
-        if (std::string_view(strings + need.vn_file).starts_with(prefix)) return true;
+        if (name == strings + need.vn_file) return true;
         at = need.vn_next != 0 ? at + need.vn_next : nullptr;
     }
     return false;

@@ -15,8 +15,8 @@ inline bool defines(const Module& module, std::string_view name) { return define
 // Whether it exports or imports a symbol whose name ends so.
 bool mentions(const Module& module, std::string_view name);
 
-// Whether the module asks for versioned symbols from a library whose name starts with `prefix`.
-bool needs_versions_of(const Module& module, std::string_view prefix);
+// Whether the module asks for versioned symbols from that library.
+bool needs_versions_of(const Module& module, const Module& library);
 
 // A function that a module calls by name, and the place where the loader puts its address.
 struct Import {

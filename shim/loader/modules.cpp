@@ -5,6 +5,7 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -88,6 +89,24 @@ std::optional<std::uintptr_t> bias_of_code(std::uintptr_t address) {
         return bias.has_value();
     });
     return bias;
+}
+
+bool has_text(const Module& module, std::string_view text) {
+    std::vector<std::string_view> data;
+    std::vector<std::string_view> code;
+    each_module([&](const dl_phdr_info& info) {
+        if (info.dlpi_addr != module.bias) return false;
+        for (const ElfW(Phdr) & segment : segments(info)) {
+            if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_R | PF_W)) != PF_R) continue;
+            ((segment.p_flags & PF_X) != 0 ? code : data)
+                .emplace_back(reinterpret_cast<const char*>(module.bias + segment.p_vaddr), segment.p_filesz);
+        }
+        return true;
+    });
+    // Older linkers put the constants in with the code.
+    return std::ranges::any_of(data.empty() ? code : data, [text](std::string_view bytes) {
+        return memmem(bytes.data(), bytes.size(), text.data(), text.size()) != nullptr;
+    });
 }
 
 bool is_our_code(const void* address) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace rollcall {
@@ -28,6 +29,8 @@ inline std::optional<Module> module_at(const void* address) {
 }
 // The bias of the module that has code at this address.
 std::optional<std::uintptr_t> bias_of_code(std::uintptr_t address);
+// Whether the text is among the module's constants.
+bool has_text(const Module& module, std::string_view text);
 bool is_our_code(const void* address);
 
 // Grows whenever a library is loaded.

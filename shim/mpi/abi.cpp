@@ -151,7 +151,11 @@ std::optional<Abi> detect_abi() {
     const auto library = module_at(find_symbol(landmark, landmark));
     if (!library) return std::nullopt;
     const auto find = [&](const char* name) { return symbol_seen_from(library->loaded_name, name); };
-    switch (abi_family(find)) {
+    int major = -1;
+    int minor = -1;
+    // The standard allows this call before MPI_Init.
+    if (void* ask = find("PMPI_Abi_get_version")) reinterpret_cast<int (*)(int*, int*)>(ask)(&major, &minor);
+    switch (abi_family(find, major)) {
         case AbiFamily::open_mpi:
             return open_mpi();
         case AbiFamily::mpich:

@@ -8,6 +8,7 @@
 
 #include "mpi/query.h"
 #include "mpi/recorded.h"
+#include "paths/unseen.h"
 #include "process/python_events.h"
 #include "watchdog/message.h"
 
@@ -46,6 +47,8 @@ State* make_state() {
             watchdog::say(
                 {"this MPI is not one that rollcall knows (Open MPI, MPICH, their relatives and the standard ABI); "
                  "its calls pass through unrecorded"});
+            const std::optional<Module> library = module_at(query::comm_rank.address());
+            if (library && recording()) note_unseen(this_thread.recorder(), format::Unseen::mpi_abi, *library);
         } else if (recording()) {
             this_thread.recorder().header().null_request = abi->request_null;
             known_state = new State(*this_thread.process, *abi);

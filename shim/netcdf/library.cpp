@@ -34,7 +34,7 @@ Library::Library(Api api, void* landmark, std::string loaded_name)
 
 std::size_t Library::search(Api api, std::uintptr_t address) {
     const SavedErrno saved;
-    void* landmark = landmark_for(address, landmark_of(api), api == Api::netcdf ? "libnetcdf" : "libpnetcdf");
+    void* landmark = landmark_for(address, landmark_of(api));
     const std::optional<Module> module = module_at(landmark);
     for (std::size_t number = 1; module && number <= most_copies; ++number) {
         if (copies[number] == nullptr) {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "paths/unseen.h"
+
 namespace rollcall {
 
 CodeMap::CodeMap(Recorder& recorder)
@@ -36,6 +38,8 @@ CodeMap::KnownModule CodeMap::module_of(std::uintptr_t bias, std::uintptr_t addr
     if (const Held held = recorder_.hold(); modules_.contains(bias)) return modules_[bias];
     const Module module = module_at(address).value_or(Module{});
     KnownModule known{.origin = origin_of(module)};
+    // It may have been loaded since the recorder started.
+    if (known.origin == Origin::program && !module.loaded_name.empty()) note_static_libraries(recorder_, module);
     const std::string path = module.path();
     struct stat status{};
     stat(path.c_str(), &status);

@@ -48,8 +48,8 @@ Stack PathFinder::learn_python(Caller caller, ThreadPaths& own, python::Address 
     StackWalk walk(caller, own.bounds);
     Unwound unwound = unwind(walk);
     std::vector<PlacedFrame> frames;
-    std::ranges::merge(unwound.frames, python_.frames(thread_state, unwound.interpreter_calls), std::back_inserter(frames), {},
-                       &PlacedFrame::stack, &PlacedFrame::stack);
+    std::ranges::merge(unwound.frames, python_.frames(thread_state, unwound.interpreter_calls),
+                       std::back_inserter(frames), {}, &PlacedFrame::stack, &PlacedFrame::stack);
     unwound.stack.path = add(frames);
     return unwound.stack;
 }

@@ -29,7 +29,7 @@ class PathFinder {
         Stack stack;
         std::vector<PlacedFrame> frames;  // innermost first
         std::vector<InterpreterCall> interpreter_calls;
-        std::size_t words = 0;            // how many of the walk's tell this stack from any other
+        std::size_t words = 0;  // how many of the walk's tell this stack from any other
     };
 
     const PathCache::Entry& learn(Caller caller, ThreadPaths& own);

@@ -10,9 +10,11 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "common/pid_namespace.h"
 #include "common/saved_errno.h"
 #include "format/settings.h"
 #include "loader/symbols.h"
+#include "paths/unseen.h"
 #include "process/exports.h"
 #include "process/python_events.h"
 #include "process/threads.h"
@@ -62,6 +64,7 @@ void describe_process(format::Header& header, const Startup& start) {
     header.program.assign(program_invocation_short_name);
     header.pid = getpid();
     header.parent = getppid();
+    header.pid_namespace = own_pid_namespace();
     header.launcher_rank = start.job->rank;
     header.launcher_size = start.job->size;
     if (start.job->plain_tasks) header.flags |= format::Header::plain_task;
@@ -89,7 +92,10 @@ void start_recorder(Startup& start) {
         held->header.libraries = held->paths.add(libraries);
     }
     // A forked child has its parent's hook, and its parent has said what there is to say.
-    if (!start.forked) listen_to_python(*process);
+    if (!start.forked) {
+        listen_to_python(*process);
+        for (const Module& module : loaded_modules()) note_static_libraries(process->recorder, module);
+    }
     process->recorder.open();
     start.folder->ring();
     current_process = process;

@@ -73,7 +73,8 @@ void listen_to_python(const Process& process) {
     const python::Host& host = process.paths.python().host();
     if (host.kind == python::Host::Kind::known) python::listen_for_uncaught<note_uncaught>(host);
     if (host.kind == python::Host::Kind::unknown) {
-        watchdog::say({"this Python is not one that rollcall knows (", python::known_versions(), "); calls are recorded without lines"});
+        watchdog::say({"this Python is not one that rollcall knows (", python::known_versions(),
+                       "); calls are recorded without lines"});
     }
 }
 

@@ -37,22 +37,37 @@ std::string program_of(const std::string& process_folder) {
     return std::string(whole.substr(whole.rfind('/') + 1));
 }
 
-// Hydra names its job in no variable, but every host's proxy is told the same address to report to. Empty unless
-// such a proxy is the nearest launcher above this process.
-std::string hydra_address() {
-    constexpr std::array<std::string_view, 5> others{"orterun", "orted", "prte", "prted", "slurmstepd"};
-    for (long pid = getppid(); pid > 0;) {
+// By /proc's own ids, which in a container need not be those that getppid() gives.
+long parent_of(const std::string& process_folder) {
+    const std::string status = read_small_file(process_folder + "/stat");
+    const std::size_t name_end = status.rfind(") ");
+    return name_end == std::string::npos ? 0 : std::strtol(&status[name_end + 3], nullptr, 10);
+}
+
+// The nearest of the launchers' own processes above this one. Empty if none can be seen, as from a container.
+struct Starter {
+    std::string program;
+    // Hydra names its job in no variable, but every host's proxy is told the same address to report to.
+    std::string hydra_address;
+};
+
+Starter find_starter() {
+    constexpr std::array<std::string_view, 7> others{"orterun",    "orted",      "prte", "prted",
+                                                     "slurmstepd", "flux-shell", "palsd"};
+    for (long pid = parent_of("/proc/self"); pid > 0;) {
         const std::string folder = "/proc/" + std::to_string(pid);
+        const std::string program = program_of(folder);
         const std::string command = read_small_file(folder + "/cmdline");
         const auto option = [&](std::string_view name) -> std::string {
             const std::size_t at = command.find(name);
             return at == std::string::npos || at + name.size() >= command.size() ? "" : &command[at + name.size() + 1];
         };
-        if (std::ranges::find(others, program_of(folder)) != others.end()) break;
-        if (std::string port = option("--control-port"); !port.empty()) return port + " " + option("--pgid");
-        const std::string status = read_small_file(folder + "/stat");
-        const std::size_t name_end = status.rfind(") ");
-        pid = name_end == std::string::npos ? 0 : std::strtol(&status[name_end + 3], nullptr, 10);
+        if (std::ranges::find(others, program) != others.end()) return {program, ""};
+        if (const std::string port = option("--control-port"); !port.empty())
+            return {program, port + " " + option("--pgid")};
+        // Intel's has no such option.
+        if (program == "hydra_pmi_proxy") return {program, ""};
+        pid = parent_of(folder);
     }
     return {};
 }
@@ -98,25 +113,34 @@ std::string slurm_step() {
     return step.empty() ? "" : step + "." + variable("SLURM_JOB_ID");
 }
 
+// A job's id is unique only within its Flux instance, and each batch job is one.
+std::string flux_job() { return variable("FLUX_JOB_ID_PATH") + variable("FLUX_JOB_ID"); }
+
+// jsrun's PMIx namespace is only the number of the step within this.
+std::string lsf_allocation() {
+    return variable("JSM_NAMESPACE_RANK").empty() ? "" : variable("LSB_JOBID") + "[" + variable("LSB_JOBINDEX") + "]";
+}
+
 std::string open_mpi_job() {
-    const std::string name = variable("PMIX_NAMESPACE") + variable("OMPI_MCA_orte_precondition_transports");
+    const std::string name =
+        lsf_allocation() + variable("PMIX_NAMESPACE") + variable("OMPI_MCA_orte_precondition_transports");
     return name.empty() ? slurm_step() : name;
 }
 
 std::string pmi_job() {
     // Hydra may start a spawned job from its parent's proxy, and marks it in no other way.
     const std::string spawned = std::getenv("PMI_SPAWNED") != nullptr ? " spawned " + variable("PMI_SIZE") : "";
-    if (const std::string address = hydra_address(); !address.empty())
+    if (const std::string address = find_starter().hydra_address; !address.empty())
         return variable(launch_variable) + address + spawned;
     if (const std::string id = variable("I_MPI_HYDRA_UUID"); !id.empty())
         return id + variable("HYDRA_BSTRAP_PGID") + spawned;
     // Any of these may be the launcher's, and one that is inherited is the same on every rank.
-    return variable(launch_variable) + variable("PMIX_NAMESPACE") + variable("PALS_APID") + variable("FLUX_JOB_ID") +
-           slurm_step();
+    return variable(launch_variable) + variable("PMIX_NAMESPACE") + variable("PALS_APID") + flux_job() +
+           lsf_allocation() + slurm_step();
 }
 
 std::string pmix_job() {
-    const std::string name = variable("PMIX_NAMESPACE") + variable("PALS_APID");
+    const std::string name = variable("PMIX_NAMESPACE") + variable("PALS_APID") + lsf_allocation();
     // A step without PMIx keeps the namespace of the step around it. Under any other launcher, hosts differ in step.
     return name.empty() || name.starts_with("slurm.pmix.") ? name + slurm_step() : name;
 }
@@ -130,15 +154,21 @@ struct Launcher {
 // Innermost first: under Slurm, mpirun's ranks inherit the variables of the step that runs its daemons.
 constexpr Launcher open_mpi{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", open_mpi_job};
 constexpr Launcher pmi{"PMI_RANK", "PMI_SIZE", pmi_job};
+constexpr Launcher flux{"FLUX_TASK_RANK", "FLUX_JOB_SIZE", flux_job};
+constexpr Launcher jsrun{"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", pmix_job};
 constexpr Launcher pmix{"PMIX_RANK", "SLURM_STEP_NUM_TASKS", pmix_job};
-constexpr Launcher pals{"PALS_RANKID", "PALS_WORLD_SIZE", pmix_job};
+// PALS gives no size. Slurm sets its variables too, with --mpi=cray_shasta.
+constexpr Launcher pals{"PALS_RANKID", "SLURM_STEP_NUM_TASKS", pmix_job};
 constexpr Launcher plain_srun{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", pmix_job};
 
+bool is_set(const char* name) { return std::getenv(name) != nullptr; }
+
 const Launcher* find_launcher() {
-    const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+    // Flux is itself started by some launcher, and hands that one's variables down.
+    if (is_set(flux.rank) && find_starter().program == "flux-shell") return &flux;
     // Either may have been started under the other.
-    if (is_set(open_mpi.rank) && is_set(pmi.rank) && !hydra_address().empty()) return &pmi;
-    for (const Launcher* launcher : {&open_mpi, &pmi, &pmix, &pals}) {
+    if (is_set(open_mpi.rank) && is_set(pmi.rank) && !find_starter().hydra_address.empty()) return &pmi;
+    for (const Launcher* launcher : {&open_mpi, &pmi, &flux, &jsrun, &pmix, &pals}) {
         if (is_set(launcher->rank)) return launcher;
     }
     // SLURM_PROCID is also set for a batch script itself, which has no step.
@@ -169,7 +199,8 @@ Job Job::from_environment() {
         job.rank = number(launcher->rank);
         job.size = number(launcher->size);
     }
-    job.plain_tasks = launcher == &plain_srun;
+    job.plain_tasks =
+        launcher == &plain_srun || (launcher == &flux && !is_set(pmi.rank) && !is_set(pmix.rank) && !is_set(pals.rank));
     remember_directory();
     job.directory = first_directory.data();
     job.run_folder = variable("ROLLCALL_RUN");

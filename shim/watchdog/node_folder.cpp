@@ -14,7 +14,7 @@
 #include <chrono>
 #include <system_error>
 
-#include "common/file_identity.h"
+#include "common/pid_namespace.h"
 #include "common/small_file.h"
 #include "format/settings.h"
 #include "loader/symbols.h"
@@ -80,7 +80,7 @@ void let_watchdog_read(const std::string& folder) {
 
 NodeFolder::NodeFolder(const Job& job) : job_(job) {
     // Containers may share the folder, but a watchdog knows processes by their pids.
-    const std::uint64_t owners = mix(job.key, inode_of("/proc/self/ns/pid"));
+    const std::uint64_t owners = mix(job.key, own_pid_namespace());
     const char* base = std::getenv("ROLLCALL_LOCAL_DIR");
     path_ = std::string(base != nullptr && *base != '\0' ? base : default_local_folder()) + "/rollcall-" +
             std::to_string(geteuid()) + "-" + hexadecimal(hash_text(host_name() + job.run_folder, owners));
@@ -95,8 +95,8 @@ std::span<std::byte> NodeFolder::create_log(std::size_t size) {
         throw std::runtime_error("the log is larger than `ulimit -f` allows; lower ROLLCALL_MEMORY");
     }
     // A pid recurs after exec.
-    const std::string name =
-        std::to_string(getpid()) + "." + std::to_string(Clock::now().time_since_epoch().count()) + ".log";
+    const std::string name = std::to_string(getpid()) + "." + std::to_string(own_pid_namespace()) + "." +
+                             std::to_string(Clock::now().time_since_epoch().count()) + ".log";
     Descriptor file;
     {
         const Descriptor folder = open_locked(path_);
@@ -115,6 +115,8 @@ std::span<std::byte> NodeFolder::create_log(std::size_t size) {
         if (!file) fail("cannot create a log in " + path_, error);
     }
     let_watchdog_read(path_);
+    // The mapping keeps this lock, by which one who cannot use our pid can tell that we live.
+    flock(file.get(), LOCK_EX | LOCK_NB);
     // Space is claimed now: a mapped write to a full disk would raise SIGBUS.
     int error = EINTR;
     while (error == EINTR) error = posix_fallocate(file.get(), 0, static_cast<off_t>(size));

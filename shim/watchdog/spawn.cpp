@@ -2,11 +2,14 @@
 // rank and upset registered network memory.
 #include "watchdog/spawn.h"
 
+#include <linux/futex.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <array>
 #include <csignal>
 
 #include "common/small_file.h"
@@ -20,6 +23,7 @@ namespace {
 struct Outcome {
     pid_t pid = -1;
     int error = ECHILD;
+    std::uint32_t ready = 0;
 };
 
 struct Request {
@@ -38,6 +42,36 @@ int spawn_and_leave(void* data) {
     return 0;
 }
 
+// It goes on sharing the rank's memory and errno, so it makes only calls that cannot fail.
+[[noreturn]] int spawn_and_stay(void* data) {
+    std::uint32_t* ready = &static_cast<Request*>(data)->outcome->ready;
+    spawn_and_leave(data);
+    __atomic_store_n(ready, 1, __ATOMIC_RELEASE);
+    syscall(SYS_futex, ready, FUTEX_WAKE, 1, nullptr, nullptr, 0);
+    for (;;) syscall(SYS_pause);
+}
+
+constexpr std::size_t middle_stack_size = std::size_t{128} * 1024;
+
+// These two return false, with errno set, if there can be no middle process.
+bool spawn_as_orphan(Request& request) {
+    std::vector<char> stack(middle_stack_size);
+    const pid_t middle = clone(spawn_and_leave, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &request);
+    if (middle < 0) return false;
+    waitpid(middle, nullptr, __WALL);
+    return true;
+}
+
+// A container's first process inherits its orphans, and a program that waits for all its children would wait for ours.
+// So the middle process stays, unseen by wait() since it has no exit signal. It ends with the container.
+bool spawn_as_grandchild(Request& request) {
+    auto* stack = new std::array<char, middle_stack_size>;
+    if (clone(spawn_and_stay, stack->data() + stack->size(), CLONE_VM | CLONE_FILES, &request) < 0) return false;
+    while (__atomic_load_n(&request.outcome->ready, __ATOMIC_ACQUIRE) == 0)
+        syscall(SYS_futex, &request.outcome->ready, FUTEX_WAIT, 0, nullptr, nullptr, 0);
+    return true;
+}
+
 }  // namespace
 
 std::string installed_program() {
@@ -54,7 +88,6 @@ pid_t spawn_detached(const std::vector<std::string>& command, int bell) {
         if (!std::string_view(*entry).starts_with("LD_PRELOAD=")) request.environment.push_back(*entry);
     }
     request.environment.push_back(nullptr);
-    std::vector<char> stack(std::size_t{128} * 1024);
     // Valgrind and other emulators make the middle process by a fork after all.
     void* shared = mmap(nullptr, sizeof(Outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED) return -1;
@@ -77,17 +110,13 @@ pid_t spawn_detached(const std::vector<std::string>& command, int bell) {
     sigset_t before;
     sigfillset(&signals);
     pthread_sigmask(SIG_SETMASK, &signals, &before);
-    const pid_t middle = clone(spawn_and_leave, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &request);
-    if (middle < 0) {
-        request.outcome->error = errno;
-    } else {
-        waitpid(middle, nullptr, __WALL);
-    }
+    const bool is_first_process = getpid() == 1;
+    if (!(is_first_process ? spawn_as_grandchild : spawn_as_orphan)(request)) request.outcome->error = errno;
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     posix_spawn_file_actions_destroy(&request.actions);
     posix_spawnattr_destroy(&request.attributes);
     const Outcome outcome = *request.outcome;
-    munmap(shared, sizeof(Outcome));
+    if (!is_first_process) munmap(shared, sizeof(Outcome));
     errno = outcome.error;
     return outcome.error == 0 ? outcome.pid : -1;
 }

@@ -28,6 +28,7 @@ SlurmdPidFile=/dev/shm/slurmd.pid
 TmpFS=/dev/shm
 ReturnToService=2
 KillWait=2
+SchedulerParameters=bf_interval=1
 NodeName=node[1-3] CPUs=4
 PartitionName=all Nodes=ALL Default=YES
 """
@@ -129,6 +130,17 @@ def test_two_launches_on_one_port_are_two_jobs_on_every_host(cluster):
 def test_under_srun(cluster, slurm):
     cluster.start_run(slurm, "plain").finish().assert_clean()
     assert_skip_is_found(cluster.start_run(slurm, "skips").finish())
+
+
+@every_stack
+def test_the_components_of_a_heterogeneous_job_are_one_job(cluster, slurm):
+    if cluster.jobs.stack.open_mpi:
+        pytest.skip("one MPI is enough for Slurm's own variables")
+    launcher = [*slurm[:-2], "--nodes=1", "--ntasks=1", ":", "--nodes=2", "--ntasks=2"]
+    result = cluster.start_run(launcher, "plain").finish()
+    result.assert_clean()
+    assert result.report["ranks"] == 3
+    assert_skip_is_found(cluster.start_run(launcher, "skips").finish())
 
 
 @every_stack

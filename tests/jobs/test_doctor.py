@@ -75,6 +75,8 @@ def test_an_option_value_that_names_a_program_is_passed_over(jobs):
         pytest.skip("needs srun")
     result = examine(jobs, "srun", "-J", "test", "-p", "true", "--exclusive", *jobs.stack.program(SCENES))
     assert fact(result, "Program")[1].endswith("/scenes") and "--mpi=" in result.out
+    heterogeneous = examine(jobs, "srun", "--nodes=1", ":", "--nodes=2", *jobs.stack.program(SCENES))
+    assert fact(heterogeneous, "Program") == fact(result, "Program")
 
 
 def test_a_launcher_from_another_mpi_is_a_problem(jobs):

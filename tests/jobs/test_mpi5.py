@@ -4,6 +4,7 @@ import pytest
 import test_headers
 import test_mpi
 from rare_stacks import RareStack, StandardAbi, switch_to
+from test_doctor import examine
 
 CONSTANTS = "programs/stacks/constants.c"
 
@@ -28,6 +29,12 @@ def test_legal_programs_are_clean_and_give_the_same_results_as_alone(mpich5):
 @pytest.mark.parametrize("name", ["operation_differs", "type_differs", "lock_held_across_barrier"])
 def test_an_error_is_proved(mpich5, name):
     test_mpi.test_an_error_is_proved_without_a_timeout(mpich5, name)
+
+
+def test_doctor_names_the_abi(mpich5):
+    result = examine(mpich5, *mpich5.command(CONSTANTS, ranks=2))
+    assert "MPI calls are recorded" in result.out and "The launcher and the MPI library match" in result.out
+    assert ("standard ABI" in result.out) == isinstance(mpich5.stack, StandardAbi)
 
 
 def test_modes_and_wildcards_have_their_names(mpich5):

@@ -104,8 +104,65 @@ const char* probe_offsets() {
     const int without_notes = layout.exception_notes ? 0 : 8;
 #define FIELD(name) {#name, layout.name}
 #define BODY(name) {"body::" #name, body::name}
-#define LATE(name) {"body::" #name, body::name - without_notes}
-    const std::pair<const char*, int> offsets[] = {FIELD(object_header), FIELD(tuple_items), FIELD(gc_running), FIELD(finalizing), FIELD(thread.interpreter), FIELD(thread.c_frame), FIELD(thread.frame), FIELD(thread.handled), FIELD(thread.raised), FIELD(thread.raised_type), FIELD(thread.raised_traceback), FIELD(handled.value), FIELD(handled.previous), FIELD(frame.code), FIELD(frame.previous), FIELD(frame.instruction), FIELD(frame.owner), FIELD(frame.copy_index), FIELD(frame.is_entry), FIELD(code.file), FIELD(code.name), FIELD(code.line_table), FIELD(code.first_line), FIELD(code.serial), FIELD(code.first_traceable), FIELD(code.bytecode), FIELD(code.copies), FIELD(str.ascii_data), FIELD(str.other_data), FIELD(table.interpreter_gc), FIELD(table.thread), FIELD(table.thread_id), FIELD(table.frame), FIELD(table.code), FIELD(table.object), FIELD(table.type), FIELD(table.tuple), FIELD(table.str), FIELD(table.gc), BODY(bytes_data), BODY(str_state), BODY(type_name), BODY(type_instance_size), BODY(type_flags), BODY(type_base), BODY(exception_args), BODY(traceback_next), BODY(traceback_frame), BODY(traceback_instruction), BODY(traceback_line), BODY(frame_object_frame), LATE(exception_traceback), LATE(os_error_number), LATE(os_error_text), LATE(os_error_file)};
+#define LATE(name)                                 \
+    {                                              \
+        "body::" #name, body::name - without_notes \
+    }
+    const std::pair<const char*, int> offsets[] = {FIELD(object_header),
+                                                   FIELD(tuple_items),
+                                                   FIELD(gc_running),
+                                                   FIELD(finalizing),
+                                                   FIELD(thread.interpreter),
+                                                   FIELD(thread.c_frame),
+                                                   FIELD(thread.frame),
+                                                   FIELD(thread.handled),
+                                                   FIELD(thread.raised),
+                                                   FIELD(thread.raised_type),
+                                                   FIELD(thread.raised_traceback),
+                                                   FIELD(handled.value),
+                                                   FIELD(handled.previous),
+                                                   FIELD(frame.code),
+                                                   FIELD(frame.previous),
+                                                   FIELD(frame.instruction),
+                                                   FIELD(frame.owner),
+                                                   FIELD(frame.copy_index),
+                                                   FIELD(frame.is_entry),
+                                                   FIELD(code.file),
+                                                   FIELD(code.name),
+                                                   FIELD(code.line_table),
+                                                   FIELD(code.first_line),
+                                                   FIELD(code.serial),
+                                                   FIELD(code.first_traceable),
+                                                   FIELD(code.bytecode),
+                                                   FIELD(code.copies),
+                                                   FIELD(str.ascii_data),
+                                                   FIELD(str.other_data),
+                                                   FIELD(table.interpreter_gc),
+                                                   FIELD(table.thread),
+                                                   FIELD(table.thread_id),
+                                                   FIELD(table.frame),
+                                                   FIELD(table.code),
+                                                   FIELD(table.object),
+                                                   FIELD(table.type),
+                                                   FIELD(table.tuple),
+                                                   FIELD(table.str),
+                                                   FIELD(table.gc),
+                                                   BODY(bytes_data),
+                                                   BODY(str_state),
+                                                   BODY(type_name),
+                                                   BODY(type_instance_size),
+                                                   BODY(type_flags),
+                                                   BODY(type_base),
+                                                   BODY(exception_args),
+                                                   BODY(traceback_next),
+                                                   BODY(traceback_frame),
+                                                   BODY(traceback_instruction),
+                                                   BODY(traceback_line),
+                                                   BODY(frame_object_frame),
+                                                   LATE(exception_traceback),
+                                                   LATE(os_error_number),
+                                                   LATE(os_error_text),
+                                                   LATE(os_error_file)};
     answer = "{";
     for (const auto& [name, offset] : offsets) answer += json(name) + ":" + std::to_string(offset) + ",";
     answer.back() = '}';

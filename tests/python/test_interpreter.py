@@ -69,7 +69,7 @@ def origin_of(error):
 
 def lines_of(code):
     """The start, end and line of each range of bytecode."""
-    if sys.version_info >= (3, 10):
+    if hasattr(code, "co_lines"):
         return code.co_lines()
     starts = [*dis.findlinestarts(code), (len(code.co_code), None)]
     return [(start, starts[at + 1][0], line) for at, (start, line) in enumerate(starts[:-1])]
@@ -422,7 +422,7 @@ class Host(unittest.TestCase):
         headers = {name: int(value) for name, value in (line.split("=") for line in lines)}
         # Zero stands for a field that this version lacks.
         ours = {name: at for name, at in PROBE.probe_offsets().items() if at != 0 or name in headers}
-        if sys.version_info < (3, 11):
+        if "frame.owner" not in headers:
             del ours["body::frame_object_frame"]
         self.assertEqual(ours, headers)
 

@@ -101,8 +101,7 @@ inline Host find_host() {
     host.kind = Host::Kind::known;
     host.layout = *layout;
     host.this_thread_state = this_thread_state;
-    host.finalizing_thread =
-        runtime + (table ? table->finalizing_thread() : layout->finalizing) / sizeof(Address);
+    host.finalizing_thread = runtime + (table ? table->finalizing_thread() : layout->finalizing) / sizeof(Address);
     return host;
 }
 

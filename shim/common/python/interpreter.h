@@ -64,7 +64,8 @@ class Interpreter {
     // the C stack. Where frames are objects that place is not known, and it is never called.
     template <class Visit, class EnteredAt>
     void walk(Address thread_state, Visit visit, EnteredAt entered_at) const {
-        if (layout_.frames_are_objects()) [[unlikely]] return walk_objects(thread_state, visit);
+        if (layout_.frames_are_objects()) [[unlikely]]
+            return walk_objects(thread_state, visit);
         Address holder = layout_.thread.c_frame != 0 ? load(thread_state, layout_.thread.c_frame) : thread_state;
         Address frame = load(holder, layout_.thread.frame);
         Address milestone = 0;
@@ -191,7 +192,8 @@ class Interpreter {
         const auto table = objects_.bytes(load(code, layout_.code.line_table), max_line_table_bytes);
         if (!file || !function || !table) return {};
         const Position position =
-            position_at(layout_.lines, *table, load<std::int32_t>(code, layout_.code.first_line), unit).value_or(Position{});
+            position_at(layout_.lines, *table, load<std::int32_t>(code, layout_.code.first_line), unit)
+                .value_or(Position{});
         return Location{std::move(*file), std::move(*function), position.line, position.columns};
     }
 

@@ -52,8 +52,8 @@ struct Layout {
         Offset instruction = 0;  // instr_ptr, prev_instr or f_lasti
         Offset lasti_bytes = 0;  // what f_lasti counts in, optional
         Offset owner = 0;        // optional
-        Offset copy_index = 0;  // tlbc_index, optional
-        Offset is_entry = 0;    // optional; later versions put a frame without code under an evaluation's first
+        Offset copy_index = 0;   // tlbc_index, optional
+        Offset is_entry = 0;     // optional; later versions put a frame without code under an evaluation's first
     } frame;
 
     struct Code {
@@ -124,7 +124,8 @@ inline constexpr Layout python_3_9{
     .tagged_ints = false,
     .exception_notes = false,
     .lines = LineTable::increments,
-    .thread = {.interpreter = 16, .frame = 24, .handled = 144, .raised = 96, .raised_type = 88, .raised_traceback = 104},
+    .thread =
+        {.interpreter = 16, .frame = 24, .handled = 144, .raised = 96, .raised_type = 88, .raised_traceback = 104},
     .handled = {.value = 8, .previous = 24},
     .frame = {.code = 32, .previous = 24, .instruction = 104, .lasti_bytes = 1},
     .code = {.file = 104, .name = 112, .line_table = 120, .first_line = 40, .serial = 48, .bytecode = 176},

@@ -92,7 +92,8 @@ inline std::optional<Position> whole_line(std::int64_t line) {
 }
 
 // 3.9: pairs of bytes, each a step through the bytecode and then a step to the line that starts there.
-inline std::optional<Position> in_increments(std::span<const std::uint8_t> table, std::int64_t line, std::int64_t byte) {
+inline std::optional<Position> in_increments(std::span<const std::uint8_t> table, std::int64_t line,
+                                             std::int64_t byte) {
     for (std::size_t i = 0; i + 1 < table.size() && (byte -= table[i]) >= 0; i += 2) {
         line += static_cast<std::int8_t>(table[i + 1]);
     }
@@ -114,7 +115,8 @@ inline std::optional<Position> in_ranges(std::span<const std::uint8_t> table, st
 
 // Of the instruction `unit` code units into the bytecode; nothing if the table does not reach it. The table may be
 // garbage.
-inline std::optional<Position> position_at(LineTable kind, std::span<const std::uint8_t> table, int first_line, std::int64_t unit) {
+inline std::optional<Position> position_at(LineTable kind, std::span<const std::uint8_t> table, int first_line,
+                                           std::int64_t unit) {
     if (unit < 0) return Position{first_line, {}};
     if (kind == LineTable::increments) return detail::in_increments(table, first_line, unit * code_unit_bytes);
     if (kind == LineTable::ranges) return detail::in_ranges(table, first_line, unit * code_unit_bytes);
