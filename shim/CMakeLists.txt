@@ -23,7 +23,7 @@ rollcall_layer(watchdog USES loader SOURCES job.cpp message.cpp node_folder.cpp 
 rollcall_layer(process OBJECT USES paths watchdog SOURCES jumps.cpp process.cpp python_events.cpp threads.cpp)
 rollcall_layer(mpi OBJECT USES process SOURCES
   abi.cpp admission.cpp balance.cpp collectives.cpp creation.cpp datatypes.cpp dlsym.cpp exports.cpp lifecycle.cpp
-  members.cpp missing.cpp planned.cpp recorded.cpp requests.cpp signature.cpp stubs.cpp symbol.cpp windows.cpp)
+  members.cpp missing.cpp opening.cpp planned.cpp recorded.cpp requests.cpp signature.cpp stubs.cpp symbol.cpp windows.cpp)
 rollcall_layer(hdf5 OBJECT USES mpi observer SOURCES
   describe.cpp exports.cpp failures.cpp files.cpp library.cpp links.cpp objects.cpp observer.cpp operations.cpp
   start.cpp symbols.cpp transfers.cpp values.cpp)

@@ -65,6 +65,14 @@ class RowReader {
         return entry;
     }
 
+    model::Entry operator()(const format::OpeningStep& step) const {
+        model::Entry entry = (*this)(step.record);
+        entry.found_source = step.found_source;
+        entry.found_tag = step.found_tag;
+        if (model::awaits_requests(entry.shape())) entry.ends_request = static_cast<std::uint32_t>(step.record.extra);
+        return entry;
+    }
+
     model::ScopeView operator()(const format::Scope& scope) const {
         const format::Members& members = scope.members;
         return {
@@ -80,6 +88,7 @@ class RowReader {
             .uncounted = has_flag(scope.flags, format::Scope::uncounted),
             .writable = has_flag(scope.flags, format::Scope::writable),
             .transferring = has_flag(scope.flags, format::Scope::transferring),
+            .unsized = has_flag(scope.flags, format::Scope::unsized),
             .untyped = has_flag(scope.flags, format::Scope::untyped),
             .digest = scope.digest,
             .balance = scope.balance,
@@ -307,6 +316,7 @@ void read_header(const Header& header, const RowReader& read, Process& process) 
     process.has_unlisted_threads = header.unlisted_threads > 0;
     process.retired_lost = has_flag(header.flags, Header::retired_lost);
     process.archive_left = has_flag(header.flags, Header::archive_left);
+    process.opening_over = has_flag(header.flags, Header::opening_over) || process.archive_left;
     process.stage = header.stage;
     process.exit_status = header.exit_status;
     process.init_path = read.path(header.init_path);
@@ -352,6 +362,7 @@ struct HistoryReader {
         if (hash_text(bytes) != checksum) return {};
         const Sections history{extents, bytes, base};
         return {.ring = read.entries(history.rows<format::Record>(format::ring)),
+                .opening = read.all(history.rows<format::OpeningStep>(format::opening)),
                 .archive = read.entries(history.rows<format::Record>(format::archive)),
                 .checkpoints = read.all(history.rows<format::Checkpoint>(format::checkpoints)),
                 .intact = true};

@@ -89,7 +89,7 @@ std::string snapshot(std::span<const std::byte> live, Detail detail) {
         } else if (section == format::ring) {
             if (!append_ring(rows, table, used, extent.capacity, detail.ring_slots))
                 header.flags |= Header::history_cut;
-        } else if (section == format::archive && !detail.archive) {
+        } else if ((section == format::archive || section == format::opening) && !detail.archive) {
             header.flags |= Header::archive_left;
         } else {
             append(rows, table, count * extent.element_size);

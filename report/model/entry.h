@@ -49,6 +49,11 @@ struct Entry {
     Portion sent;
     Portion room;
 
+    // In the opening only. Whose message a receive or a probe got, and 1 + the place of the call that a wait is for.
+    std::int32_t found_source = format::no_peer;
+    std::int32_t found_tag = 0;
+    std::uint32_t ends_request = 0;
+
     std::uint64_t object = 0;  // a file's inode or an HDF5 object's address, which tells that two names are one thing
     std::uint64_t share = 0;   // where counts vary by rank: this rank's part of a sum that must come to zero
     std::string text;          // a file's path; for HDF5, the object's name and then "key=value" fields
@@ -70,7 +75,8 @@ struct Checkpoint {
 };
 
 struct History {
-    std::vector<Entry> ring;  // oldest first
+    std::vector<Entry> ring;     // oldest first
+    std::vector<Entry> opening;  // the first calls, with an entry for each request that is started or ended
     std::vector<Entry> archive;
     std::vector<Checkpoint> checkpoints;
     bool intact = false;

@@ -75,9 +75,37 @@ struct SendUnlikeReceive {
 struct UnbalancedCounts {
     ScopeView scope;
     Call call = Call::none;  // if the log still has it
+    bool in_types = false;   // the sizes match
 };
 struct RetiredMismatch {
     std::uint64_t scopes = 0;
+};
+
+// Messages.
+
+struct MessageMismatch {
+    Rank sender = 0;
+    Rank receiver = 0;
+    Call receive = Call::none;
+    Contents sent;
+    Contents room;
+};
+struct MessageRace {
+    enum class Harm : std::uint8_t {
+        other_type,  // the rival's message does not fit the receive
+        too_long,
+        starves,  // a later receive can take only the rival's message
+        starved,  // a later receive can take only the winner's, and waits for ever
+    };
+    Harm harm = Harm::other_type;
+    Call call = Call::none;
+    Rank receiver = 0;
+    Rank winner = 0;
+    Rank rival = 0;
+};
+struct UnsearchedWildcards {
+    RankSet ranks;
+    bool is_job_too_large = false;
 };
 
 // Waits.
@@ -143,7 +171,9 @@ struct ClearedStall {
     std::uint64_t stalled_ms = 0;
 };
 struct SlowReads {};
-struct UnsafeSend {};
+struct UnsafeSend {
+    Call send = Call::none;
+};
 
 // Causes.
 
@@ -257,11 +287,11 @@ struct LibraryRequest {
     std::string library;
 };
 
-using Any =
-    std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
-                 CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
-                 WrongLauncher, LockedFile, FilteredWrite, ObjectsOpen, Exception, ImplicitClose, FailedCall, Departure,
-                 EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize, Leftover, UseAfterFork, Leak,
-                 SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
+using Any = std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch,
+                         MessageMismatch, MessageRace, UnsearchedWildcards, Deadlock, CrossedScopes, WaitForRanks,
+                         StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend, WrongLauncher, LockedFile,
+                         FilteredWrite, ObjectsOpen, Exception, ImplicitClose, FailedCall, Departure, EndedFromOutside,
+                         SurvivedDeath, UntrackedBridge, OpenAtFinalize, Leftover, UseAfterFork, Leak, SilentRanks,
+                         Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
 
 }  // namespace rollcall::model::facts

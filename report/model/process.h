@@ -93,6 +93,7 @@ struct Process {
     bool has_unlisted_threads = false;  // now
     bool retired_lost = false;          // the table of retired scopes was full
     bool archive_left = false;          // the snapshot left the archive out
+    bool opening_over = false;          // it has made calls that its opening does not have
     bool scopes_torn = false;           // a scope was copied in mid-change, and is left out
 
     Stage stage = Stage::no_mpi;

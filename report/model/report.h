@@ -28,6 +28,9 @@ constexpr bool is_at_least(Severity severity, Severity least) {
     X(collective_mismatch, "collective-mismatch") \
     X(missing_collective, "missing-collective") \
     X(communicator_mismatch, "communicator-mismatch") \
+    X(type_mismatch, "type-mismatch") \
+    X(message_truncated, "message-truncated") \
+    X(message_race, "message-race") \
     X(deadlock, "deadlock") \
     X(stall, "stall") \
     X(stall_cleared, "stall-cleared") \

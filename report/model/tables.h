@@ -41,6 +41,7 @@ struct ScopeView {
     bool uncounted = false;  // its message counts are incomplete
     bool writable = false;
     bool transferring = false;  // a window: no call has synchronised this rank's last put or get
+    bool unsized = false;       // its balance has data that matches any size
     bool untyped = false;       // its balance has data that matches any type
 
     format::Digest digest;
@@ -95,6 +96,14 @@ struct Pattern {
     std::string name = {};   // of the predefined type, if there is only one
     bool is_cut = false;     // there were more runs than these
     std::vector<Run> runs = {};
+};
+
+// The data of one call, or of several of one form.
+struct Contents {
+    Pattern pattern;
+    std::int64_t least = 0;  // bytes
+    std::int64_t most = 0;
+    bool is_known = true;  // if not, it matches anything
 };
 
 // All the sends, or all the receives, of one pattern on one channel.

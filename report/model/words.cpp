@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "model/signatures.h"
+
 namespace rollcall::model {
 namespace {
 
@@ -15,7 +17,7 @@ std::string flag_names(std::int32_t flags, std::initializer_list<const char*> na
     return text.empty() ? none : text;
 }
 
-std::string payload(const Entry& entry) {
+std::string payload(const Process& process, const Entry& entry) {
     if (entry.bytes == format::any_bytes) return "packed data";
     std::string size = counted(entry.bytes, "byte");
     if (entry.bytes == 0 || entry.signature == format::any_signature) return size;
@@ -28,6 +30,8 @@ std::string payload(const Entry& entry) {
                                element == format::Element::real ? "float" : "int", 8 * width, size);
         }
     }
+    if (const std::optional<Contents> contents = contents_of(process, entry.bytes, entry.signature))
+        return fmt::format("{} ({})", words(*contents), size);
     return fmt::format("{} of mixed types (signature {:04x})", size, entry.signature >> 48U);
 }
 
@@ -93,7 +97,7 @@ std::vector<Argument> arguments(const Job& job, const Process& process, const En
                 {"operation", std::string(known < format::reduction_names.size() ? format::reduction_names[known]
                                                                                  : "a user-defined operation")});
         }
-        if (has_equal_shares(call.shape)) all.push_back({"data", payload(entry)});
+        if (has_equal_shares(call.shape)) all.push_back({"data", payload(process, entry)});
         if (call.has(Arg::assertion))
             all.push_back({"assertion", flag_names(entry.tag, {"MPI_MODE_NOPRECEDE", "MPI_MODE_NOSUCCEED"}, "none")});
         if (call.has(Arg::file_size)) all.push_back({"size", std::to_string(entry.bytes)});

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "model/misfits.h"
 #include "model/report.h"
 #include "model/waits.h"
 
@@ -12,11 +13,13 @@ using namespace model;
 using Findings = std::vector<Finding>;
 
 struct Evidence {
-    explicit Evidence(const Job& of) : job(of), messages(of), waits(of, messages) {}
+    explicit Evidence(const Job& of)
+        : job(of), messages(of), waits(of, messages), type_misfits(find_type_misfits(of, messages)) {}
 
     const Job& job;
     Messages messages;
     Waits waits;
+    std::vector<Misfit> type_misfits;
 };
 
 // The part that a rule's findings play.

@@ -14,6 +14,8 @@ Rule exhausted_communicators;
 Rule file_locks;
 Rule filtered_writes;
 Rule objects_left_open;
+Rule mistyped_messages;
+Rule truncated_messages;
 Rule python_exits;
 Rule failed_calls;
 Rule departures;
@@ -34,6 +36,9 @@ Rule missing_evidence;
 Rule slow_calls;
 Rule leaks;
 Rule damaged_histories;
+Rule races_behind_deadlock;
+Rule message_hazards;
+Rule message_races;
 Rule unsafe_sends;
 
 // Whose MPI calls: the program's, or those that HDF5 makes for it.

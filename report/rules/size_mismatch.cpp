@@ -9,19 +9,34 @@ namespace {
 
 constexpr std::int32_t most_read = 256;
 
-bool unbalanced(const Scope& scope) {
-    bool is_untyped = false;
+// What is left of a sum of shares that should have cancelled.
+enum class Excess : std::uint8_t { none, sizes, types };
+
+Excess excess_in(const Scope& scope, std::uint64_t total) {
+    if (total << (64 - format::balance_size_bits) != 0) return Excess::sizes;
+    const auto is_untyped = [](const Member& member) { return member.view->untyped; };
+    return total == 0 || std::ranges::any_of(scope.members, is_untyped) ? Excess::none : Excess::types;
+}
+
+Excess imbalance_of(const Scope& scope) {
+    const Member& first = scope.members.front();
+    // The bystanders of an intercommunicator make the digests differ.
+    const auto is_loose = [](const Member& member) { return member.view->loose; };
+    const bool has_loose_calls = std::ranges::any_of(scope.members, is_loose);
+    if (!scope.complete() || (has_loose_calls && first.view->members.second_group == 0)) return Excess::none;
     std::uint64_t total = 0;
     for (const Member& member : scope.members) {
-        if (member.view->digest != scope.any().digest || member.view->loose) return false;
+        const bool is_level =
+            has_loose_calls ? member.count() == first.count() : member.view->digest == first.view->digest;
+        if (!is_level || member.view->unsized || member.process->thorough != first.process->thorough)
+            return Excess::none;
         total += member.view->balance;
-        is_untyped = is_untyped || member.view->untyped;
     }
-    return scope.complete() && (is_untyped ? total << (64 - format::balance_size_bits) : total) != 0;
+    return excess_in(scope, total);
 }
 
 // The first position at which the ranks' shares do not cancel.
-std::optional<std::uint64_t> first_unbalanced(const std::vector<Sequence>& sequences) {
+std::optional<std::uint64_t> first_unbalanced(const Scope& scope, const std::vector<Sequence>& sequences) {
     std::vector<Interval> places;
     for (const Sequence& sequence : sequences) sequence.add_places_to_look(format::longest_period, places);
     std::ranges::sort(places);
@@ -36,7 +51,7 @@ std::optional<std::uint64_t> first_unbalanced(const std::vector<Sequence>& seque
                 if (varies) total += step->share;
                 return varies;
             });
-            if (known && total != 0) return position;
+            if (known && excess_in(scope, total) != Excess::none) return position;
         }
     }
     return std::nullopt;
@@ -45,9 +60,9 @@ std::optional<std::uint64_t> first_unbalanced(const std::vector<Sequence>& seque
 Finding describe_unbalanced(const Job& job, const Scope& scope) {
     std::vector<Sequence> sequences;
     if (scope.size() <= most_read) sequences = {scope.members.begin(), scope.members.end()};
-    const std::optional<std::uint64_t> position = first_unbalanced(sequences);
+    const std::optional<std::uint64_t> position = first_unbalanced(scope, sequences);
     Finding finding{.kind = Kind::argument_mismatch, .involved = scope.rank_set()};
-    facts::UnbalancedCounts counts{scope.any()};
+    facts::UnbalancedCounts counts{.scope = scope.any(), .in_types = imbalance_of(scope) == Excess::types};
     Groups groups;
     for (const Sequence& sequence : position ? std::span(sequences) : std::span<Sequence>()) {
         const Step step = sequence.at(*position);
@@ -83,7 +98,7 @@ Findings size_mismatches(const Job& job, Caller caller) {
         findings.push_back(finding);
     }
     for (const Scope& scope : job.scopes) {
-        if (caller_on(scope) == caller && unbalanced(scope) && findings.size() < 4)
+        if (caller_on(scope) == caller && imbalance_of(scope) != Excess::none && findings.size() < 4)
             findings.push_back(describe_unbalanced(job, scope));
     }
     return findings;

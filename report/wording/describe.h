@@ -30,6 +30,11 @@ Text describe(const Context& context, const facts::SendUnlikeReceive& unlike);
 Text describe(const Context& context, const facts::UnbalancedCounts& counts);
 Text describe(const Context& context, const facts::RetiredMismatch& retired);
 
+// messages.cpp
+Text describe(const Context& context, const facts::MessageMismatch& mismatch);
+Text describe(const Context& context, const facts::MessageRace& race);
+Text describe(const Context& context, const facts::UnsearchedWildcards& unsearched);
+
 // waits.cpp
 Text describe(const Context& context, const facts::Deadlock& deadlock);
 Text describe(const Context& context, const facts::CrossedScopes& crossed);

@@ -151,9 +151,16 @@ Text describe(const Context&, const facts::SendUnlikeReceive& unlike) {
 }
 
 Text describe(const Context& context, const facts::UnbalancedCounts& counts) {
-    return {fmt::format("in {} on {}, some rank sends another size than its receiver expects",
-                        counts.call != Call::none ? call_name(counts.call) : "a collective with a count for each rank",
-                        context.name(counts.scope)),
+    const std::string summary =
+        fmt::format("in {} on {}, some rank sends another {} than its receiver expects",
+                    counts.call != Call::none ? call_name(counts.call) : "a collective with a count for each rank",
+                    context.name(counts.scope), counts.in_types ? "type" : "size");
+    if (counts.in_types) {
+        return {
+            summary,
+            "The sizes match, but MPI converts nothing. Both datatypes must have the same elements in the same order."};
+    }
+    return {summary,
             "The counts must match exactly, pair by pair; a larger receive count is not allowed. Exchange the counts "
             "first, with MPI_Gather, MPI_Allgather or MPI_Alltoall."};
 }

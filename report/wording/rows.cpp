@@ -46,7 +46,9 @@ Group own_signature(const Job& job, const Incident& incident) {
 }
 
 Group share(const Job& job, const Entry& entry, bool is_root) {
-    return row_of(job, entry.programs_call(), is_root ? "the root" : "", entry.path);
+    return row_of(job, entry.programs_call(),
+                  std::string(is_root ? "the root" : "") + (is_root && !entry.text.empty() ? ", " : "") + entry.text,
+                  entry.path);
 }
 
 Group no_longer_logged(const RankSet& ranks) { return {.ranks = ranks, .detail = "the call is no longer in the log"}; }

@@ -1,4 +1,5 @@
 // The words for deadlocks, stalls and slow calls.
+#include "model/races.h"
 #include "wording/advice.h"
 #include "wording/describe.h"
 
@@ -63,7 +64,17 @@ std::string advice_for(const Context& context, const Deadlock& deadlock) {
             "often: base the loop's condition on a value that the ranks share, such as the result of a reduction.",
             deadlock.loop->again, deadlock.loop->onward);
     }
-    return advice_for(deadlock.over);
+    const auto may_have_raced = [&](const Deadlock::Link& link) {
+        const Process* process = context.job.rank(link.rank);
+        return process != nullptr && !process->thorough && receives_from_any_rank(*process);
+    };
+    const bool suggests_thorough =
+        is_one_of(deadlock.over, {Deadlock::Over::unread_message, Deadlock::Over::finished_rank}) &&
+        std::ranges::any_of(deadlock.links, may_have_raced);
+    return advice_for(deadlock.over) +
+           (suggests_thorough ? " An earlier receive from MPI_ANY_SOURCE may have taken the message: `rollcall run "
+                                "--thorough` looks for that."
+                              : "");
 }
 
 std::string call_and_file(const Context& context, const facts::OpenCall& call) {
@@ -171,10 +182,15 @@ Text describe(const Context&, const facts::ClearedStall& stall) {
 
 Text describe(const Context&, const facts::SlowReads&) { return {"the slowest HDF5 reads and opens", ""}; }
 
-Text describe(const Context&, const facts::UnsafeSend&) {
+Text describe(const Context&, const facts::UnsafeSend& unsafe) {
     return {"the job would have deadlocked if MPI had not buffered a send",
-            "MPI_Send may wait for its receive, and does once a message is large. Post the receive first, or use "
-            "MPI_Sendrecv or MPI_Isend."};
+            makes_request(unsafe.send)
+                ? fmt::format("The wait for a request of {} may last until its receive is posted, and does once a "
+                              "message is large. Post the receives before that wait.",
+                              call_name(unsafe.send))
+                : fmt::format("{} may wait for its receive, and does once a message is large. Post the receive first, "
+                              "or use {}MPI_Isend.",
+                              call_name(unsafe.send), unsafe.send == Call::Send ? "MPI_Sendrecv or " : "")};
 }
 
 Text describe(const Context& context, const facts::Bypass& bypass) {

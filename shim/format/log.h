@@ -12,6 +12,7 @@
 
 #include "format/handle.h"
 #include "format/incident.h"
+#include "format/opening.h"
 #include "format/path.h"
 #include "format/record.h"
 #include "format/scope.h"
@@ -42,6 +43,7 @@ enum Section : std::uint8_t {
     ring,
     patterns = 28,
     forms = 29,
+    opening = 30,
 };
 inline constexpr std::size_t most_sections = 32;
 
@@ -80,23 +82,24 @@ struct Header {
     enum Flag : std::uint32_t {
         forked = 1,
         sessions = 2,
-        concurrent = 4,          // MPI_THREAD_MULTIPLE
-        untracked = 8,           // a table was full, so some scope or HDF5 object is not in the log
-        exiting = 16,            // exit() has been called
-        sees_mpi = 32,           // MPI calls are recorded, not only the connector's operations
-        history_cut = 64,        // snapshot: older calls were left out
-        archive_left = 128,      // snapshot: the archive was left out
-        at_shutdown = 256,       // MPI_Finalize came from the end of the Python interpreter
-        retired_lost = 512,      // the table of retired scopes was full
-        plain_task = 1024,       // started by srun with no MPI plugin
-        paths_cut = 2048,        // the tables of paths ran short, so later ones lack frames or are unknown
-        threads_left = 4096,     // at some time the table of threads was full
-        requests_left = 8192,    // at some time the table of requests was full
-        channels_left = 16384,   // at some time the table of channels was full
-        bridge_left = 32768,     // an intercommunicator is not in the log, as threads could have made several at once
-        fault_tolerant = 65536,  // MPI lets the job go on when a rank dies
-        forms_left = 1U << 28U,  // at some time the table of patterns or of forms was full
-        thorough = 131072,       // ROLLCALL_THOROUGH
+        concurrent = 4,            // MPI_THREAD_MULTIPLE
+        untracked = 8,             // a table was full, so some scope or HDF5 object is not in the log
+        exiting = 16,              // exit() has been called
+        sees_mpi = 32,             // MPI calls are recorded, not only the connector's operations
+        history_cut = 64,          // snapshot: older calls were left out
+        archive_left = 128,        // snapshot: the archive was left out
+        at_shutdown = 256,         // MPI_Finalize came from the end of the Python interpreter
+        retired_lost = 512,        // the table of retired scopes was full
+        plain_task = 1024,         // started by srun with no MPI plugin
+        paths_cut = 2048,          // the tables of paths ran short, so later ones lack frames or are unknown
+        threads_left = 4096,       // at some time the table of threads was full
+        requests_left = 8192,      // at some time the table of requests was full
+        channels_left = 16384,     // at some time the table of channels was full
+        bridge_left = 32768,       // an intercommunicator is not in the log, as threads could have made several at once
+        fault_tolerant = 65536,    // MPI lets the job go on when a rank dies
+        forms_left = 1U << 28U,    // at some time the table of patterns or of forms was full
+        opening_over = 1U << 29U,  // it has made calls that its opening does not have
+        thorough = 131072,         // ROLLCALL_THOROUGH
     };
 
     std::uint64_t magic = 0;

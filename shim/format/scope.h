@@ -33,6 +33,7 @@ struct Scope {
         writable = 16,
         closed_by_library = 32,
         transferring = 64,    // a window: no call has synchronised this rank's last put or get
+        unsized = 1U << 15U,  // its balance has data that matches any size
         untyped = 1U << 16U,  // its balance has data that matches any type
     };
 

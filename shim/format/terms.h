@@ -60,6 +60,7 @@ enum class Result : std::uint8_t { not_returned, succeeded, failed };
 // Peers are positions in a scope's member list. MPI's special values differ by ABI, so the log has its own.
 inline constexpr std::int32_t no_peer = -1;
 inline constexpr std::int32_t any_peer = -2;  // MPI_ANY_SOURCE; every target; a root that this rank cannot name
+inline constexpr std::int32_t cancelled_peer = -3;
 inline constexpr std::int32_t any_tag = -1;
 inline constexpr std::int32_t other_tags = -2;  // a channel that counts every tag without one of its own
 inline constexpr std::int32_t post_tag = -3;    // MPI_Win_post and MPI_Win_complete are counted as messages

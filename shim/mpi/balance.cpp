@@ -9,7 +9,7 @@
 namespace rollcall::mpi {
 namespace {
 
-constinit thread_local format::Text<160> sizes_in_words;
+constinit thread_local format::Text<200> sizes_in_words;
 
 // In the order of a neighbourhood collective's counts. MPI_PROC_NULL has a place too.
 struct Neighbors {
@@ -54,7 +54,10 @@ Neighbors neighbors_of(const Abi& abi, Word comm, int self) {
 // The first few sizes in one direction.
 class SizeList {
   public:
-    void add(std::int64_t bytes) {
+    void add(Payload payload) {
+        const std::int64_t bytes = payload.bytes;
+        if (bytes != 0)
+            signature_ = signature_ == 0 || signature_ == payload.signature ? payload.signature : format::any_signature;
         if (count_ < sizes_.size()) sizes_[count_] = bytes;
         is_uniform_ = is_uniform_ && bytes == sizes_[0];
         ++count_;
@@ -64,11 +67,22 @@ class SizeList {
         std::string text = verb;
         for (std::size_t at = 0; at < (is_uniform_ ? 1 : std::min(count_, sizes_.size())); ++at)
             text += (at == 0 ? " " : ", ") + std::to_string(sizes_[at]);
-        if (is_uniform_) return text + (count_ > 1 ? " bytes each" : " bytes");
-        return text + (count_ > sizes_.size() ? ", ... bytes" : " bytes");
+        text += !is_uniform_ && count_ > sizes_.size() ? ", ... bytes" : " bytes";
+        return text + elements() + (is_uniform_ && count_ > 1 ? " each" : "");
     }
 
   private:
+    [[nodiscard]] std::string elements() const {
+        for (int size = 1; size <= 16; size *= 2) {
+            if (signature_ == format::signature_of(format::Element::integer, size))
+                return " of int" + std::to_string(8 * size);
+            if (signature_ == format::signature_of(format::Element::real, size))
+                return " of float" + std::to_string(8 * size);
+        }
+        return "";
+    }
+
+    std::uint64_t signature_ = 0;  // if all have the same
     std::array<std::int64_t, 6> sizes_{};
     std::size_t count_ = 0;
     bool is_uniform_ = true;
@@ -106,9 +120,9 @@ class Share {
             const Word type = side.has_types ? state_.abi.handle_at(side.type, at) : state_.abi.handle(side.type);
             payload = state_.datatypes.payload(held_, elements, type);
         }
-        if (is_early_) list.add(payload.bytes);
+        if (is_early_) list.add(payload);
         if (payload.signature == format::any_signature) [[unlikely]] {
-            scope_.flags |= payload.bytes == format::any_bytes ? format::Scope::loose : format::Scope::untyped;
+            scope_.flags |= payload.bytes == format::any_bytes ? format::Scope::unsized : format::Scope::untyped;
         }
         return (pair | 1U) * (payload.bytes + (payload.signature << format::balance_size_bits));
     }

@@ -55,8 +55,12 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
                              [&](auto slot, Word word) { return std::get<slot>(plan.given) = word, true; });
         }
     }
+    std::optional<OpeningCall> opening;
+    if (admission.state->opening.lasts() && admission.flags == 0) opening.emplace(plan, words);
     Planned<which> call(plan, words, caller, admission.depth);
-    return Body<which>::make(call);
+    const int result = Body<which>::make(call);
+    if (opening) opening->finish(result);
+    return result;
 }
 
 // The export's own part: a call that fits its plan goes no further.

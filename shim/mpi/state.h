@@ -7,6 +7,7 @@
 
 #include "mpi/abi.h"
 #include "mpi/datatypes.h"
+#include "mpi/opening.h"
 #include "mpi/requests.h"
 #include "process/process.h"
 #include "recorder/word_map.h"
@@ -51,6 +52,7 @@ class State {
     const Abi abi;
     Datatypes datatypes;
     Requests requests;
+    Opening opening{recorder.header()};
     bool world_model = false;  // between MPI_Init and MPI_Finalize
     std::vector<Word> sessions;
 

@@ -81,8 +81,9 @@ void start_recorder(Startup& start) {
     // The watchdog complains of a bad value, once for the job.
     const char* setting = std::getenv("ROLLCALL_MEMORY");
     const std::size_t budget = format::parse_memory(setting != nullptr ? setting : "").value_or(format::default_memory);
-    start.log = start.folder->create_log(log_size(budget));
-    auto* process = new Process(start.log, budget);
+    const bool thorough = format::is_on("ROLLCALL_THOROUGH");
+    start.log = start.folder->create_log(log_size(budget, thorough));
+    auto* process = new Process(start.log, budget, thorough);
     describe_process(process->recorder.header(), start);
     if (const char* libraries = std::getenv("ROLLCALL_LIBRARIES")) {
         const Held held = process->recorder.hold();

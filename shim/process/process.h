@@ -10,7 +10,8 @@
 namespace rollcall {
 
 struct Process {
-    Process(std::span<std::byte> log, std::size_t budget) : recorder(log, budget), paths(recorder, budget / 16) {}
+    Process(std::span<std::byte> log, std::size_t budget, bool thorough)
+        : recorder(log, budget, thorough), paths(recorder, budget / 16) {}
 
     Recorder recorder;
     PathFinder paths;

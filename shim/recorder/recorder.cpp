@@ -12,7 +12,7 @@ namespace {
 using Sections = std::array<format::Extent, format::most_sections>;
 
 // Fills in the sections and returns the size of the whole.
-std::size_t lay_out(Sections& sections, std::size_t budget) {
+std::size_t lay_out(Sections& sections, std::size_t budget, bool is_thorough) {
     const auto scaled = [budget](std::size_t at_default) { return at_default * budget / format::default_memory; };
     std::size_t size = sizeof(format::Header);
     const auto add = [&](format::Section section, std::size_t element_size, std::size_t capacity) {
@@ -37,33 +37,35 @@ std::size_t lay_out(Sections& sections, std::size_t budget) {
     add(format::places, sizeof(format::Place), scaled(8192));
     add(format::modules, sizeof(format::Module), 256);
     add(format::strings, sizeof(char), scaled(128 * std::size_t{1024}));
+    add(format::opening, sizeof(format::OpeningStep), scaled(is_thorough ? 32768 : 4096));
     add(format::checkpoints, sizeof(format::Checkpoint), scaled(2048));
     add(format::archive, sizeof(format::Record), scaled(32768));
     add(format::ring, sizeof(format::Record), std::bit_floor(scaled(16384)));
-    for (const format::Section section : {format::checkpoints, format::archive, format::ring}) {
+    for (const format::Section section : {format::opening, format::checkpoints, format::archive, format::ring}) {
         sections[section].is_history = 1;
     }
     return size;
 }
 
-format::Header& new_header(std::span<std::byte> zeroed, std::size_t budget) {
+format::Header& new_header(std::span<std::byte> zeroed, std::size_t budget, bool is_thorough) {
     auto* header = new (zeroed.data()) format::Header;
     header->version = format::version;
     header->header_size = sizeof(format::Header);
-    header->size = lay_out(header->sections, budget);
+    header->size = lay_out(header->sections, budget, is_thorough);
     return *header;
 }
 
 }  // namespace
 
-std::size_t log_size(std::size_t budget) {
+std::size_t log_size(std::size_t budget, bool is_thorough) {
     Sections sections;
-    return lay_out(sections, budget);
+    return lay_out(sections, budget, is_thorough);
 }
 
 Recorder::Tables::Tables(format::Header& of)
     : header(of), ring(of), handles(of, format::handles), threads(of), scopes(of), incidents(of), paths(of) {}
 
-Recorder::Recorder(std::span<std::byte> zeroed, std::size_t budget) : tables_(new_header(zeroed, budget)) {}
+Recorder::Recorder(std::span<std::byte> zeroed, std::size_t budget, bool is_thorough)
+    : tables_(new_header(zeroed, budget, is_thorough)) {}
 
 }  // namespace rollcall

@@ -15,7 +15,7 @@
 namespace rollcall {
 
 // How much of a memory budget goes to the log. The rest is for the private tables that index it.
-std::size_t log_size(std::size_t budget);
+std::size_t log_size(std::size_t budget, bool is_thorough = false);
 
 class Recorder {
   public:
@@ -75,7 +75,7 @@ class Recorder {
     };
 
     // `zeroed` has `log_size(budget)` bytes. Readers ignore the log until `open()`.
-    Recorder(std::span<std::byte> zeroed, std::size_t budget);
+    Recorder(std::span<std::byte> zeroed, std::size_t budget, bool is_thorough = false);
     void open() { format::publish(header().magic, format::magic); }
 
     [[nodiscard, gnu::always_inline]] Held hold() { return Held(*this); }
