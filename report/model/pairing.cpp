@@ -94,8 +94,8 @@ class Inbox {
 };
 
 // One sender's messages to one receiver, as both ranks' tables count them.
-struct Tally {
-    Tally(const Member& sender, const Member& receiver) {
+struct StreamCounts {
+    StreamCounts(const Member& sender, const Member& receiver) {
         const std::int32_t from = sender.view->members.self;
         const auto is_in = [&](const auto& row, std::int32_t source) {
             return row.scope == receiver.view->number && (source == from || source == format::any_peer);
@@ -242,9 +242,9 @@ void Pairing::pair_from_end(const Member& receiver, std::int32_t source, const s
     for (const Entry* receive : receives) by_tag[receive->receive_tag].receives.push_back(receive);
     for (const Entry* send : sends(*sender, receiver.view->members.self))
         by_tag[any_tags != 0 ? format::any_tag : send->tag].sends.push_back(send);
-    const Tally tally(*sender, receiver);
+    const StreamCounts counts(*sender, receiver);
     for (const auto& [tag, ends] : by_tag) {
-        const std::optional<std::int64_t> lead = tally.lead(tag);
+        const std::optional<std::int64_t> lead = counts.lead(tag);
         if (!lead || *lead >= std::ssize(ends.sends) || *lead <= -std::ssize(ends.receives)) continue;
         const std::int64_t shift = std::ssize(ends.sends) - *lead - std::ssize(ends.receives);
         for (std::int64_t at = std::max<std::int64_t>(-shift, 0);

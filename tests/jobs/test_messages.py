@@ -19,9 +19,23 @@ def assert_has(result, kind, severity, mark, *says):
 
 @pytest.mark.every_stack
 def test_legal_and_corrected_messages_draw_nothing(jobs):
-    scenes = """legal_spellings order_in_message order_in_collective persistent_wildcard other_sign truncated
-        types_by_rank starts_too_late legal_copied_requests across_groups neighbours waits_too_soon once_in_long_run
-        truncated_late swapped_at_the_end""".split()
+    scenes = [
+        "legal_spellings",
+        "order_in_message",
+        "order_in_collective",
+        "persistent_wildcard",
+        "other_sign",
+        "truncated",
+        "types_by_rank",
+        "starts_too_late",
+        "legal_copied_requests",
+        "across_groups",
+        "neighbours",
+        "waits_too_soon",
+        "once_in_long_run",
+        "truncated_late",
+        "swapped_at_the_end",
+    ]
     result = jobs.run(PROGRAM, "fixed", *scenes, ranks=2)
     result.assert_clean()
     assert result.kinds == [], result.err
