@@ -9,6 +9,7 @@
 #include "mpi/abi.h"
 #include "mpi/datatypes.h"
 #include "mpi/layout.h"
+#include "mpi/opening.h"
 #include "mpi/requests.h"
 #include "process/process.h"
 #include "recorder/word_map.h"
@@ -56,6 +57,7 @@ class State {
     Datatypes datatypes;
     Layouts layouts;
     Requests requests;
+    Opening opening{recorder.header()};
     int tag_ub = INT_MAX;      // MPI_TAG_UB
     bool world_model = false;  // between MPI_Init and MPI_Finalize
     std::vector<Word> sessions;
