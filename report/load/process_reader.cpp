@@ -95,6 +95,30 @@ class RowReader {
             .closed_serial = scope.closed_serial};
     }
 
+    model::Mistake operator()(const format::Mistake& mistake) const {
+        const Parameters& parameters = info(mistake.call).parameters;
+        const bool has_argument = format::is_of_argument(mistake.fault) && mistake.parameter < parameters.size();
+        return {.fault = mistake.fault,
+                .certainty = mistake.certainty,
+                .argument = has_argument ? parameters[mistake.parameter] : Arg::unread,
+                .failed = mistake.failed != 0,
+                .call = mistake.call,
+                .other_call = mistake.other_call,
+                .path = path(mistake.path),
+                .other_path = path(mistake.other_path),
+                .scope = mistake.scope,
+                .element = mistake.element,
+                .thread = mistake.thread,
+                .serial = mistake.serial,
+                .value = mistake.value,
+                .limit = mistake.limit,
+                .type = std::string(mistake.type.view())};
+    }
+
+    model::HandleTally operator()(const format::Tally& tally) const {
+        return {tally.call, path(tally.path), tally.alive, tally.rises, tally.last_rise};
+    }
+
     model::Retired operator()(const format::Retired& retired) const {
         return {.members_key = retired.members_key,
                 .scopes = retired.scopes,
@@ -336,6 +360,13 @@ void read_tables(const Header& header, const Sections& summary, const RowReader&
     process.incidents = read.all(summary.rows_in_use<format::Incident>(
         format::incidents, [](const auto& incident) { return incident.kind == format::IncidentKind::unused; }));
     std::ranges::stable_sort(process.incidents, {}, &model::Incident::serial);
+    // A later release may know more faults.
+    process.mistakes = read.all(summary.rows_in_use<format::Mistake>(format::mistakes, [](const auto& mistake) {
+        return mistake.fault == format::Fault::none || mistake.fault > format::Fault::after_finalize;
+    }));
+    std::ranges::stable_sort(process.mistakes, {}, &model::Mistake::serial);
+    process.tallies = read.all(
+        summary.rows_in_use<format::Tally>(format::tallies, [](const auto& tally) { return tally.alive == 0; }));
 }
 
 // Keeps what it takes to read a process's history later.

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "model/entry.h"
+#include "model/mistakes.h"
 #include "model/rank_set.h"
 #include "model/tables.h"
 
@@ -212,6 +213,13 @@ struct Departure {
     std::int64_t abort_code = 0;
     bool after_fault = false;
 };
+struct MistakenCall {
+    Mistake mistake;  // as one of the ranks made it
+    RankSet ranks;
+    Sequel sequel = Sequel::unknown;
+    std::optional<ScopeView> scope;
+    bool after_fault = false;
+};
 struct EndedFromOutside {};
 struct SurvivedDeath {
     RankSet dead;
@@ -228,6 +236,11 @@ enum class Leftover : std::uint8_t { epoch, transfer, window, file, netcdf_file,
 struct UseAfterFork {
     std::string file;
     bool parallel = false;
+};
+struct HandleLeak {
+    std::uint64_t count = 0;  // on the rank with the most
+    std::set<Call> makers;
+    bool growing = false;
 };
 struct Leak {
     std::uint64_t count = 0;
@@ -275,11 +288,11 @@ struct LibraryRequest {
     std::string library;
 };
 
-using Any =
-    std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
-                 CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
-                 WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose,
-                 FailedCall, Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize, Leftover,
-                 UseAfterFork, Leak, SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
+using Any = std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
+                         CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
+                         WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose,
+                         FailedCall, Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize,
+                         Leftover, UseAfterFork, Leak, SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath,
+                         LibraryRequest, MistakenCall, HandleLeak>;
 
 }  // namespace rollcall::model::facts

@@ -28,6 +28,11 @@ constexpr bool is_at_least(Severity severity, Severity least) {
     X(collective_mismatch, "collective-mismatch") \
     X(missing_collective, "missing-collective") \
     X(communicator_mismatch, "communicator-mismatch") \
+    X(bad_argument, "bad-argument") \
+    X(concurrent_collectives, "concurrent-collectives") \
+    X(thread_level, "thread-level") \
+    X(call_after_finalize, "call-after-finalize") \
+    X(handle_leak, "handle-leak") \
     X(deadlock, "deadlock") \
     X(stall, "stall") \
     X(stall_cleared, "stall-cleared") \

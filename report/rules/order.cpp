@@ -24,6 +24,9 @@ struct Ranked {
 constexpr Ranked order_of_causes[] = {
     {wrong_launcher,          Role::standalone},
     {exhausted_communicators, Role::standalone},
+    {concurrent_collectives,  Role::cause},
+    {thread_levels,           Role::standalone},
+    {bad_arguments,           Role::cause},
     {file_locks,              Role::cause},
     {fatal_netcdf_refusals,   Role::cause},
     {filtered_writes,         Role::cause},
@@ -42,11 +45,13 @@ constexpr Ranked order_of_causes[] = {
     {aftermath,               Role::standalone},
     {retired_mismatches,      Role::standalone},
     {hdf5_shutdown,           Role::standalone},
+    {calls_after_finalize,    Role::standalone},
     {leftovers,               Role::standalone},
     {forked_handles,          Role::standalone},
     {missing_evidence,        Role::standalone},
     {slow_calls,              Role::standalone},
     {leaks,                   Role::standalone},
+    {handle_leaks,            Role::standalone},
     {damaged_histories,       Role::standalone},  // this late, since a history is read only when a rule asks for it
     {unsafe_sends,            Role::standalone},  // reads them all, and can do without one that was just replaced
 };

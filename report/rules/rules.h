@@ -11,6 +11,11 @@ namespace row = wording::row;
 
 Rule wrong_launcher;
 Rule exhausted_communicators;
+Rule concurrent_collectives;
+Rule thread_levels;
+Rule bad_arguments;
+Rule calls_after_finalize;
+Rule handle_leaks;
 Rule file_locks;
 Rule fatal_netcdf_refusals;
 Rule ignored_netcdf_refusals;

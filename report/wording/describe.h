@@ -56,6 +56,10 @@ Text describe(const Context& context, const facts::SurvivedDeath& survived);
 // netcdf.cpp
 Text describe(const Context& context, const facts::NetcdfRefusal& refusal);
 
+// mistakes.cpp
+Text describe(const Context& context, const facts::MistakenCall& found);
+Text describe(const Context& context, const facts::HandleLeak& leak);
+
 // hazards.cpp
 Text describe(const Context& context, const facts::OpenAtFinalize& open);
 Text describe(const Context& context, facts::Leftover leftover);

@@ -12,6 +12,7 @@
 
 #include "format/handle.h"
 #include "format/incident.h"
+#include "format/mistake.h"
 #include "format/path.h"
 #include "format/record.h"
 #include "format/scope.h"
@@ -42,6 +43,8 @@ enum Section : std::uint8_t {
     ring,
     patterns = 28,
     forms = 29,
+    mistakes = 23,
+    tallies = 24,
 };
 inline constexpr std::size_t most_sections = 32;
 

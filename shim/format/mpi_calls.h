@@ -223,7 +223,46 @@
     ROW(Abort, abort, blocks, comm, error_code) \
     ROW(Session_init, session_init, blocks, info, unread, new_session) \
     ROW(Session_finalize, session_finalize, blocks, freed_session) \
-    ROW(Type_free, type_free, returns_at_once, freed_type)
+    ROW(Type_free, object, returns_at_once, freed_type)
+
+// Their large-count forms are left alone: mpi4py would call ours, on an MPI that lacks them.
+#define ROLLCALL_MPI_OBJECTS(ROW, LARGE) \
+    ROW(Type_contiguous, object, returns_at_once, block_count, old_type, new_type) \
+    ROW(Type_vector, object, returns_at_once, block_count, block_length, unread, old_type, new_type) \
+    ROW(Type_create_hvector, object, returns_at_once, block_count, block_length, unread, old_type, new_type) \
+    ROW(Type_indexed, object, returns_at_once, block_count, block_lengths, displacements, old_type, new_type) \
+    ROW(Type_create_hindexed, object, returns_at_once, block_count, block_lengths, displacements, old_type, new_type) \
+    ROW(Type_create_indexed_block, object, returns_at_once, \
+        block_count, block_length, displacements, old_type, new_type) \
+    ROW(Type_create_hindexed_block, object, returns_at_once, \
+        block_count, block_length, displacements, old_type, new_type) \
+    ROW(Type_create_struct, object, returns_at_once, block_count, block_lengths, displacements, old_types, new_type) \
+    ROW(Type_create_subarray, object, returns_at_once, \
+        dimensions, dimension_sizes, subarray_sizes, subarray_starts, unread, old_type, new_type) \
+    ROW(Type_create_darray, object, returns_at_once, \
+        unread, unread, dimensions, unread, unread, unread, unread, unread, old_type, new_type) \
+    ROW(Type_create_resized, object, returns_at_once, old_type, unread, unread, new_type) \
+    ROW(Type_dup, object, returns_at_once, old_type, new_type) \
+    ROW(Type_commit, object, returns_at_once, committed_type) \
+    ROW(Type_get_contents, object, returns_at_once, unread, unread, unread, lent_count, unread, unread, lent_types) \
+    ROW(Type_create_f90_integer, object, returns_at_once, unread, lent_type) \
+    ROW(Type_create_f90_real, object, returns_at_once, unread, unread, lent_type) \
+    ROW(Type_create_f90_complex, object, returns_at_once, unread, unread, lent_type) \
+    ROW(File_get_view, object, returns_at_once, file, unread, lent_type, second_lent_type, unread) \
+    ROW(Op_create, object, returns_at_once, unread, unread, new_operation) \
+    ROW(Op_free, object, returns_at_once, freed_operation) \
+    ROW(Comm_group, object, returns_at_once, comm, new_group) \
+    ROW(Comm_remote_group, object, returns_at_once, comm, new_group) \
+    ROW(Win_get_group, object, returns_at_once, window, new_group) \
+    ROW(File_get_group, object, returns_at_once, file, new_group) \
+    ROW(Group_incl, object, returns_at_once, group, member_count, member_ranks, new_group) \
+    ROW(Group_excl, object, returns_at_once, group, member_count, member_ranks, new_group) \
+    ROW(Group_range_incl, object, returns_at_once, group, unread, unread, new_group) \
+    ROW(Group_range_excl, object, returns_at_once, group, unread, unread, new_group) \
+    ROW(Group_union, object, returns_at_once, group, second_group, new_group) \
+    ROW(Group_intersection, object, returns_at_once, group, second_group, new_group) \
+    ROW(Group_difference, object, returns_at_once, group, second_group, new_group) \
+    ROW(Group_free, object, returns_at_once, freed_group)
 
 // Each family with the first of its numbers.
 #define ROLLCALL_MPI_FAMILIES(FAMILY) \
@@ -233,6 +272,7 @@
     FAMILY(512, ROLLCALL_MPI_WINDOWS) \
     FAMILY(640, ROLLCALL_MPI_MESSAGES) \
     FAMILY(768, ROLLCALL_MPI_REQUESTS) \
-    FAMILY(896, ROLLCALL_MPI_LIFECYCLE)
+    FAMILY(896, ROLLCALL_MPI_LIFECYCLE) \
+    FAMILY(960, ROLLCALL_MPI_OBJECTS)
 
 // clang-format on

@@ -59,7 +59,7 @@ enum class Shape : std::uint8_t {
     abort,
     session_init,
     session_finalize,
-    type_free,
+    object,  // makes, commits or frees a datatype, an operation or a group
     // HDF5
     h5_file_open,
     h5_file_delete,
@@ -151,6 +151,28 @@ enum class Arg : std::uint8_t {
     window_base,
     window_size,
     offset_unit,
+    // MPI: datatypes, operations and groups
+    new_type,
+    new_operation,
+    new_group,
+    freed_operation,
+    freed_group,
+    committed_type,
+    lent_type,  // MPI hands it out, and the program has not made it
+    second_lent_type,
+    lent_count,
+    lent_types,
+    old_type,
+    old_types,
+    block_count,
+    block_length,
+    block_lengths,
+    displacements,
+    subarray_sizes,
+    subarray_starts,
+    second_group,
+    member_count,
+    member_ranks,
     // MPI: who takes part
     root,
     destination,

@@ -64,6 +64,10 @@ struct Abi {
             std::copy_n(reinterpret_cast<const std::uint32_t*>(array), count, to);
         }
     }
+    // An int handle says what it stands for, as the null handle of its kind does.
+    [[nodiscard]] bool may_be_of_kind(Word given, Word null) const {
+        return handle_size == sizeof(Word) || ((given ^ null) >> 26U & 15U) == 0;
+    }
     // Whether asking about the type is safe. A bad one is for the program's own call to complain of.
     [[nodiscard]] bool plausible_type(Word type) const {
         return type != type_null && (handle_size == sizeof(Word) ? type >= least_type : (type >> 26U & 15U) == 3);

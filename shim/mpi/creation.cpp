@@ -63,6 +63,7 @@ void track_child(const Recorded& call, const Scope* parent, std::string_view nam
     const Word handle = changed_handle(call, call.abi);
     if (handle == call.abi.comm_null) return;
     call.state.forget_scope(call.hold(), handle);
+    call.state.objects.forget(call.hold(), handle);
     if (call.row.shape == Shape::bridge) return track_bridge(call, handle);
     if (parent == nullptr) return;
     const std::uint64_t origin = mix(parent->id, call.record.position);
@@ -169,9 +170,12 @@ int wrap_close(Symbol& symbol, Word* words, Caller caller) {
     if (state == nullptr) return pass(symbol, words, caller);
     const Word handle = changed_handle(AnyArguments(symbol.call, words), state->abi);
     Scope* scope = take_out(state->recorder.hold(), *state, handle);
-    if (scope == nullptr || admission.state == nullptr) return pass(symbol, words, caller);
+    if (admission.state == nullptr || (scope == nullptr && admission.depth > 0)) return pass(symbol, words, caller);
+    const bool is_wrong = check_call(admission, symbol, words);
+    if (scope == nullptr)
+        return is_wrong ? record_alone(symbol, words, caller, admission) : pass(symbol, words, caller);
 
-    Recorded call(symbol, words, caller, admission);
+    Recorded call(symbol, words, caller, admission, Recorded::already_checked);
     call.record.scope = scope->number;
     {
         const Held held = call.hold();
@@ -189,17 +193,15 @@ int wrap_close(Symbol& symbol, Word* words, Caller caller) {
             state->set_scope(held, handle, scope);
             return;
         }
+        // If it has a scope again, another thread has been given the handle.
+        if (!call.row.has(Arg::freed_file) && state->scope_of(held, handle) == nullptr) {
+            state->objects.freed(held, call.row.has(Arg::freed_comm) ? ObjectKind::communicator : ObjectKind::window,
+                                 handle, {symbol.call, admission.path});
+        }
         drop_epochs(held, *state, *scope);
         held->scopes.release(*scope);
     });
     return call.finish(result);
-}
-
-int wrap_type_free(Symbol& symbol, Word* words, Caller caller) {
-    const Word type = AnyArguments(symbol.call, words).get(Arg::freed_type);
-    State* state = is_for_stub(symbol, caller) ? nullptr : current_state();
-    if (state != nullptr && type != 0) state->forget_type(state->recorder.hold(), state->abi.handle_at(type));
-    return pass(symbol, words, caller);
 }
 
 }  // namespace rollcall::mpi

@@ -8,6 +8,5 @@ namespace rollcall::mpi {
 int wrap_creation(Symbol& symbol, Word* words, Caller caller);
 int wrap_creation_from_group(Symbol& symbol, Word* words, Caller caller);
 int wrap_close(Symbol& symbol, Word* words, Caller caller);
-int wrap_type_free(Symbol& symbol, Word* words, Caller caller);
 
 }  // namespace rollcall::mpi

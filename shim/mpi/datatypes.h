@@ -44,6 +44,10 @@ class Datatypes {
         return known != nullptr ? known->unit : count > 0 ? learn(held, type).unit : format::Portion();
     }
 
+    // The type has been freed, so asking MPI about it could end the process before the program's own call does.
+    void distrust(const Held& /*held*/, Word type) {
+        if (known_.find(type) == nullptr) known_.insert(type, {});
+    }
     // The handle may come back as another type. False if it was never described.
     bool forget(const Held& /*held*/, Word type) {
         Known* known = known_.find(type);

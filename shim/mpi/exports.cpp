@@ -8,6 +8,7 @@
 #include "mpi/creation.h"
 #include "mpi/lifecycle.h"
 #include "mpi/messages.h"
+#include "mpi/object_calls.h"
 #include "mpi/waits.h"
 #include "mpi/windows.h"
 
@@ -40,6 +41,7 @@ template <Call which>
 int wrap(Symbol& symbol, Word* words, Caller caller) {
     const Admission admission = admit(symbol, caller);
     if (admission.state == nullptr) return pass(symbol, words, caller);
+    check_call(admission, symbol, words);
     if (info(which).has(Trait::collective)) settle_undecided();
     alignas(Plan) std::array<std::byte, sizeof(Plan)> once;  // NOLINT(*-member-init): `begin_plan` fills it
     const bool lasts = has_lasting_plan(info(which)) && admission.memo != nullptr;
@@ -84,8 +86,8 @@ consteval Handler wrapper_of() {
         return wrap_creation_from_group;
     } else if constexpr (has_shape<which, release, close>) {
         return wrap_close;
-    } else if constexpr (has_shape<which, type_free>) {
-        return wrap_type_free;
+    } else if constexpr (has_shape<which, object>) {
+        return wrap_object_call;
     } else if constexpr (has_shape<which, lock, unlock, flush, post, access, complete, window_wait>) {
         return wrap_window_sync;
     } else if constexpr (has_shape<which, init, session_init>) {

@@ -71,6 +71,7 @@ int on_callbacks_done() {
     if (state == nullptr) return 0;
     Header& header = state->recorder.header();
     format::publish(header.stage, Stage::committed);
+    state->thread_checks.check_all_have_left(state->recorder.hold());
     const auto scopes = format::table<format::Scope>(header, format::scopes);
     const auto live_window = [](const format::Scope& scope) {
         return scope.kind == format::ScopeKind::window && (scope.flags & format::Scope::closed) == 0;
@@ -87,6 +88,12 @@ void begin_finalize(State& state, format::PathIndex path, std::uint64_t serial) 
     if (state.process.paths.python().shutting_down()) header.flags |= Header::at_shutdown;
     format::publish(header.stage, Stage::finalizing);
     if (const auto notify = on_finalize.load()) notify();
+}
+
+format::ThreadLevel level_named(const Abi& abi, int level) {
+    if (level == abi.thread_multiple) return format::ThreadLevel::multiple;
+    if (level == abi.thread_funneled) return format::ThreadLevel::funneled;
+    return level < abi.thread_funneled ? format::ThreadLevel::single : format::ThreadLevel::serialized;
 }
 
 void learn_world(State& state) {
@@ -106,6 +113,9 @@ void learn_world(State& state) {
 
 void open_world(Recorded& call) {
     learn_world(call.state);
+    int level = 0;
+    query::query_thread(&level);
+    call.state.thread_checks.grant(call.hold(), level_named(call.abi, level));
     call_at_finalize(call.abi.finalizes_world ? call.abi.world : call.abi.self, on_callbacks_done);
     const Header& header = call.state.recorder.header();
     const Held held = call.hold();
@@ -189,7 +199,10 @@ int wrap_finalize(Symbol& symbol, Word* words, Caller caller) {
     State& state = *admission.state;
     Header& header = state.recorder.header();
     const bool world = info(symbol.call).shape == Shape::finalize;
-    if (world && header.stage != Stage::running) return pass(symbol, words, caller);
+    if (world && header.stage != Stage::running) {
+        const bool is_wrong = check_call(admission, symbol, words);
+        return is_wrong ? record_alone(symbol, words, caller, admission) : pass(symbol, words, caller);
+    }
     Recorded call(symbol, words, caller, admission);
     {
         const Held held = call.hold();

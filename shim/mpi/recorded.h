@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mpi/admission.h"
+#include "mpi/checks.h"
 #include "recorder/call_guard.h"
 
 namespace rollcall::mpi {
@@ -9,9 +10,14 @@ namespace rollcall::mpi {
 // Keeps MPI's own words for an error.
 [[gnu::cold]] void note_failure(Recorder& recorder, const format::Record& during, int result);
 
+// Logs and makes a call that has been checked and found wrong, and that would otherwise only be passed on.
+int record_alone(Symbol& symbol, Word* words, Caller caller, const Admission& admission);
+
 class Recorded : public CallGuard, public AnyArguments {
   public:
-    Recorded(Symbol& symbol, Word* words, Caller caller, const Admission& admission)
+    enum Checking : std::uint8_t { check_now, already_checked };
+
+    Recorded(Symbol& symbol, Word* words, Caller caller, const Admission& admission, Checking checking = check_now)
         : CallGuard(admission.state->recorder, *this_thread.thread, caller, symbol.call, admission.path,
                     admission.depth),
           AnyArguments(symbol.call, words),
@@ -20,6 +26,7 @@ class Recorded : public CallGuard, public AnyArguments {
           symbol_(symbol) {
         record.outer = admission.outer;
         record.flags = admission.flags;
+        if (checking == check_now) check_call(admission, symbol, words);
     }
 
     [[nodiscard]] Held hold() const { return state.recorder.hold(); }

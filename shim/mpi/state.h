@@ -9,7 +9,9 @@
 #include "mpi/abi.h"
 #include "mpi/datatypes.h"
 #include "mpi/layout.h"
+#include "mpi/objects.h"
 #include "mpi/requests.h"
+#include "mpi/thread_checks.h"
 #include "process/process.h"
 #include "recorder/word_map.h"
 
@@ -26,6 +28,8 @@ class State {
           abi(found),
           datatypes(abi),
           layouts(abi),
+          objects(recorder.header()),
+          thread_checks(recorder.header()),
           requests(abi, recorder.header().sections[format::handles].capacity),
           scopes_(recorder.header().sections[format::scopes].capacity) {}
 
@@ -55,7 +59,11 @@ class State {
     const Abi abi;
     Datatypes datatypes;
     Layouts layouts;
+    Objects objects;
+    ThreadChecks thread_checks;
     Requests requests;
+    // For each predefined operation, the last type that it was found to apply to.
+    std::array<Word, format::reduction_names.size()> suited_type{};
     int tag_ub = INT_MAX;      // MPI_TAG_UB
     bool world_model = false;  // between MPI_Init and MPI_Finalize
     std::vector<Word> sessions;

@@ -25,6 +25,7 @@ void CallFrame::abandon(Recorder& recorder, format::Thread& thread, std::uint8_t
     for (; thread.depth > depth; --thread.depth) {
         const format::Record& left = thread.frames[thread.depth - 1].record;
         if (format::Record* copy = held->ring.latest_with(left.serial)) copy->result = format::Result::failed;
+        held->mistakes.mark_failed(left);
         // Whether its message was sent or taken is not known.
         format::Scope* scope = held->scopes.numbered(left.scope);
         if (scope != nullptr && (info(left.call).has(Arg::destination) || info(left.call).has(Arg::source))) {

@@ -30,6 +30,8 @@ std::size_t lay_out(Sections& sections, std::size_t budget) {
     add(format::patterns, sizeof(format::Pattern), std::min<std::size_t>(scaled(256), UINT16_MAX / 2));
     add(format::handles, sizeof(format::Handle), scaled(8192));
     add(format::incidents, sizeof(format::Incident), 192);
+    add(format::mistakes, sizeof(format::Mistake), 64);
+    add(format::tallies, sizeof(format::Tally), 128);
     add(format::stack, sizeof(char), 4096);
     add(format::threads, sizeof(format::Thread), scaled(128));
     add(format::awaited, sizeof(std::uint64_t), scaled(12288));
@@ -62,7 +64,14 @@ std::size_t log_size(std::size_t budget) {
 }
 
 Recorder::Tables::Tables(format::Header& of)
-    : header(of), ring(of), handles(of, format::handles), threads(of), scopes(of), incidents(of), paths(of) {}
+    : header(of),
+      ring(of),
+      handles(of, format::handles),
+      threads(of),
+      scopes(of),
+      incidents(of),
+      mistakes(of),
+      paths(of) {}
 
 Recorder::Recorder(std::span<std::byte> zeroed, std::size_t budget) : tables_(new_header(zeroed, budget)) {}
 

@@ -6,6 +6,7 @@
 #include "format/log.h"
 #include "recorder/biased_lock.h"
 #include "recorder/incidents.h"
+#include "recorder/mistakes.h"
 #include "recorder/path_table.h"
 #include "recorder/pool.h"
 #include "recorder/ring.h"
@@ -39,6 +40,7 @@ class Recorder {
         Threads threads;
         Scopes scopes;
         Incidents incidents;
+        Mistakes mistakes;
         PathTable paths;
     };
 

@@ -42,7 +42,15 @@ consteval bool suits_mpi(Arg role, bool large) {
     if (among(buffer, send_buffer, receive_buffer, compare_buffer, window_base)) return is<T, void*>;
     if (among(partition_size)) return is<T, MPI_Count>;
     if (among(partitions, color)) return is<T, int>;
-    if (among(dimension_sizes)) return is<T, int*>;
+    if (among(dimension_sizes, subarray_sizes, subarray_starts, block_lengths, member_ranks)) return is<T, int*>;
+    if (among(block_count, block_length, lent_count, member_count)) return is<T, int>;
+    if (among(displacements)) return is<T, int*, MPI_Aint*>;
+    if (among(old_type)) return is<T, MPI_Datatype>;
+    if (among(old_types, new_type, committed_type, lent_type, second_lent_type, lent_types))
+        return is<T, MPI_Datatype*>;
+    if (among(new_operation, freed_operation)) return is<T, MPI_Op*>;
+    if (among(second_group)) return is<T, MPI_Group>;
+    if (among(new_group, freed_group)) return is<T, MPI_Group*>;
     if (among(count, send_count, receive_count, target_count)) return large ? is<T, MPI_Count> : is<T, int>;
     if (among(offset_unit)) return large ? is<T, MPI_Aint> : is<T, int>;
     if (among(send_counts, receive_counts)) return large ? is<T, MPI_Count*> : is<T, int*>;
