@@ -31,6 +31,11 @@ constexpr bool is_at_least(Severity severity, Severity least) {
     X(type_mismatch, "type-mismatch") \
     X(message_truncated, "message-truncated") \
     X(message_race, "message-race") \
+    X(bad_argument, "bad-argument") \
+    X(concurrent_collectives, "concurrent-collectives") \
+    X(thread_level, "thread-level") \
+    X(call_after_finalize, "call-after-finalize") \
+    X(handle_leak, "handle-leak") \
     X(deadlock, "deadlock") \
     X(stall, "stall") \
     X(stall_cleared, "stall-cleared") \

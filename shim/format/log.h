@@ -13,6 +13,7 @@
 #include "format/handle.h"
 #include "format/incident.h"
 #include "format/opening.h"
+#include "format/mistake.h"
 #include "format/path.h"
 #include "format/record.h"
 #include "format/scope.h"
@@ -44,6 +45,8 @@ enum Section : std::uint8_t {
     patterns = 28,
     forms = 29,
     opening = 30,
+    mistakes = 23,
+    tallies = 24,
 };
 inline constexpr std::size_t most_sections = 32;
 

@@ -10,7 +10,9 @@
 #include "mpi/datatypes.h"
 #include "mpi/layout.h"
 #include "mpi/opening.h"
+#include "mpi/objects.h"
 #include "mpi/requests.h"
+#include "mpi/thread_checks.h"
 #include "process/process.h"
 #include "recorder/word_map.h"
 
@@ -27,6 +29,8 @@ class State {
           abi(found),
           datatypes(abi),
           layouts(abi),
+          objects(recorder.header()),
+          thread_checks(recorder.header()),
           requests(abi, recorder.header().sections[format::handles].capacity),
           scopes_(recorder.header().sections[format::scopes].capacity) {}
 
@@ -56,8 +60,12 @@ class State {
     const Abi abi;
     Datatypes datatypes;
     Layouts layouts;
+    Objects objects;
+    ThreadChecks thread_checks;
     Requests requests;
     Opening opening{recorder.header()};
+    // For each predefined operation, the last type that it was found to apply to.
+    std::array<Word, format::reduction_names.size()> suited_type{};
     int tag_ub = INT_MAX;      // MPI_TAG_UB
     bool world_model = false;  // between MPI_Init and MPI_Finalize
     std::vector<Word> sessions;
