@@ -22,6 +22,7 @@ rollcall_layer(paths USES loader recorder LINKS Threads::Threads SOURCES
 rollcall_layer(watchdog USES loader SOURCES job.cpp message.cpp node_folder.cpp orterun.cpp spawn.cpp)
 rollcall_layer(process OBJECT USES paths watchdog SOURCES jumps.cpp process.cpp python_events.cpp threads.cpp)
 rollcall_layer(mpi OBJECT USES process SOURCES
+  access_log.cpp buffer_check.cpp buffer_use.cpp epochs.cpp footprint.cpp lapses.cpp one_sided.cpp pending_buffers.cpp
   layout.cpp
   abi.cpp admission.cpp balance.cpp collectives.cpp creation.cpp datatypes.cpp dlsym.cpp exports.cpp lifecycle.cpp
   members.cpp missing.cpp planned.cpp recorded.cpp requests.cpp signature.cpp stubs.cpp symbol.cpp windows.cpp)

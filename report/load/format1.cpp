@@ -149,8 +149,18 @@ class Upgrade {
         std::vector<format::Handle> handles;
         handles.reserve(old_handles.size());
         for (const v1::Handle& old : old_handles) {
-            handles.push_back({old.kind, old.flags, old.call, path(old.site), old.scope, 0, old.destination,
-                               old.send_tag, old.source, old.receive_tag, old.position, old.starts,
+            handles.push_back({old.kind,
+                               old.flags,
+                               old.call,
+                               path(old.site),
+                               old.scope,
+                               {},
+                               old.destination,
+                               old.send_tag,
+                               old.source,
+                               old.receive_tag,
+                               old.position,
+                               old.starts,
                                handles.size() + 1});
         }
         std::vector<format::Thread> threads;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "load/path_reader.h"
+#include "load/window_reader.h"
 
 namespace rollcall::load {
 namespace {
@@ -156,7 +157,8 @@ class RowReader {
                 .receive_tag = handle.receive_tag,
                 .lock_mode = is_lock ? handle.send_tag : format::lock_shared,
                 .position = handle.position,
-                .starts = handle.starts};
+                .starts = handle.starts,
+                .overwritten_at = path(handle.overwritten_at)};
     }
 
     model::Incident operator()(const format::Incident& incident) const {
@@ -367,6 +369,7 @@ Process read_process(const Header& header, std::string_view summary_bytes, std::
     Process process;
     read_header(header, read, process);
     read_tables(header, summary, read, process);
+    read_windows_and_lapses(summary, [&](format::PathIndex index) { return read.path(index); }, process);
 
     const auto handles = summary.rows_in_use<format::Handle>(
         format::handles, [](const auto& handle) { return handle.kind == format::HandleKind::unused; });

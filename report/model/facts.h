@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "model/entry.h"
+#include "model/one_sided.h"
 #include "model/rank_set.h"
 #include "model/tables.h"
 
@@ -199,6 +200,38 @@ struct SurvivedDeath {
     RankSet dead;
 };
 
+// Epochs, windows, buffers and requests.
+
+struct Lapsed {
+    // What became of the call, or of a later one on its window.
+    enum class Sequel : std::uint8_t { none, refused, ended, stuck };
+
+    Lapse lapse;  // of the first rank
+    RankSet ranks;
+    Sequel sequel = Sequel::none;
+};
+struct OutsideWindow {
+    Rank origin = 0;
+    Rank target = 0;
+    Reach reach;
+    WindowPart part;
+    std::int64_t first = 0;  // the bytes of the target's part
+    std::int64_t end = 0;
+};
+struct ConflictingAccess {
+    Rank origin = 0;
+    Rank other_origin = 0;
+    Rank target = 0;
+    WindowAccess access;
+    WindowAccess other_access;
+    std::int64_t first = 0;  // the bytes that both access
+    std::int64_t end = 0;
+};
+struct UnmatchedStart {
+    RankSet origins;
+    RankSet targets;
+};
+
 // Hazards.
 
 struct OpenAtFinalize {
@@ -257,11 +290,11 @@ struct LibraryRequest {
     std::string library;
 };
 
-using Any =
-    std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
-                 CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
-                 WrongLauncher, LockedFile, FilteredWrite, ObjectsOpen, Exception, ImplicitClose, FailedCall, Departure,
-                 EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize, Leftover, UseAfterFork, Leak,
-                 SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
+using Any = std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
+                         CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
+                         WrongLauncher, LockedFile, FilteredWrite, ObjectsOpen, Exception, ImplicitClose, FailedCall,
+                         Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge, Lapsed, OutsideWindow,
+                         ConflictingAccess, UnmatchedStart, OpenAtFinalize, Leftover, UseAfterFork, Leak, SilentRanks,
+                         Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
 
 }  // namespace rollcall::model::facts

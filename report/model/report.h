@@ -44,6 +44,12 @@ constexpr bool is_at_least(Severity severity, Severity least) {
     X(request_not_completed, "request-not-completed") \
     X(unread_message, "unread-message") \
     X(unsafe_send, "unsafe-send") \
+    X(wrong_epoch, "wrong-epoch") \
+    X(outside_window, "outside-window") \
+    X(conflicting_access, "conflicting-access") \
+    X(buffer_changed, "buffer-changed") \
+    X(buffer_overlap, "buffer-overlap") \
+    X(request_misused, "request-misused") \
     X(missing_finalize, "missing-finalize") \
     X(rank_died, "rank-died") \
     X(exception, "exception") \

@@ -128,8 +128,9 @@ struct Handle {
     std::int32_t source = format::no_peer;
     std::int32_t receive_tag = 0;
     std::int32_t lock_mode = format::lock_shared;
-    std::uint64_t position = 0;  // of a collective
-    std::uint64_t starts = 0;    // of a persistent one
+    std::uint64_t position = 0;               // of a collective
+    std::uint64_t starts = 0;                 // of a persistent one
+    PathId overwritten_at = PathId::unknown;  // in a thorough run: where a new request was stored over this one
 };
 
 // A fact that must outlive the ring. `IncidentKind` says what `origin`, `value` and `text` hold for each kind.

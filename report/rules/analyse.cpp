@@ -32,6 +32,7 @@ Outcome outcome_of(const Job& job, bool hung, const Findings& departed) {
 void analyse_job(const Job& job, Report& report) {
     const Evidence evidence(job);
     Diagnosis diagnosis = diagnose(evidence);
+    suggest_thorough_run(job, diagnosis.findings);
     Findings departed;
     bool hopeless = false;
     bool timed_out = false;

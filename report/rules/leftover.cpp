@@ -3,6 +3,7 @@
 
 #include "model/owners.h"
 #include "rules/waiting.h"
+#include "wording/lapse_rows.h"
 
 namespace rollcall::rules {
 namespace {
@@ -15,12 +16,20 @@ std::string library_that_made(const Job& job, const Handle& request) {
     return maker.installed || is_known_library(maker.module) ? std::string(base_name(maker.module)) : "";
 }
 
+// Other bindings pass MPI a variable of their own, the same for every call.
+bool was_overwritten(const Job& job, const Handle& request) {
+    const std::optional<Site>& site = job.site(request.overwritten_at);
+    const auto is_in = [&](std::string_view suffix) { return site->file.ends_with(suffix); };
+    return site && std::ranges::any_of(std::array{".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"}, is_in);
+}
+
 struct Leftovers {
     Groups locks;
     Groups transfers;
     Groups windows;
     Groups files;
     Groups requests;
+    Groups overwrites;
     std::map<std::string, Groups> requests_by_library;
 
     void add_transfer(const Job& job, const Process& process, const ScopeView& window) {
@@ -32,21 +41,28 @@ struct Leftovers {
     }
 
     void add(const Job& job, const Process& process) {
+        // What a fault left open on a window is part of that fault.
+        const auto has_lapse = [&](format::ScopeNumber window) {
+            return std::ranges::count(process.lapses, window, &Lapse::scope) > 0;
+        };
         bool locked = false;
         for (const Handle& handle : process.handles) {
             const Scope* scope = job.scope(process, handle.scope);
             if (handle.kind == HandleKind::lock || handle.kind == HandleKind::epoch) {
                 locked = true;
-                locks.add(process.rank, row::on_window(job, handle.call, process.scope(handle.scope), handle.path));
+                if (!has_lapse(handle.scope))
+                    locks.add(process.rank, row::on_window(job, handle.call, process.scope(handle.scope), handle.path));
             } else if (handle.kind == HandleKind::request && handle.active && !handle.cancelled &&
                        !handle.seen_complete && (scope == nullptr || !scope->by_hdf5())) {
                 const std::string library = library_that_made(job, handle);
                 (library.empty() ? requests : requests_by_library[library])
                     .add(process.rank, row::pending_request(job, scope, handle));
+                if (library.empty() && was_overwritten(job, handle))
+                    overwrites.add(process.rank, row::overwrote(job, handle.overwritten_at));
             }
         }
         for (const ScopeView& scope : process.scopes()) {
-            if (scope.transferring && !locked) add_transfer(job, process, scope);
+            if (scope.transferring && !locked && !has_lapse(scope.number)) add_transfer(job, process, scope);
             if (scope.closed || scope.by_hdf5) continue;
             if (scope.kind == ScopeKind::window && !locked) windows.add(process.rank, row::never_freed(job, scope));
             if (scope.kind == ScopeKind::file) files.add(process.rank, row::never_closed(job, scope));
@@ -77,6 +93,7 @@ Findings leftovers(const Evidence& evidence, const Symptoms&) {
     warn(Kind::window_not_freed, facts::Leftover::window, left.windows);
     warn(Kind::file_open_at_finalize, facts::Leftover::file, left.files);
     warn(Kind::request_not_completed, facts::Leftover::request, left.requests);
+    if (!left.overwrites.empty()) append(findings.back().groups, left.overwrites);
     if (finalized.size() == job.size() && left.requests.empty() && left.requests_by_library.empty())
         warn(Kind::unread_message, facts::Leftover::message, loose_ends(evidence, finalized));
     for (const auto& [library, groups] : left.requests_by_library) {

@@ -27,6 +27,9 @@ constexpr Ranked order_of_causes[] = {
     {file_locks,              Role::cause},
     {filtered_writes,         Role::cause},
     {objects_left_open,       Role::cause},
+    {conflicting_accesses,    Role::standalone},  // wrong data may lead to anything below
+    {lapses,                  Role::cause},
+    {accesses_outside_windows, Role::cause},
     {python_exits,            Role::cause},
     {failed_calls,            Role::cause},
     {departures,              Role::cause},
@@ -40,6 +43,7 @@ constexpr Ranked order_of_causes[] = {
     {aftermath,               Role::standalone},
     {retired_mismatches,      Role::standalone},
     {hdf5_shutdown,           Role::standalone},
+    {unmatched_starts,        Role::standalone},
     {leftovers,               Role::standalone},
     {forked_handles,          Role::standalone},
     {missing_evidence,        Role::standalone},

@@ -14,6 +14,9 @@ Rule exhausted_communicators;
 Rule file_locks;
 Rule filtered_writes;
 Rule objects_left_open;
+Rule conflicting_accesses;
+Rule lapses;
+Rule accesses_outside_windows;
 Rule python_exits;
 Rule failed_calls;
 Rule departures;
@@ -28,6 +31,7 @@ Rule stalls;
 Rule aftermath;
 Rule retired_mismatches;
 Rule hdf5_shutdown;
+Rule unmatched_starts;
 Rule leftovers;
 Rule forked_handles;
 Rule missing_evidence;
@@ -57,6 +61,8 @@ inline std::optional<ScopeView> copy_of(const ScopeView* scope) {
     return scope != nullptr ? std::optional(*scope) : std::nullopt;
 }
 
+// Adds to the advice of the first error.
+void suggest_thorough_run(const Job& job, Findings& findings);
 void add_roll_call(const Evidence& evidence, Report& report);
 
 }  // namespace rollcall::rules

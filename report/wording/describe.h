@@ -52,6 +52,12 @@ Text describe(const Context& context, const facts::Departure& departure);
 Text describe(const Context& context, const facts::EndedFromOutside& ended);
 Text describe(const Context& context, const facts::SurvivedDeath& survived);
 
+// lapses.cpp
+Text describe(const Context& context, const facts::Lapsed& lapsed);
+Text describe(const Context& context, const facts::OutsideWindow& outside);
+Text describe(const Context& context, const facts::ConflictingAccess& conflict);
+Text describe(const Context& context, const facts::UnmatchedStart& start);
+
 // hazards.cpp
 Text describe(const Context& context, const facts::OpenAtFinalize& open);
 Text describe(const Context& context, facts::Leftover leftover);

@@ -22,6 +22,15 @@ Finding as_consequence(const Finding& finding) {
     return {.kind = finding.kind, .severity = Severity::note, .summary = "as a result, " + finding.summary};
 }
 
+void suggest_thorough(Finding& finding, Suspect suspect) {
+    finding.advice += fmt::format(
+        "{}The program {}: run it again with --thorough (ROLLCALL_THOROUGH=1), which checks {}.",
+        finding.advice.empty() ? "" : " ",
+        suspect == Suspect::buffers ? "makes nonblocking or one-sided calls, so its data may have been wrong"
+                                    : "receives from MPI_ANY_SOURCE, so a receive may have taken the wrong message",
+        suspect == Suspect::buffers ? "their buffers" : "for that");
+}
+
 Finding unreadable_logs(const std::vector<std::string>& damage) {
     const std::string more = damage.size() > 1 ? fmt::format(" (and {} more)", damage.size() - 1) : "";
     return {.kind = Kind::incomplete_log,

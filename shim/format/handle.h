@@ -14,7 +14,7 @@ struct Handle {
     Call call = Call::none;
     PathIndex path = PathIndex::unknown;
     ScopeNumber scope = ScopeNumber::none;
-    std::uint32_t unused = 0;
+    PathIndex overwritten_at = PathIndex::unknown;  // in a thorough run: where a new request was stored over this one
     std::int32_t destination = no_peer;
     std::int32_t send_tag = 0;  // a lock's mode
     std::int32_t source = no_peer;

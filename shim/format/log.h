@@ -12,10 +12,12 @@
 
 #include "format/handle.h"
 #include "format/incident.h"
+#include "format/lapse.h"
 #include "format/path.h"
 #include "format/record.h"
 #include "format/scope.h"
 #include "format/thread.h"
+#include "format/window.h"
 
 namespace rollcall::format {
 
@@ -40,6 +42,9 @@ enum Section : std::uint8_t {
     checkpoints,
     archive,
     ring,
+    window_spans = 25,
+    window_accesses = 26,
+    lapses = 27,
     patterns = 28,
     forms = 29,
 };

@@ -164,7 +164,9 @@
         ROLLCALL_SENT, ROLLCALL_RECEIVED, ROLLCALL_AT_TARGET, operation, window) \
     LARGE(Rput, local, returns_at_once, ROLLCALL_SENT, ROLLCALL_AT_TARGET, window, new_request) \
     LARGE(Rget, local, returns_at_once, ROLLCALL_RECEIVED, ROLLCALL_AT_TARGET, window, new_request) \
-    LARGE(Raccumulate, local, returns_at_once, ROLLCALL_SENT, ROLLCALL_AT_TARGET, operation, window, new_request)
+    LARGE(Raccumulate, local, returns_at_once, ROLLCALL_SENT, ROLLCALL_AT_TARGET, operation, window, new_request) \
+    LARGE(Rget_accumulate, local, returns_at_once, \
+        ROLLCALL_SENT, ROLLCALL_RECEIVED, ROLLCALL_AT_TARGET, operation, window, new_request)
 
 #define ROLLCALL_TO ROLLCALL_SENT, destination, send_tag
 #define ROLLCALL_FROM ROLLCALL_RECEIVED, source, receive_tag

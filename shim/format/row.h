@@ -205,7 +205,7 @@ enum class Arg : std::uint8_t {
 
 class Parameters {
   public:
-    static constexpr std::size_t most = 12;
+    static constexpr std::size_t most = 13;
 
     constexpr Parameters() = default;
     constexpr Parameters(std::initializer_list<Arg> roles) : size_(static_cast<std::uint8_t>(roles.size())) {

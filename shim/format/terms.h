@@ -46,6 +46,45 @@ enum class IncidentKind : std::uint8_t {
     slow,           // value: milliseconds
 };
 
+// What the `other` call is, and any sizes, follows each.
+enum class LapseKind : std::uint8_t {
+    unused,
+    // Epochs.
+    no_epoch,              // ended the last one
+    target_outside_epoch,  // the lock or the start, which is for other targets
+    needs_lock,            // the start, or else the last synchronisation
+    epochs_overlap,        // opened the first
+    epoch_not_open,        // a lock that is held instead
+    freed_in_epoch,        // opened it
+    transfer_unfenced,     // the transfer
+    sides_differ,          // none; the bytes at the origin and at the target
+    // Buffers. An input is what a call reads, and an output what it writes.
+    buffer_changed,         // completed the call; the buffer's bytes
+    buffer_unmapped,        // the same
+    writes_pending_input,   // is pending; the bytes that they share
+    writes_pending_output,  // the same
+    reads_pending_output,   // the same
+    input_overlaps_output,  // none; the bytes that they share
+    output_overlaps_itself,
+    // Requests.
+    started_twice,  // made the request
+    receive_freed,  // the same
+    // No fault of the program's: a table was full.
+    too_many_targets,
+    too_many_buffers,
+};
+
+// What a one-sided call does to its target's window. An exposure is no access, but one origin's share of a post.
+enum class AccessMode : std::uint8_t { unused, read, write, atomic_read, atomic_write, exposure };
+
+// Which accesses of other origins may be under way beside one, and what its `epoch` is.
+enum class Concurrency : std::uint8_t {
+    none,     // none that is known
+    fence,    // those after as many fences
+    start,    // those that meet the same post; `epoch` counts the starts, or the posts, between the two ranks
+    barrier,  // those under shared locks whose origins have heard from nobody since the same barrier
+};
+
 enum class Stage : std::uint8_t {
     no_mpi,
     starting,

@@ -7,6 +7,7 @@
 
 #include "mpi/balance.h"
 #include "mpi/planned.h"
+#include "mpi/windows.h"
 
 namespace rollcall::mpi {
 
@@ -182,6 +183,7 @@ struct Collective {
             const bool is_balanced = row.has(Arg::send_buffer) && row.shape != Shape::uniform && plan.is_balanced;
             if (is_balanced) scope->balance += plan.record.extra * (2 * scope->digest.count + 1);
             call.enter(held, plan.record, *scope, plan.step, is_balanced ? balanced_sizes() : text_of(call));
+            if constexpr (which == Call::Win_fence) note_fence(held.lent(), *plan.state, *scope, plan.record);
             if (row.has(Arg::send_count) && plan.sides_differ) [[unlikely]] {
                 note_own_mismatch(held.lent(), call.entered(), plan.sent, plan.received);
             }

@@ -70,6 +70,7 @@ void track_child(const Recorded& call, const Scope* parent, std::string_view nam
     const std::optional<Members> members =
         call.row.shape == Shape::derive ? members_of_communicator(call.state, handle, origin) : parent->members;
     if (members) track(call.hold(), call, origin, *members, name);
+    if (call.row.has(Arg::new_window)) note_window(call, handle);
 }
 
 Scope* enter_creation(Recorded& call, std::string_view file) {
@@ -177,6 +178,7 @@ int wrap_close(Symbol& symbol, Word* words, Caller caller) {
         const Held held = call.hold();
         call.enter(held);
         Scopes::mark_closed(*scope, call.record);
+        if (scope->kind == ScopeKind::window) note_free(held, *state, *scope, call.record);
     }
     if (call.row.shape == Shape::close && (call.record.flags & format::Record::by_hdf5) == 0) {
         note_python_state(call.record);

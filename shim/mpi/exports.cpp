@@ -4,6 +4,7 @@
 // of that same name, so another profiling tool still sees its calls.
 #include "process/exports.h"
 
+#include "mpi/buffer_check.h"
 #include "mpi/collectives.h"
 #include "mpi/creation.h"
 #include "mpi/lifecycle.h"
@@ -56,7 +57,11 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
         }
     }
     Planned<which> call(plan, words, caller, admission.depth);
-    return Body<which>::make(call);
+    std::optional<BufferCheck> buffers;
+    if (is_thorough()) buffers.emplace(symbol, words, admission);
+    const int result = Body<which>::make(call);
+    if (buffers) buffers->returned(result);
+    return result;
 }
 
 // The export's own part: a call that fits its plan goes no further.

@@ -5,6 +5,7 @@
 
 #include "mpi/contents.h"
 #include "mpi/planned.h"
+#include "mpi/transfers.h"
 
 namespace rollcall::mpi {
 
@@ -109,6 +110,11 @@ struct LocalCall {
     template <Call which>
     [[gnu::always_inline]] static int make(Planned<which>& call) {
         call.begin(call.hold());
+        if constexpr (info(which).has(Arg::target)) {
+            const Plan& plan = call.plan;
+            note_transfer(*plan.state, plan.scope,
+                          transfer_of(call, call.abi(), plan.symbol->narrow != nullptr, plan.record.path));
+        }
         const int result = call.forward();
         const Held held = call.hold();
         if (result == 0) {

@@ -10,6 +10,7 @@ void note_failure(Recorder& recorder, const format::Record& during, int result) 
     int length = 0;
     if (recorder.header().stage != format::Stage::finalized) query::error_string(result, text.data(), &length);
     recorder.hold()->incidents.add(format::IncidentKind::failed, during, text.data());
+    if (State* state = current_state()) state->one_sided.doubt(recorder.hold(), during.scope);
 }
 
 }  // namespace rollcall::mpi

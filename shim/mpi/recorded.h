@@ -24,6 +24,7 @@ class Recorded : public CallGuard, public AnyArguments {
 
     [[nodiscard]] Held hold() const { return state.recorder.hold(); }
     [[nodiscard]] Word handle(Arg role) const { return abi.handle(get(role)); }
+    [[nodiscard]] bool has_large_counts() const { return symbol_.narrow != nullptr; }
 
     // Looks up the communicator or window that the call is made on.
     format::Scope* set_scope(const Held& held, Word handle) {

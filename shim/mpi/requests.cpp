@@ -126,7 +126,7 @@ format::ScopeNumber Requests::cancel(const Held& /*held*/, Word key) {
     return request->handle->scope;
 }
 
-format::ScopeNumber Requests::free(const Held& held, Word key) {
+format::ScopeNumber Requests::free(const Held& held, Word key, CallAt by) {
     Request* request = live(key);
     const format::ScopeNumber scope = request != nullptr ? request->handle->scope : format::ScopeNumber::none;
     if (request == nullptr || request->others > 0) {
@@ -134,9 +134,23 @@ format::ScopeNumber Requests::free(const Held& held, Word key) {
         return scope;
     }
     // A freed receive still takes a message, at a time nobody learns.
-    if (is_receiving(*request->handle)) stop_counting(request->live_scope());
+    if (is_receiving(*request->handle)) {
+        stop_counting(request->live_scope());
+        if (by && (request->handle->flags & (format::Handle::cancelled | format::Handle::seen_complete)) == 0)
+            note_misuse(held, format::LapseKind::receive_freed, by, *request->handle);
+    }
     end(held, *request);
     return scope;
+}
+
+void Requests::note_misuse(const Held& held, format::LapseKind kind, CallAt by, const format::Handle& request) {
+    note_lapse(held, kind, by, {request.call, request.path}, {.serial = held->header.calls + 1});
+}
+
+void Requests::note_overwritten(const Held& /*held*/, Word key, format::PathIndex by) {
+    const Request* request = live(key);
+    if (request != nullptr && request->handle->overwritten_at == format::PathIndex::unknown)
+        request->handle->overwritten_at = by;
 }
 
 void Requests::fail(const Held& held, Word key, bool gone) {

@@ -1,6 +1,7 @@
 // Follows requests from the call that makes them to the one that completes them.
 #pragma once
 
+#include "mpi/lapses.h"
 #include "mpi/peers.h"
 #include "recorder/word_map.h"
 
@@ -36,10 +37,13 @@ class Requests {
     }
 
     // These three return the request's scope.
-    [[gnu::always_inline]] format::ScopeNumber start(const Held& /*held*/, Word key) {
+    [[gnu::always_inline]] format::ScopeNumber start(const Held& held, Word key, CallAt by) {
         const Request* request = known_.find(key);
         if (request == nullptr || request->has_ended()) return format::ScopeNumber::none;
         format::Handle& handle = *request->handle;
+        if ((handle.flags & format::Handle::active) != 0) [[unlikely]] {
+            note_misuse(held.lent(), format::LapseKind::started_twice, by, handle);
+        }
         handle.flags |= format::Handle::active;
         ++handle.starts;
         format::Channel* out = request->channels.out;
@@ -47,7 +51,10 @@ class Requests {
         return handle.scope;
     }
     format::ScopeNumber cancel(const Held& held, Word key);
-    format::ScopeNumber free(const Held& held, Word key);
+    format::ScopeNumber free(const Held& held, Word key, CallAt by = {});
+
+    // A call is about to store a new request in the variable that holds this one. The program may have a copy.
+    void note_overwritten(const Held& held, Word key, format::PathIndex by);
 
     // A wait has failed, so it is not known which messages arrived. `gone`: MPI has freed the request.
     void fail(const Held& held, Word key, bool gone);
@@ -77,6 +84,9 @@ class Requests {
         handle.flags &= format::Handle::persistent;
         if (handle.flags == 0) handle.kind = format::HandleKind::unused;
     }
+    // `by` is about to be logged.
+    [[gnu::cold]] static void note_misuse(const Held& held, format::LapseKind kind, CallAt by,
+                                          const format::Handle& request);
     // Null if it is unknown or has ended.
     [[nodiscard]] Request* live(Word key) const;
     void add_slowly(const Held& held, Word key, const format::Handle& made, format::Scope* scope,

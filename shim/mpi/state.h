@@ -9,6 +9,8 @@
 #include "mpi/abi.h"
 #include "mpi/datatypes.h"
 #include "mpi/layout.h"
+#include "mpi/one_sided.h"
+#include "mpi/pending_buffers.h"
 #include "mpi/requests.h"
 #include "process/process.h"
 #include "recorder/word_map.h"
@@ -27,6 +29,8 @@ class State {
           datatypes(abi),
           layouts(abi),
           requests(abi, recorder.header().sections[format::handles].capacity),
+          one_sided(abi, recorder.header(), datatypes, layouts),
+          buffers(recorder.header().sections[format::handles].capacity / 8),
           scopes_(recorder.header().sections[format::scopes].capacity) {}
 
     // Null for a handle that is not tracked.
@@ -41,6 +45,7 @@ class State {
     }
     void forget_type(const Held& held, Word handle) {
         layouts.forget(held, handle);
+        one_sided.forget_type(held, handle);
         if (datatypes.forget(held, handle)) ++memo_epoch;
     }
     // `scope` is null if there was no room for it.
@@ -56,7 +61,9 @@ class State {
     Datatypes datatypes;
     Layouts layouts;
     Requests requests;
-    int tag_ub = INT_MAX;      // MPI_TAG_UB
+    int tag_ub = INT_MAX;  // MPI_TAG_UB
+    OneSided one_sided;
+    PendingBuffers buffers;
     bool world_model = false;  // between MPI_Init and MPI_Finalize
     std::vector<Word> sessions;
 

@@ -133,9 +133,9 @@ template <Call which>
         format::ScopeNumber scope = format::ScopeNumber::none;
         for (std::size_t at = 0, count = request_count(call); at < count; ++at) {
             const Word key = call.abi().handle_at(call.word(Arg::requests), at);
-            scope = shape == Shape::start    ? requests.start(held, key)
+            scope = shape == Shape::start    ? requests.start(held, key, {which, call.plan.record.path})
                     : shape == Shape::cancel ? requests.cancel(held.lent(), key)
-                                             : requests.free(held.lent(), key);
+                                             : requests.free(held.lent(), key, {which, call.plan.record.path});
         }
         update(call.plan.record.scope, scope);
         call.begin(held);

@@ -7,7 +7,7 @@
 
 #include "mpi/members.h"
 #include "mpi/query.h"
-#include "mpi/recorded.h"
+#include "mpi/transfers.h"
 
 namespace rollcall::mpi {
 namespace {
@@ -119,9 +119,57 @@ void describe_lock(Recorded& call) {
                                                                                    : format::lock_shared;
 }
 
+void synchronise(const Held& held, State& state, const Scope& window, const Synchronisation& call) noexcept {
+    guarded([&] {
+        state.one_sided.synchronise(held, window, call);
+        const Shape shape = info(call.at.call).shape;
+        const bool completes =
+            shape != Shape::lock && shape != Shape::post && shape != Shape::access && shape != Shape::window_wait;
+        // Once the call has returned, other ranks may write to a buffer that lies in a window.
+        if (completes && !state.buffers.empty(held))
+            state.buffers.complete_transfers(held, window.number, call.target, call.at);
+    });
+}
+
+Synchronisation synchronisation_of(const Recorded& call, std::span<const std::int32_t> group) {
+    return {.at = {call.record.call, call.record.path},
+            .target = call.row.has(Arg::target) ? call.record.peer : format::any_peer,
+            .exclusive = call.get<int>(Arg::lock_type) == call.abi.lock_exclusive,
+            .group = group};
+}
+
 }  // namespace
 
+void note_window(const Recorded& call, Word handle) {
+    const Held held = call.hold();
+    const Scope* window = call.state.scope_of(held, handle);
+    if (window == nullptr) return;
+    call.state.one_sided.open(
+        held, *window, call.row.has(Arg::window_size) ? call.get<std::int64_t>(Arg::window_size) : -1,
+        call.has_large_counts() ? call.get<std::int64_t>(Arg::offset_unit) : call.get<int>(Arg::offset_unit));
+}
+
+void note_fence(const Held& held, State& state, const Scope& window, const format::Record& fence) noexcept {
+    synchronise(held, state, window,
+                {.at = {fence.call, fence.path},
+                 .no_precede = (fence.tag & format::fence_no_precede) != 0,
+                 .no_succeed = (fence.tag & format::fence_no_succeed) != 0});
+}
+
+void note_free(const Held& held, State& state, const Scope& window, const format::Record& free) noexcept {
+    synchronise(held, state, window, {.at = {free.call, free.path}});
+}
+
+void note_transfer(State& state, const Scope* window, const Transfer& transfer) noexcept {
+    if (window == nullptr) return;
+    guarded([&] {
+        Held held = state.recorder.hold();
+        state.one_sided.transfer(held, *window, transfer);
+    });
+}
+
 void drop_epochs(const Held& held, State& state, const Scope& window) {
+    state.one_sided.close(held, window);
     if (auto epochs = state.epochs(held).extract(&window)) {
         for (Handle* handle : epochs.mapped()) held->remove_handle(*handle);
     }
@@ -140,12 +188,15 @@ int wrap_window_sync(Symbol& symbol, Word* words, Caller caller) {
         const Held held = call.hold();
         poll ? call.enter_poll(held) : call.enter(held);
         if (window != nullptr) guarded([&] { Epochs(held, call, *window).before(group); });
+        if (window != nullptr) synchronise(held, call.state, *window, synchronisation_of(call, group));
     }
 
     const int result = call.forward();
     const bool fruitful = !poll || result != 0 || *call.get<int*>(Arg::flag) != 0;
     const Held held = call.hold();
     if (window != nullptr && fruitful) guarded([&] { Epochs(held, call, *window).after(result == 0); });
+    if (window != nullptr && fruitful && call.row.shape == Shape::window_wait)
+        call.state.one_sided.end_exposure(held, *window);
     poll ? call.leave_poll(held, result == 0, fruitful) : call.leave(result == 0);
     return result;
 }

@@ -5,8 +5,8 @@
 
 // Given three roles, ROLLCALL_WORDS(T, ...) is `T a1, T a2, T a3`. With nothing for T, it passes them on.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define ROLLCALL_WORDS(T, ...) ROLLCALL_PICK(__VA_ARGS__ __VA_OPT__(, ) 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)(T)
-#define ROLLCALL_PICK(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, count, ...) ROLLCALL_WORDS_##count
+#define ROLLCALL_WORDS(T, ...) ROLLCALL_PICK(__VA_ARGS__ __VA_OPT__(, ) 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)(T)
+#define ROLLCALL_PICK(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, count, ...) ROLLCALL_WORDS_##count
 #define ROLLCALL_WORDS_0(T)
 #define ROLLCALL_WORDS_1(T) T a1
 #define ROLLCALL_WORDS_2(T) ROLLCALL_WORDS_1(T), T a2
@@ -20,4 +20,5 @@
 #define ROLLCALL_WORDS_10(T) ROLLCALL_WORDS_9(T), T a10
 #define ROLLCALL_WORDS_11(T) ROLLCALL_WORDS_10(T), T a11
 #define ROLLCALL_WORDS_12(T) ROLLCALL_WORDS_11(T), T a12
+#define ROLLCALL_WORDS_13(T) ROLLCALL_WORDS_12(T), T a13
 // NOLINTEND(bugprone-macro-parentheses)

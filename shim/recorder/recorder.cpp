@@ -30,6 +30,9 @@ std::size_t lay_out(Sections& sections, std::size_t budget) {
     add(format::patterns, sizeof(format::Pattern), std::min<std::size_t>(scaled(256), UINT16_MAX / 2));
     add(format::handles, sizeof(format::Handle), scaled(8192));
     add(format::incidents, sizeof(format::Incident), 192);
+    add(format::lapses, sizeof(format::Lapse), 80);
+    add(format::window_spans, sizeof(format::WindowSpan), scaled(1024));
+    add(format::window_accesses, sizeof(format::Access), scaled(2048));
     add(format::stack, sizeof(char), 4096);
     add(format::threads, sizeof(format::Thread), scaled(128));
     add(format::awaited, sizeof(std::uint64_t), scaled(12288));

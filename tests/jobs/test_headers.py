@@ -10,12 +10,12 @@ pytestmark = pytest.mark.every_stack
 
 SHIM = TESTS.parent / "shim"
 # Functions that take a communicator, file, window or request, and neither wait for another rank nor start anything
-# that another could wait for. The rarer one-sided transfers are covered by the calls that synchronise them.
+# that another could wait for.
 UNRECORDED = re.compile(
     r"""MPI_( .*_(c2f|toint|keyval|errhandler|attr|get_\w+|set_name) | Errhandler_\w+ | Attr_\w+ | Pack\w* | Unpack\w*
     | Comm_(compare|group|rank|size|remote_\w+|test_inter|join) | Topo_test | Cart_(coords|get|map|rank|shift)
     | Cartdim_get | Graph(_get|_map|_neighbors\w*|dims_get) | Dist_graph_neighbors\w* | File_seek | Grequest_\w+
-    | Pready\w* | Parrived | Win_(attach|detach|shared_query\w*|sync) | (R(put|get|accumulate)|R?get_accumulate)(_c)?
+    | Pready\w* | Parrived | Win_(attach|detach|shared_query\w*|sync)
     | \w*(attach|detach|flush)_buffer(_c)? | Buffer_iflush )""",
     re.VERBOSE | re.IGNORECASE,
 )
