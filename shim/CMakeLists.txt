@@ -23,6 +23,7 @@ rollcall_layer(watchdog USES loader SOURCES job.cpp message.cpp node_folder.cpp 
 rollcall_layer(process OBJECT USES paths watchdog SOURCES jumps.cpp process.cpp python_events.cpp threads.cpp)
 rollcall_layer(mpi OBJECT USES process SOURCES
   argument_checks.cpp checks.cpp layout.cpp object_calls.cpp objects.cpp reductions.cpp thread_checks.cpp
+  access_log.cpp buffer_check.cpp buffer_use.cpp epochs.cpp footprint.cpp lapses.cpp one_sided.cpp pending_buffers.cpp
   abi.cpp admission.cpp balance.cpp collectives.cpp creation.cpp datatypes.cpp dlsym.cpp exports.cpp lifecycle.cpp
   members.cpp missing.cpp opening.cpp planned.cpp recorded.cpp requests.cpp signature.cpp stubs.cpp symbol.cpp windows.cpp)
 rollcall_layer(hdf5 OBJECT USES mpi observer SOURCES

@@ -8,6 +8,7 @@
 #include "format/unseen.h"
 #include "model/entry.h"
 #include "model/mistakes.h"
+#include "model/one_sided.h"
 #include "model/rank_set.h"
 #include "model/tables.h"
 
@@ -256,6 +257,38 @@ struct SurvivedDeath {
     RankSet dead;
 };
 
+// Epochs, windows, buffers and requests.
+
+struct Lapsed {
+    // What became of the call, or of a later one on its window.
+    enum class Sequel : std::uint8_t { none, refused, ended, stuck };
+
+    Lapse lapse;  // of the first rank
+    RankSet ranks;
+    Sequel sequel = Sequel::none;
+};
+struct OutsideWindow {
+    Rank origin = 0;
+    Rank target = 0;
+    Reach reach;
+    WindowPart part;
+    std::int64_t first = 0;  // the bytes of the target's part
+    std::int64_t end = 0;
+};
+struct ConflictingAccess {
+    Rank origin = 0;
+    Rank other_origin = 0;
+    Rank target = 0;
+    WindowAccess access;
+    WindowAccess other_access;
+    std::int64_t first = 0;  // the bytes that both access
+    std::int64_t end = 0;
+};
+struct UnmatchedStart {
+    RankSet origins;
+    RankSet targets;
+};
+
 // Hazards.
 
 struct OpenAtFinalize {
@@ -324,6 +357,6 @@ struct LibraryRequest {
     std::string library;
 };
 
-using Any = std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, MessageMismatch, MessageRace, UnsearchedWildcards, Deadlock, CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend, WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose, FailedCall, Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize, Leftover, UseAfterFork, Leak, SilentRanks, UnseenLibrary, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest, MistakenCall, HandleLeak>;
+using Any = std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, MessageMismatch, MessageRace, UnsearchedWildcards, Deadlock, CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend, WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose, FailedCall, Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge, Lapsed, OutsideWindow, ConflictingAccess, UnmatchedStart, OpenAtFinalize, Leftover, UseAfterFork, Leak, SilentRanks, UnseenLibrary, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest, MistakenCall, HandleLeak>;
 
 }  // namespace rollcall::model::facts

@@ -11,6 +11,7 @@
 #include "model/call_kinds.h"
 #include "model/entry.h"
 #include "model/mistakes.h"
+#include "model/one_sided.h"
 #include "model/rank_set.h"
 #include "model/tables.h"
 
@@ -118,6 +119,8 @@ struct Process {
     std::vector<Handle> handles;
     std::vector<Mistake> mistakes;  // oldest first
     std::vector<HandleTally> tallies;
+    std::vector<Lapse> lapses;
+    OneSided one_sided;
     std::vector<Incident> incidents;   // oldest first
     std::vector<Activity> activities;  // the longest stalled first
     std::vector<PathId> stack;         // where it is now, innermost first

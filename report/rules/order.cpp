@@ -33,6 +33,9 @@ constexpr Ranked order_of_causes[] = {
     {objects_left_open,       Role::cause},
     {mistyped_messages,       Role::cause},
     {truncated_messages,      Role::cause},
+    {conflicting_accesses,    Role::standalone},  // wrong data may lead to anything below
+    {lapses,                  Role::cause},
+    {accesses_outside_windows, Role::cause},
     {python_exits,            Role::cause},
     {failed_calls,            Role::cause},
     {departures,              Role::cause},
@@ -49,6 +52,7 @@ constexpr Ranked order_of_causes[] = {
     {retired_mismatches,      Role::standalone},
     {hdf5_shutdown,           Role::standalone},
     {calls_after_finalize,    Role::standalone},
+    {unmatched_starts,        Role::standalone},
     {leftovers,               Role::standalone},
     {message_hazards,         Role::standalone},
     {message_races,           Role::standalone},

@@ -65,6 +65,12 @@ Text describe(const Context& context, const facts::NetcdfRefusal& refusal);
 Text describe(const Context& context, const facts::MistakenCall& found);
 Text describe(const Context& context, const facts::HandleLeak& leak);
 
+// lapses.cpp
+Text describe(const Context& context, const facts::Lapsed& lapsed);
+Text describe(const Context& context, const facts::OutsideWindow& outside);
+Text describe(const Context& context, const facts::ConflictingAccess& conflict);
+Text describe(const Context& context, const facts::UnmatchedStart& start);
+
 // hazards.cpp
 Text describe(const Context& context, const facts::OpenAtFinalize& open);
 Text describe(const Context& context, facts::Leftover leftover);

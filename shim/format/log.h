@@ -14,10 +14,12 @@
 #include "format/incident.h"
 #include "format/opening.h"
 #include "format/mistake.h"
+#include "format/lapse.h"
 #include "format/path.h"
 #include "format/record.h"
 #include "format/scope.h"
 #include "format/thread.h"
+#include "format/window.h"
 
 namespace rollcall::format {
 
@@ -42,6 +44,9 @@ enum Section : std::uint8_t {
     checkpoints,
     archive,
     ring,
+    window_spans = 25,
+    window_accesses = 26,
+    lapses = 27,
     patterns = 28,
     forms = 29,
     opening = 30,

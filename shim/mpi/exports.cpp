@@ -4,6 +4,7 @@
 // of that same name, so another profiling tool still sees its calls.
 #include "process/exports.h"
 
+#include "mpi/buffer_check.h"
 #include "mpi/collectives.h"
 #include "mpi/creation.h"
 #include "mpi/lifecycle.h"
@@ -60,8 +61,11 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
     std::optional<OpeningCall> opening;
     if (admission.state->opening.lasts() && admission.flags == 0) opening.emplace(plan, words);
     Planned<which> call(plan, words, caller, admission.depth);
+    std::optional<BufferCheck> buffers;
+    if (is_thorough()) buffers.emplace(symbol, words, admission);
     const int result = Body<which>::make(call);
     if (opening) opening->finish(result);
+    if (buffers) buffers->returned(result);
     return result;
 }
 

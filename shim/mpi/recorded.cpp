@@ -12,6 +12,7 @@ void note_failure(Recorder& recorder, const format::Record& during, int result) 
     const Held held = recorder.hold();
     held->incidents.add(format::IncidentKind::failed, during, text.data());
     held->mistakes.mark_failed(during);
+    if (State* state = current_state()) state->one_sided.doubt(held, during.scope);
 }
 
 int record_alone(Symbol& symbol, Word* words, Caller caller, const Admission& admission) {

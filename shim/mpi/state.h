@@ -11,6 +11,8 @@
 #include "mpi/layout.h"
 #include "mpi/opening.h"
 #include "mpi/objects.h"
+#include "mpi/one_sided.h"
+#include "mpi/pending_buffers.h"
 #include "mpi/requests.h"
 #include "mpi/thread_checks.h"
 #include "process/process.h"
@@ -32,6 +34,8 @@ class State {
           objects(recorder.header()),
           thread_checks(recorder.header()),
           requests(abi, recorder.header().sections[format::handles].capacity),
+          one_sided(abi, recorder.header(), datatypes, layouts),
+          buffers(recorder.header().sections[format::handles].capacity / 8),
           scopes_(recorder.header().sections[format::scopes].capacity) {}
 
     // Null for a handle that is not tracked.
@@ -46,6 +50,7 @@ class State {
     }
     void forget_type(const Held& held, Word handle) {
         layouts.forget(held, handle);
+        one_sided.forget_type(held, handle);
         if (datatypes.forget(held, handle)) ++memo_epoch;
     }
     // `scope` is null if there was no room for it.
@@ -67,6 +72,8 @@ class State {
     // For each predefined operation, the last type that it was found to apply to.
     std::array<Word, format::reduction_names.size()> suited_type{};
     int tag_ub = INT_MAX;      // MPI_TAG_UB
+    OneSided one_sided;
+    PendingBuffers buffers;
     bool world_model = false;  // between MPI_Init and MPI_Finalize
     std::vector<Word> sessions;
 
