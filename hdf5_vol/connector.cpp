@@ -99,7 +99,8 @@ herr_t transfer(std::size_t count, void** objects, hid_t* types, hid_t* in_memor
     Wrapper& first = Wrapper::of(objects[0]);
     const Caller caller = ROLLCALL_CALLER;
     const auto run = [&](void** inner, hdf5::Object** tracked) {
-        return observe_transfer(first.below, call, {tracked, count}, transfer_list, caller, [&] {
+        const TransferArguments given{inner, types, in_memory, in_file, buffers};
+        return observe_transfer(first.below, call, {tracked, count}, transfer_list, given, caller, [&] {
             return call_below<&Class::dataset_cls, callback>(first.below, count, inner, types, in_memory, in_file,
                                                              transfer_list, buffers, request);
         });
@@ -123,7 +124,7 @@ herr_t dataset_optional(void* object, H5VL_optional_args_t* arguments, hid_t tra
     if (!reads && arguments->op_type != H5VL_NATIVE_DATASET_CHUNK_WRITE) return perform();
     const Wrapper& wrapper = Wrapper::of(object);
     return observe_transfer(wrapper.below, reads ? Call::H5Dread_chunk : Call::H5Dwrite_chunk, {&wrapper.tracked, 1}, 0,
-                            ROLLCALL_CALLER, perform);
+                            {.datasets = &wrapper.inner}, ROLLCALL_CALLER, perform);
 }
 
 herr_t group_specific(void* object, H5VL_group_specific_args_t* arguments, hid_t transfer_list, void** request) {

@@ -8,6 +8,15 @@
 
 namespace rollcall::vol {
 
+// The arguments of a read or write, one of each for every dataset. A chunk's has only the first.
+struct TransferArguments {
+    void* const* datasets = nullptr;  // those of the connector below
+    const hid_t* types = nullptr;
+    const hid_t* memory_spaces = nullptr;
+    const hid_t* file_spaces = nullptr;
+    const void* const* buffers = nullptr;
+};
+
 // Answers the recorder's questions about a new object.
 class Questions : public hdf5::Route {
   public:
@@ -15,6 +24,14 @@ class Questions : public hdf5::Route {
         : below_(below), type_(type), transfer_list_(transfer_list) {}
 
     bool transfers_collectively() override { return below_.host.is_collective(transfer_list_); }
+    hdf5::Transferred transferred(std::size_t index) override {
+        if (given->types == nullptr) return {};
+        return {given->types[index], given->memory_spaces[index], given->file_spaces[index], given->buffers[index]};
+    }
+    hdf5::Id dataspace_of_transferred(std::size_t index) override {
+        opened_ = given->datasets[index];
+        return of_dataset(H5VL_DATASET_GET_SPACE).args.get_space.space_id;
+    }
     hdf5::ObjectKind kind() override { return hdf5::kind_of_id(*type_); }
     hdf5::Id creation_list() override { return of_dataset(H5VL_DATASET_GET_DCPL).args.get_dcpl.dcpl_id; }
     hdf5::Id dataspace() override {
@@ -47,6 +64,8 @@ class Questions : public hdf5::Route {
         if ((support & H5VL_OPT_QUERY_SUPPORTED) != 0) ask<ROLLCALL_BELOW(dataset, optional)>(&question);
         return offset;
     }
+
+    const TransferArguments* given = nullptr;
 
   protected:
     ~Questions() = default;
@@ -119,9 +138,10 @@ auto observe(const Below& below, const Described& operation, Caller caller, Perf
 
 template <class Perform>
 herr_t observe_transfer(const Below& below, Call call, std::span<hdf5::Object* const> datasets, hid_t transfer_list,
-                        Caller caller, Perform perform) {
+                        const TransferArguments& given, Caller caller, Perform perform) {
     if (datasets[0] == nullptr) return perform();
     Route route(below, perform, nullptr, transfer_list);
+    route.given = &given;
     below.host.observer->transfer(*below.host.library, call, datasets, route, caller);
     return route.result;
 }

@@ -16,18 +16,20 @@ rollcall_layer(observer USES common)
 rollcall_layer(loader USES common LINKS ${CMAKE_DL_LIBS} SOURCES copies.cpp dynamic_section.cpp modules.cpp symbols.cpp)
 rollcall_layer(recorder USES common SOURCES
   archive.cpp biased_lock.cpp call_frame.cpp channels.cpp incidents.cpp path_table.cpp recorder.cpp scopes.cpp
-  threads.cpp)
+  threads.cpp regions.cpp)
 rollcall_layer(paths USES loader recorder LINKS Threads::Threads SOURCES
   code_map.cpp frame_rule.cpp origin.cpp path_cache.cpp path_finder.cpp python_frames.cpp stack_walk.cpp)
 rollcall_layer(watchdog USES loader SOURCES job.cpp message.cpp node_folder.cpp orterun.cpp spawn.cpp)
-rollcall_layer(process OBJECT USES paths watchdog SOURCES jumps.cpp process.cpp python_events.cpp threads.cpp)
+rollcall_layer(process OBJECT USES paths watchdog SOURCES jumps.cpp process.cpp python_events.cpp threads.cpp
+  accesses.cpp)
 rollcall_layer(mpi OBJECT USES process SOURCES
   layout.cpp
   abi.cpp admission.cpp balance.cpp collectives.cpp creation.cpp datatypes.cpp dlsym.cpp exports.cpp lifecycle.cpp
-  members.cpp missing.cpp planned.cpp recorded.cpp requests.cpp signature.cpp stubs.cpp symbol.cpp windows.cpp)
+  members.cpp missing.cpp planned.cpp recorded.cpp requests.cpp signature.cpp stubs.cpp symbol.cpp windows.cpp
+  file_access.cpp file_view.cpp)
 rollcall_layer(hdf5 OBJECT USES mpi observer SOURCES
   describe.cpp exports.cpp failures.cpp files.cpp library.cpp links.cpp objects.cpp observer.cpp operations.cpp
-  start.cpp symbols.cpp transfers.cpp values.cpp)
+  start.cpp symbols.cpp transfers.cpp values.cpp lone_opens.cpp regions.cpp)
 rollcall_layer(netcdf OBJECT USES mpi SOURCES describe.cpp dispatch.cpp exports.cpp library.cpp refusals.cpp values.cpp)
 # The wrappers are quick only if what they rarely need is not inlined into them.
 set_source_files_properties(mpi/exports.cpp hdf5/exports.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -5,6 +5,7 @@
 #include <bit>
 #include <map>
 
+#include "load/file_use_reader.h"
 #include "load/path_reader.h"
 
 namespace rollcall::load {
@@ -367,6 +368,7 @@ Process read_process(const Header& header, std::string_view summary_bytes, std::
     Process process;
     read_header(header, read, process);
     read_tables(header, summary, read, process);
+    process.files = read_file_use(header, summary, [&](format::PathIndex index) { return read.path(index); });
 
     const auto handles = summary.rows_in_use<format::Handle>(
         format::handles, [](const auto& handle) { return handle.kind == format::HandleKind::unused; });

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "model/entry.h"
+#include "model/file_facts.h"
 #include "model/rank_set.h"
 #include "model/tables.h"
 
@@ -280,6 +281,7 @@ using Any =
                  CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
                  WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose,
                  FailedCall, Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize, Leftover,
-                 UseAfterFork, Leak, SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
+                 UseAfterFork, Leak, SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest,
+                 Overlap, UnorderedRead, LostWrite, SharedSerialFile, DroppedRegions>;
 
 }  // namespace rollcall::model::facts

@@ -9,6 +9,7 @@
 
 #include "model/call_kinds.h"
 #include "model/entry.h"
+#include "model/file_use.h"
 #include "model/rank_set.h"
 #include "model/tables.h"
 
@@ -110,6 +111,7 @@ struct Process {
     std::vector<Form> forms;
     std::vector<Pattern> patterns;
     std::vector<Handle> handles;
+    FileUse files;
     std::vector<Incident> incidents;   // oldest first
     std::vector<Activity> activities;  // the longest stalled first
     std::vector<PathId> stack;         // where it is now, innermost first

@@ -51,6 +51,10 @@ constexpr bool is_at_least(Severity severity, Severity least) {
     X(implicit_close, "implicit-close") \
     X(call_failed, "call-failed") \
     X(file_locked, "file-locked") \
+    X(overlapping_writes, "overlapping-writes") \
+    X(unordered_read, "unordered-read") \
+    X(lost_write, "lost-write") \
+    X(shared_serial_file, "shared-serial-file") \
     X(used_after_fork, "used-after-fork") \
     X(wrong_launcher, "wrong-launcher") \
     X(slow_reads, "slow-reads") \

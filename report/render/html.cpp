@@ -6,6 +6,7 @@
 
 #include "model/words.h"
 #include "render/pictures.h"
+#include "render/regions_picture.h"
 #include "render/terminal.h"
 #include "render/text.h"
 
@@ -86,7 +87,8 @@ std::string finding_html(const Finding& finding) {
         "<article class=\"finding {0}\"><p class=tags><span class=badge>{0}</span> <code>rollcall explain "
         "{1}</code></p>\n"
         "<h3>{2}</h3>\n{3}{4}{5}</article>\n",
-        name(finding.severity), name(finding.kind), markup(finding.summary), groups_table(finding.groups, false),
+        name(finding.severity), name(finding.kind), markup(finding.summary),
+        groups_table(finding.groups, false) + regions_picture(finding),
         finding.culprit ? excerpt(*finding.culprit) : "",
         finding.advice.empty() ? "" : "<p class=advice>" + markup(finding.advice) + "</p>");
 }

@@ -28,6 +28,12 @@ std::string subject_of(const Failure& failure) {
     return entry != ring.end() ? subject(*entry) : "";
 }
 
+bool is_lost_write(const Process& process, Serial serial) {
+    return std::ranges::any_of(process.incidents, [serial](const Incident& incident) {
+        return incident.serial == serial && incident.kind == IncidentKind::failed_write;
+    });
+}
+
 bool led_to_trouble(const Job& job, const Failure& failure, const Symptoms& symptoms) {
     const Process& process = *failure.process;
     const Incident& incident = *failure.incident;
@@ -86,6 +92,8 @@ Findings failed_calls(const Evidence& evidence, const Symptoms& symptoms) {
         bool harmful = false;
         for (const Failure& failure : std::span(all).first(std::min<std::size_t>(all.size(), 256))) {
             const bool led = led_to_trouble(job, failure, symptoms);
+            // A write that did no other harm is a lost one.
+            if (!led && is_lost_write(*failure.process, failure.incident->serial)) continue;
             if (!led && (!split || symptoms.began_before(*failure.process, failure.incident->serial + 1))) continue;
             harmful = harmful || led;
             if (first == nullptr) first = &failure;

@@ -56,6 +56,13 @@ Text describe(const Context& context, const facts::SurvivedDeath& survived);
 // netcdf.cpp
 Text describe(const Context& context, const facts::NetcdfRefusal& refusal);
 
+// files.cpp
+Text describe(const Context& context, const facts::Overlap& overlap);
+Text describe(const Context& context, const facts::UnorderedRead& read);
+Text describe(const Context& context, const facts::LostWrite& lost);
+Text describe(const Context& context, const facts::SharedSerialFile& shared);
+Text describe(const Context& context, const facts::DroppedRegions& dropped);
+
 // hazards.cpp
 Text describe(const Context& context, const facts::OpenAtFinalize& open);
 Text describe(const Context& context, facts::Leftover leftover);

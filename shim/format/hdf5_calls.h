@@ -31,13 +31,13 @@
     ROLLCALL_ASYNC(ROW, H5Dopen2, H5Dopen_async, H5Dopen, h5_open, blocks | returns_id, location, name, access_list) \
     ROW(H5Dopen1, H5Dopen, h5_open, blocks | returns_id, location, name) \
     ROLLCALL_ASYNC(ROW, H5Dread, H5Dread_async, H5Dread, h5_read, blocks, \
-        location, datatype, memory_space, file_space, transfer_list, unread) \
+        location, datatype, memory_space, file_space, transfer_list, values) \
     ROLLCALL_ASYNC(ROW, H5Dread_multi, H5Dread_multi_async, H5Dread, h5_read, blocks, \
-        location_count, locations, unread, unread, unread, transfer_list, unread) \
+        location_count, locations, datatypes, memory_spaces, file_spaces, transfer_list, buffers) \
     ROLLCALL_ASYNC(ROW, H5Dwrite, H5Dwrite_async, H5Dwrite, h5_write, blocks, \
-        location, datatype, memory_space, file_space, transfer_list, unread) \
+        location, datatype, memory_space, file_space, transfer_list, values) \
     ROLLCALL_ASYNC(ROW, H5Dwrite_multi, H5Dwrite_multi_async, H5Dwrite, h5_write, blocks, \
-        location_count, locations, unread, unread, unread, transfer_list, unread) \
+        location_count, locations, datatypes, memory_spaces, file_spaces, transfer_list, buffers) \
     ROLLCALL_ASYNC(ROW, H5Dset_extent, H5Dset_extent_async, H5Dset_extent, h5_change, blocks | collective, \
         location, extent) \
     ROW(H5Dextend, H5Dextend, h5_change, blocks | collective, location, extent) \

@@ -14,6 +14,7 @@
 #include "format/incident.h"
 #include "format/path.h"
 #include "format/record.h"
+#include "format/region.h"
 #include "format/scope.h"
 #include "format/thread.h"
 
@@ -40,6 +41,9 @@ enum Section : std::uint8_t {
     checkpoints,
     archive,
     ring,
+    stores = 18,
+    regions = 19,
+    lone_opens = 20,
     patterns = 28,
     forms = 29,
 };
@@ -96,6 +100,7 @@ struct Header {
         bridge_left = 32768,     // an intercommunicator is not in the log, as threads could have made several at once
         fault_tolerant = 65536,  // MPI lets the job go on when a rank dies
         forms_left = 1U << 28U,  // at some time the table of patterns or of forms was full
+        regions_left = 1U << 24U,  // some write has no region, for lack of room
         thorough = 131072,       // ROLLCALL_THOROUGH
     };
 

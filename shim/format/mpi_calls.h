@@ -90,7 +90,8 @@
     ROW(File_set_size, plain, collective | blocks, file, file_size) \
     ROW(File_preallocate, plain, collective | blocks, file, file_size) \
     ROW(File_set_info, plain, collective | blocks, file, info) \
-    ROW(File_set_view, plain, collective | blocks, file, unread, unread, unread, representation, info) \
+    ROW(File_set_view, plain, collective | blocks, file, displacement, element_type, file_type, \
+        representation, info) \
     ROW(File_set_atomicity, plain, collective | blocks, file, atomic) \
     ROW(File_sync, plain, collective | blocks, file) \
     ROW(File_seek_shared, plain, collective | blocks, file, offset, whence) \

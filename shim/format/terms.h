@@ -46,6 +46,10 @@ enum class IncidentKind : std::uint8_t {
     early_hdf5,      // HDF5 started before MPI
     slow,            // value: milliseconds
     netcdf_refused,  // text: the message, and the variable or attribute; value: the status
+    // text: the file, the dataset, the offset if it is negative, and the library's message; value: MPI's count
+    failed_write,
+    short_write,  // text: the same, with the bytes that were asked for; value: those written, or negative
+    quiet_write,  // as `failed_write`, where the program had turned HDF5's printing of errors off
 };
 
 enum class Stage : std::uint8_t {

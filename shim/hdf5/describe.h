@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "format/record.h"
 #include "hdf5/library.h"
@@ -33,6 +34,8 @@ struct Values {
 };
 Values describe_values(const Library& library, Id type, const void* values, std::uint64_t count,
                        const MemberNames& stored = {});
+
+std::vector<std::uint64_t> hash_each_value(const Library& library, Id type, const char* values, std::size_t count);
 
 std::string member_name(const Library& library, Id type, int member);
 // Those of every compound inside the type.

@@ -20,10 +20,21 @@ class Transfer final : public Route {
         }
         return false;
     }
+    Transferred transferred(std::size_t /*index*/) override {
+        if constexpr (info(which).has(Arg::file_space)) {
+            return {id(Arg::datatype), id(Arg::memory_space), id(Arg::file_space), arguments_.text(Arg::values)};
+        }
+        return {};
+    }
+    Id dataspace_of_transferred(std::size_t /*index*/) override {
+        return library_.ask<Id>(Query::H5Dget_space, id(Arg::location));
+    }
 
     int result = -1;
 
   private:
+    [[nodiscard]] Id id(typename Arguments<which>::Role role) const { return static_cast<Id>(arguments_.word(role)); }
+
     Library& library_;
     Arguments<which> arguments_;
     void* real_;
@@ -70,6 +81,21 @@ ROLLCALL_EXPORT int H5Pset_dxpl_mpio(Id list, int mode) {
     if (library == nullptr || !library->has(Query::H5Pset_dxpl_mpio)) return -1;
     library->forget_transfer_mode(list);
     return library->ask(Query::H5Pset_dxpl_mpio, list, mode);
+}
+
+// Nor are these. Asking HDF5 whether it prints errors would clear the error in question.
+ROLLCALL_EXPORT int H5Eset_auto2(Id stack, void* printer, void* data) {
+    Library* library = Library::called_from(reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)));
+    if (library == nullptr || !library->has(Query::H5Eset_auto2)) return -1;
+    if (stack == 0) library->prints_errors = printer != nullptr;
+    return library->ask(Query::H5Eset_auto2, stack, printer, data);
+}
+
+ROLLCALL_EXPORT int H5Eset_auto1(void* printer, void* data) {
+    Library* library = Library::called_from(reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)));
+    if (library == nullptr || !library->has(Query::H5Eset_auto1)) return -1;
+    library->prints_errors = printer != nullptr;
+    return library->ask(Query::H5Eset_auto1, printer, data);
 }
 
 }  // namespace rollcall::hdf5

@@ -71,6 +71,21 @@ void note_failure(const Library& library, const format::Record& failed, const ch
     });
 }
 
+void note_lost_write(const format::Record& failed, const Object& dataset) noexcept {
+    const SavedErrno saved;
+    guarded([&] {
+        const File& file = *dataset.file;
+        ErrorStack stack;
+        file.library->ask(Query::H5Ewalk2, Id{0}, 0, ErrorStack::add, &stack);
+        std::string text = file.name.substr(file.name.rfind('/') + 1);
+        text.append(1, format::field_separator).append(dataset.path).append(2, format::field_separator);
+        // The connector alone does not see the printing turned off.
+        const bool printed = file.library->prints_errors && file.library->in_use;
+        Observed::hold()->incidents.add(printed ? format::IncidentKind::failed_write : format::IncidentKind::quiet_write,
+                                        failed, text + stack.innermost);
+    });
+}
+
 std::int64_t Stopwatch::now() {
     timespec time{};
     clock_gettime(CLOCK_MONOTONIC_COARSE, &time);

@@ -3,6 +3,7 @@
 
 #include "common/file_identity.h"
 #include "common/small_file.h"
+#include "hdf5/lone_opens.h"
 #include "hdf5/observed.h"
 #include "mpi/lifecycle.h"
 #include "mpi/members.h"
@@ -146,6 +147,7 @@ void rehome(const format::Record& during, File& file) {
     file.process = this_thread.process;
     file.parallel = false;
     file.reads = nullptr;
+    file.lone_open = nullptr;
     file.opened_at = format::PathIndex::unknown;
     for (Object* object = file.newest; object != nullptr; object = object->older) object->opened_at = {};
     file.scope = held->scopes.open(ScopeKind::hdf5_serial_file, 0, {}, during, file.name);
@@ -222,6 +224,7 @@ Object* record_file_open(Observed& call, const Operation& operation, Route& rout
     }
     call.begin(nullptr, opens, identity ? identity->path : file->name);
     if (file->parallel) note_python_state(call.record);
+    const LoneOpening lone(*file, creates);
     const Stopwatch stopwatch(!file->mpio);
     file_being_opened = &file;
     const bool succeeded = call.perform(route, operation.name);
@@ -231,6 +234,7 @@ Object* record_file_open(Observed& call, const Operation& operation, Route& rout
     Object* object = nullptr;
     guarded([&] {
         if (!succeeded || deletes) return;
+        lone.succeeded(call.record, *file);
         if (file->parallel && !file->asynchronous) {
             file->name_hash = route.file_name_hash();
             if (identity && file->writable && !creates) file->end_at_open = recorded_end(identity->path);
@@ -280,6 +284,7 @@ void record_file_close(Observed& call, const Operation& operation, Route& route)
         if (last && !doomed) mark_scopes(held, file, &call.record);
     }
     if (file.parallel && last) note_python_state(call.record);
+    if (last) note_lone_close(file);
     const bool succeeded = call.perform(route);
     guarded([&] {
         const Held held = call.hold();

@@ -24,6 +24,9 @@ using MemberNames = std::set<std::string>;
     X(H5Tget_class) X(H5Tget_size) X(H5Tget_sign) X(H5Tget_order) X(H5Tget_nmembers) X(H5Tget_member_name) \
     X(H5Tget_member_type) X(H5Tget_member_offset) X(H5Tget_super) X(H5Tis_variable_str) X(H5Tclose) \
     X(H5Sget_simple_extent_ndims) X(H5Sget_simple_extent_dims) X(H5Sget_simple_extent_npoints) X(H5Sclose) \
+    X(H5Sget_select_npoints) X(H5Sget_select_bounds) X(H5Sget_select_type) X(H5Sis_regular_hyperslab) \
+    X(H5Sget_regular_hyperslab) X(H5Sget_select_hyper_nblocks) X(H5Sget_select_hyper_blocklist) \
+    X(H5Sget_select_elem_pointlist) X(H5Eset_auto1) X(H5Eset_auto2) \
     X(H5Pget_layout) X(H5Pget_chunk) X(H5Pget_nfilters) X(H5Pget_filter2) X(H5Pget_alloc_time) X(H5Pclose) \
     X(H5Pget_fclose_degree) X(H5Pget_all_coll_metadata_ops) X(H5Pget_dxpl_mpio) X(H5Pset_dxpl_mpio) \
     X(H5Pfill_value_defined) X(H5Pget_fill_value) \
@@ -82,6 +85,7 @@ class Library {
     std::atomic<bool> in_use = false;  // until then no id needs looking up, and the recorder need not start
     std::atomic<bool> started = false;
     std::atomic<bool> started_before_mpi = false;
+    std::atomic<bool> prints_errors = true;  // a program that turns this off means to handle them itself
 
     // Whether a transfer list asks for collective mode. HDF5 takes a fifth of a small write's time to say.
     bool is_collective(Id list) {

@@ -39,6 +39,8 @@ struct File {
     std::vector<std::uint64_t> allocated;  // offsets, in order
     std::uint64_t name_hash = 0;           // of the name that HDF5 gives for it, which a connector may have changed
     std::shared_ptr<File> beyond;
+    format::LoneOpen* lone_open = nullptr;
+    std::uint32_t resizes = 0;  // of any of its datasets
     int mounts = 0;
     int ids = 0;
     int objects = 0;
@@ -59,6 +61,8 @@ struct Object {
     std::unique_ptr<Attribute> attribute;
     Id id = 0;  // where the symbol wrappers follow it
     std::uint64_t address = 0;
+    format::Store* store = nullptr;  // of a dataset that has been accessed
+    std::uint32_t resizes_seen = 0;  // by the store's extent
     std::uint32_t charge = 0;   // the bytes that it counts for
     std::uint32_t sharers = 0;  // of a stand-in: the open objects that it stands for
     ObjectKind kind = ObjectKind::file;

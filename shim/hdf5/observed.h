@@ -11,6 +11,7 @@ namespace rollcall::hdf5 {
 // Keeps HDF5's own words for an error.
 [[gnu::cold]] void note_failure(const Library& library, const format::Record& failed,
                                 const char* file_to_open) noexcept;
+[[gnu::cold]] void note_lost_write(const format::Record& failed, const Object& dataset) noexcept;
 
 // The calling thread must be recording.
 class Observed : public CallGuard {

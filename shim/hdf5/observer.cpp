@@ -100,4 +100,4 @@ constinit RecordingObserver recording_observer;
 }  // namespace
 }  // namespace rollcall::hdf5
 
-ROLLCALL_EXPORT rollcall::hdf5::Observer* rollcall_hdf5_observer_3() { return &rollcall::hdf5::recording_observer; }
+ROLLCALL_EXPORT rollcall::hdf5::Observer* rollcall_hdf5_observer_4() { return &rollcall::hdf5::recording_observer; }

@@ -172,6 +172,7 @@ Object* record_object_operation(Observed& call, const Operation& operation, Rout
         // A copy brings storage that no open allocated.
         if (call.record.call == Call::H5Ocopy) file.end_at_open = 0;
         if (operation.call == Call::H5Fmount) ++file.mounts;
+        if (operation.extent != nullptr) ++file.resizes;
         if (operation.call == Call::H5Funmount && file.mounts > 0) --file.mounts;
         Object* linked = operation.second;
         if (linked != nullptr && linked->path.empty() && !linked->is_stand_in() && operation.second_name == nullptr) {

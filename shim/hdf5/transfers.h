@@ -1,9 +1,10 @@
-// Records a read or write of a dataset. For one dataset it allocates nothing and asks HDF5 nothing.
+// Records a read or write of a dataset. In a serial file it allocates nothing and asks HDF5 nothing.
 #pragma once
 
 #include <concepts>
 
 #include "hdf5/observed.h"
+#include "hdf5/regions.h"
 
 namespace rollcall::hdf5 {
 
@@ -36,7 +37,11 @@ template <std::derived_from<Route> SomeRoute>
     const Stopwatch stopwatch(info(which).shape == Shape::h5_read && !dataset.file->mpio);
     const bool succeeded = route.perform();
     stopwatch.note_if_slow(call.entered(), dataset.file->name, dataset.path);
-    if (!succeeded) note_failed_transfer(call.entered(), datasets);
+    if (!succeeded) [[unlikely]] {
+        note_failed_transfer(call.entered(), datasets);
+    } else if (dataset.file->parallel && (info(which).shape == Shape::h5_write || is_thorough())) {
+        note_selections(call.entered(), datasets, route);
+    }
     call.leave(succeeded);
 }
 

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "hdf5/describe.h"
@@ -172,6 +173,20 @@ void add_member_names(const Library& library, Id type, MemberNames& names) {
         names.insert(member_name(library, type, member));
         look_into(library.ask<Id>(Query::H5Tget_member_type, type, member));
     }
+}
+
+std::vector<std::uint64_t> hash_each_value(const Library& library, Id type, const char* values, std::size_t count) {
+    const NoFloatingTraps quiet;
+    MemberNames members;
+    add_member_names(library, type, members);
+    const Part part(library, type, 0, members);
+    Reader reader;
+    std::vector<std::uint64_t> hashes(count);
+    for (std::size_t at = 0; at < count; ++at) {
+        reader.read(part, values + at * part.size, 1);
+        hashes[at] = std::exchange(reader.values.hash, 0);
+    }
+    return hashes;
 }
 
 Values describe_values(const Library& library, Id type, const void* values, std::uint64_t count,

@@ -6,7 +6,7 @@
 
 namespace rollcall::hdf5 {
 
-inline Observer& observer() { return *rollcall_hdf5_observer_3(); }
+inline Observer& observer() { return *rollcall_hdf5_observer_4(); }
 
 class Wrapped final : public Route, public AnyArguments {
   public:
@@ -23,6 +23,18 @@ class Wrapped final : public Route, public AnyArguments {
     }
 
     bool transfers_collectively() override { return library_.is_collective(id(Arg::transfer_list)); }
+    Transferred transferred(std::size_t index) override {
+        if (row.has(Arg::file_space))
+            return {id(Arg::datatype), id(Arg::memory_space), id(Arg::file_space), get<const void*>(Arg::values)};
+        if (!row.has(Arg::file_spaces)) return {};
+        const auto own = [&](Arg role) { return get<const Id*>(role)[index]; };
+        return {own(Arg::datatypes), own(Arg::memory_spaces), own(Arg::file_spaces),
+                get<const void* const*>(Arg::buffers)[index]};
+    }
+    Id dataspace_of_transferred(std::size_t index) override {
+        const Id dataset = row.has(Arg::locations) ? get<const Id*>(Arg::locations)[index] : id(Arg::location);
+        return library_.ask<Id>(Query::H5Dget_space, dataset);
+    }
 
     ObjectKind kind() override { return kind_ = kind_of_id(library_.ask(Query::H5Iget_type, opened())); }
     Id creation_list() override { return library_.ask<Id>(Query::H5Dget_create_plist, opened()); }

@@ -1,6 +1,7 @@
 // An MPI call that is being made by its plan. All of this is inlined into each wrapper.
 #pragma once
 
+#include "mpi/file_access.h"
 #include "mpi/plan.h"
 #include "mpi/recorded.h"
 
@@ -73,7 +74,13 @@ class Planned : public CallFrame, public Arguments<which> {
         is_poll(which) ? enter_poll(held, plan.record) : enter(held, plan.record);
     }
     [[nodiscard, gnu::always_inline]] int forward() const {
-        const int result = this->template pass_to<int>(plan.function);
+        int result = 0;
+        if constexpr (concerns_file_data(which)) {
+            result = forward_on_file({*plan.state, entered(), plan.scope, AnyArguments(which, &this->word(Arg::file)),
+                                      plan.symbol->narrow != nullptr, plan.function});
+        } else {
+            result = this->template pass_to<int>(plan.function);
+        }
         if (result != 0) [[unlikely]] {
             note_failure(*plan.recorder, entered(), result);
         }

@@ -9,6 +9,8 @@ inline constinit RealFunction initialized{"PMPI_Initialized"};
 inline constinit RealFunction finalized{"PMPI_Finalized"};
 inline constinit RealFunction query_thread{"PMPI_Query_thread"};
 inline constinit RealFunction error_string{"PMPI_Error_string"};
+inline constinit RealFunction file_get_position{"PMPI_File_get_position"};
+inline constinit RealFunction get_count{"PMPI_Get_count"};
 inline constinit RealFunction comm_rank{"PMPI_Comm_rank"};
 inline constinit RealFunction comm_size{"PMPI_Comm_size"};
 inline constinit RealFunction comm_remote_size{"PMPI_Comm_remote_size"};

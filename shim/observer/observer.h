@@ -45,6 +45,14 @@ struct Operation {
     bool by_library = false;       // a close that no call of the program asked for
 };
 
+// The arguments of a read or write for one of its datasets.
+struct Transferred {
+    Id type = 0;
+    Id memory_space = 0;
+    Id file_space = -1;  // negative for a chunk, which has none
+    const void* buffer = nullptr;
+};
+
 // The way to the real operation, and to what it opened. None of the questions may read the file.
 class Route {
   public:
@@ -52,6 +60,9 @@ class Route {
 
     // Asked before a read or write in a parallel file.
     virtual bool transfers_collectively() = 0;
+    // Asked after one has succeeded there. The observer closes the dataspace.
+    virtual Transferred transferred(std::size_t /*index*/) { return {}; }
+    virtual Id dataspace_of_transferred(std::size_t /*index*/) { return 0; }
 
     // These are asked only after a successful open or create, of the new object.
     virtual ObjectKind kind() { return ObjectKind::file; }
@@ -100,8 +111,8 @@ class Observer {
     ~Observer() = default;
 };
 
-inline constexpr const char* observer_symbol = "rollcall_hdf5_observer_3";
+inline constexpr const char* observer_symbol = "rollcall_hdf5_observer_4";
 
 }  // namespace rollcall::hdf5
 
-extern "C" rollcall::hdf5::Observer* rollcall_hdf5_observer_3();
+extern "C" rollcall::hdf5::Observer* rollcall_hdf5_observer_4();

@@ -19,7 +19,7 @@ Origin origin_of(const Module& module) {
     if (defines(module, "PyEval_EvalCode")) return Origin::interpreter;
     // Whatever else was linked into the program, its code is there too.
     if (module.loaded_name.empty()) return Origin::program;
-    if (defines(module, "rollcall_hdf5_observer_3") || defines(module, "rollcall_connector")) return Origin::rollcall;
+    if (defines(module, "rollcall_hdf5_observer_4") || defines(module, "rollcall_connector")) return Origin::rollcall;
     if (defines(module, "PMPI_Comm_rank") || is_part_of_open_mpi(module)) return Origin::mpi;
     return defines(module, "H5Iget_type") ? Origin::hdf5 : Origin::program;
 }

@@ -48,4 +48,10 @@ void Incidents::mark_recovered(const format::Record& record, std::uint64_t subje
     }
 }
 
+void Incidents::mark_recovered(std::uint64_t serial) {
+    for (Incident& incident : pool_.used()) {
+        if (incident.serial == serial) incident.recovered = 1;
+    }
+}
+
 }  // namespace rollcall

@@ -18,6 +18,8 @@ class Incidents {
 
     // An open has succeeded on a path or a file where one failed before, as in a loop that retries.
     void mark_recovered(const format::Record& record, std::uint64_t subject);
+    // The program has made up for the call with this serial.
+    void mark_recovered(std::uint64_t serial);
 
   private:
     Pool<format::Incident> pool_;

@@ -37,6 +37,9 @@ std::size_t lay_out(Sections& sections, std::size_t budget) {
     add(format::places, sizeof(format::Place), scaled(8192));
     add(format::modules, sizeof(format::Module), 256);
     add(format::strings, sizeof(char), scaled(128 * std::size_t{1024}));
+    add(format::stores, sizeof(format::Store), scaled(384));
+    add(format::regions, sizeof(format::Region), scaled(576));
+    add(format::lone_opens, sizeof(format::LoneOpen), scaled(256));
     add(format::checkpoints, sizeof(format::Checkpoint), scaled(2048));
     add(format::archive, sizeof(format::Record), scaled(32768));
     add(format::ring, sizeof(format::Record), std::bit_floor(scaled(16384)));
@@ -62,7 +65,7 @@ std::size_t log_size(std::size_t budget) {
 }
 
 Recorder::Tables::Tables(format::Header& of)
-    : header(of), ring(of), handles(of, format::handles), threads(of), scopes(of), incidents(of), paths(of) {}
+    : header(of), ring(of), handles(of, format::handles), threads(of), scopes(of), incidents(of), paths(of), regions(of, ring, scopes) {}
 
 Recorder::Recorder(std::span<std::byte> zeroed, std::size_t budget) : tables_(new_header(zeroed, budget)) {}
 

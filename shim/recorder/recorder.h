@@ -8,6 +8,7 @@
 #include "recorder/incidents.h"
 #include "recorder/path_table.h"
 #include "recorder/pool.h"
+#include "recorder/regions.h"
 #include "recorder/ring.h"
 #include "recorder/scopes.h"
 #include "recorder/threads.h"
@@ -40,6 +41,7 @@ class Recorder {
         Scopes scopes;
         Incidents incidents;
         PathTable paths;
+        Regions regions;
     };
 
     // The lock, while it is held. It is the only way to the tables, and a function that needs the lock takes one.

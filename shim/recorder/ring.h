@@ -54,10 +54,14 @@ class Ring {
 
     // Null unless it is among the latest calls.
     format::Record* latest_with(std::uint64_t serial) {
+        format::Record* found = latest_where([serial](const format::Record& each) { return each.serial <= serial; });
+        return found != nullptr && found->serial == serial ? found : nullptr;
+    }
+    template <class Wanted>
+    format::Record* latest_where(Wanted wanted) {
         for (std::uint64_t place = head_; place-- > 0 && head_ - place <= mask_;) {
             format::Record& record = slot(place);
-            if (record.kind == format::SlotKind::record && record.serial <= serial)
-                return record.serial == serial ? &record : nullptr;
+            if (record.kind == format::SlotKind::record && wanted(record)) return &record;
         }
         return nullptr;
     }

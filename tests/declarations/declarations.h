@@ -50,6 +50,8 @@ consteval bool suits_mpi(Arg role, bool large) {
     if (among(type, send_type, receive_type, target_type)) return is<T, MPI_Datatype>;
     if (among(send_types, receive_types, freed_type)) return is<T, MPI_Datatype*>;
     if (among(target_offset, window_size)) return is<T, MPI_Aint>;
+    if (among(element_type, file_type)) return is<T, MPI_Datatype>;
+    if (among(displacement)) return is<T, MPI_Offset>;
     if (among(operation)) return is<T, MPI_Op>;
     if (among(file_size, offset)) return is<T, MPI_Offset>;
     if (among(group_name, file_name, representation)) return is<T, char*>;
@@ -74,7 +76,8 @@ consteval bool suits_hdf5(Arg role) {
     }
     if (among(name, second_name, attribute, second_text, text)) return is<T, char*>;
     if (among(location_count)) return is<T, std::size_t>;
-    if (among(locations)) return is<T, hid_t*>;
+    if (among(locations, datatypes, memory_spaces, file_spaces)) return is<T, hid_t*>;
+    if (among(buffers)) return is<T, void**>;
     if (among(flags)) return is<T, unsigned> || std::is_enum_v<T>;
     if (among(Arg::index)) return is<T, hsize_t>;
     if (among(extent)) return is<T, hsize_t*>;

@@ -96,7 +96,7 @@ def test_the_faulty_example_is_found_and_the_corrected_one_is_clean(jobs, kind, 
         source.write_text(program(language, code))
         if kind.startswith("stall"):
             return jobs.run(source, timeout=SHORT_TIMEOUT, on_hang="abort" if kind == "stall" else "report")
-        return jobs.run(source)
+        return jobs.run(source, options=["--thorough"] * (kind == "unordered-read"))
 
     faulty = run("faulty")
     assert [finding["kind"] for finding in faulty.report["findings"]][:1] == [kind], faulty.err
