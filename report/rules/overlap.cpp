@@ -9,19 +9,19 @@
 namespace rollcall::rules {
 namespace {
 
-using Values = facts::Overlap::Values;
+using Verdict = facts::Overlap::Values;
 
 struct Clash {
     RankPiece one;
     RankPiece other;
     facts::Common common;
-    Values values = Values::unknown;
+    Verdict values = Verdict::unknown;
 };
 
 // The clashes between the writes of two lines, or of one. What the values of some show is taken to hold for all.
 struct LineClashes {
     std::vector<Clash> clashes;
-    Values values = Values::unknown;
+    Verdict values = Verdict::unknown;
     bool only_shared_ends = true;
     bool one_encloses = false;
 };
@@ -32,20 +32,20 @@ bool are_twins(const Region& a, const Region& b) {
     return a.values.digested == b.values.digested && agree_at(0) && agree_at(last) && agree_at(last / 2);
 }
 
-Values compare_values(const RankPiece& one, const RankPiece& other, bool in_bytes) {
+Verdict compare_values(const RankPiece& one, const RankPiece& other, bool in_bytes) {
     const Region& a = *one.region;
     const Region& b = *other.region;
     if (a.values.digested == 0 || b.values.digested == 0 || !one.holds_first || !other.holds_first)
-        return Values::unknown;
-    if (are_twins(a, b)) return a.values.digest == b.values.digest ? Values::same : Values::different;
+        return Verdict::unknown;
+    if (are_twins(a, b)) return a.values.digest == b.values.digest ? Verdict::same : Verdict::different;
     const std::vector<format::Point> ours = format::sample_points(a.series.first.slab, in_bytes);
     const std::vector<format::Point> theirs = format::sample_points(b.series.first.slab, in_bytes);
-    Values values = Values::unknown;
+    Verdict values = Verdict::unknown;
     for (std::size_t at = 0; at < ours.size(); ++at) {
         const auto same_point = std::ranges::find(theirs, ours[at]);
         if (same_point == theirs.end()) continue;
-        if (a.values.samples[at] != b.values.samples[same_point - theirs.begin()]) return Values::different;
-        values = Values::same;
+        if (a.values.samples[at] != b.values.samples[same_point - theirs.begin()]) return Verdict::different;
+        values = Verdict::same;
     }
     return values;
 }
@@ -62,8 +62,8 @@ bool share_an_end(const RankPiece& one, const RankPiece& other) {
 
 // Without values to compare, an overlap counts only beside another sign of a fault.
 std::optional<Severity> judge(const LineClashes& lines, const Coverage& coverage, bool has_hole) {
-    if (lines.values == Values::same) return coverage.would_fit ? std::optional(Severity::note) : std::nullopt;
-    const bool is_fault = lines.values == Values::different || has_hole || lines.one_encloses;
+    if (lines.values == Verdict::same) return coverage.would_fit ? std::optional(Severity::note) : std::nullopt;
+    const bool is_fault = lines.values == Verdict::different || has_hole || lines.one_encloses;
     return coverage.would_fit || (is_fault && !lines.only_shared_ends) ? std::optional(Severity::warning) : std::nullopt;
 }
 
@@ -121,7 +121,7 @@ facts::RegionMap map_of(const Coverage& coverage, const LineClashes& lines, cons
 // A digest covers a whole series, so it does not say in which of its writes the values differ.
 facts::Common told_part(const Clash& clash, bool in_bytes) {
     std::vector<Piece> all;
-    if (clash.values == Values::different && are_twins(*clash.one.region, *clash.other.region) &&
+    if (clash.values == Verdict::different && are_twins(*clash.one.region, *clash.other.region) &&
         clash.one.region->series.length == clash.other.region->series.length)
         add_pieces(clash.one.region->series, in_bytes, Times::together, 2, all);
     return all.size() == 1 ? facts::Common{all[0].slab, format::size_of(all[0].slab)} : clash.common;
@@ -135,7 +135,7 @@ std::optional<Finding> overlap_of(const Job& job, const SharedStore& shared, con
                            .common = told_part(first, shared.store.in_bytes),
                            .values = lines.values,
                            .would_fit = coverage.would_fit};
-    const bool may_count = coverage.would_fit || (lines.values != Values::same && !lines.only_shared_ends);
+    const bool may_count = coverage.would_fit || (lines.values != Verdict::same && !lines.only_shared_ends);
     if (may_count) overlap.holes = holes_beside(coverage, first.common.bounds);
     const std::optional<Severity> severity = judge(lines, coverage, !overlap.holes.empty());
     if (!severity) return std::nullopt;
@@ -170,8 +170,8 @@ std::optional<Finding> overlap_in(const Job& job, const SharedStore& shared, Con
     all_compared &= conflicts.each_between_writes(shared, [&](const RankPiece& one, const RankPiece& other, auto common) {
         LineClashes& lines = by_lines[std::minmax(one.region->path, other.region->path)];
         const bool at_ends = share_an_end(one, other);
-        const Values values = compare_values(one, other, shared.store.in_bytes);
-        const bool says_more = values != Values::unknown && lines.values != Values::different && values != lines.values;
+        const Verdict values = compare_values(one, other, shared.store.in_bytes);
+        const bool says_more = values != Verdict::unknown && lines.values != Verdict::different && values != lines.values;
         if (says_more) lines.values = values;
         if (says_more || lines.clashes.size() < most_kept) lines.clashes.push_back({one, other, common, values});
         lines.only_shared_ends = lines.only_shared_ends && at_ends;
