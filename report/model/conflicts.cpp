@@ -93,7 +93,7 @@ bool Conflicts::sweep(Group& group, bool with_reads, const Visit& visit) {
             const std::optional<facts::Common> common = common_to(other->slab, piece->slab);
             if (!common) continue;
             // A visit costs more than a comparison.
-            comparisons_left_ -= 20;
+            comparisons_left_ -= 100;
             other->region->reads ? visit(*piece, *other, *common) : visit(*other, *piece, *common);
         }
         open.push_back(piece);

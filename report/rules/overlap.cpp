@@ -32,22 +32,42 @@ bool are_twins(const Region& a, const Region& b) {
     return a.values.digested == b.values.digested && agree_at(0) && agree_at(last) && agree_at(last / 2);
 }
 
+// Those that were taken at the piece's time.
+std::map<format::Point, std::uint16_t> samples_of(const RankPiece& piece, bool in_bytes) {
+    const format::Series& series = piece.region->series;
+    const format::Values& values = piece.region->values;
+    std::map<format::Point, std::uint16_t> samples;
+    if (format::size_of(series.first.slab) == 1) {
+        for (std::size_t at = 0; at < std::min({series.length, values.digested, format::most_samples}); ++at) {
+            const format::Access access = series.at(at);
+            format::Point point;
+            std::ranges::transform(access.slab, point.begin(), &Axis::start);
+            if (access.time == piece.time) samples[point] = values.samples[at];
+        }
+    } else if (piece.holds_first) {
+        const std::vector<format::Point> points = format::sample_points(series.first.slab, in_bytes);
+        for (std::size_t at = 0; at < points.size(); ++at) samples[points[at]] = values.samples[at];
+    }
+    return samples;
+}
+
 Verdict compare_values(const RankPiece& one, const RankPiece& other, bool in_bytes) {
     const Region& a = *one.region;
     const Region& b = *other.region;
-    if (a.values.digested == 0 || b.values.digested == 0 || !one.holds_first || !other.holds_first)
-        return Verdict::unknown;
-    if (are_twins(a, b)) return a.values.digest == b.values.digest ? Verdict::same : Verdict::different;
-    const std::vector<format::Point> ours = format::sample_points(a.series.first.slab, in_bytes);
-    const std::vector<format::Point> theirs = format::sample_points(b.series.first.slab, in_bytes);
-    Verdict values = Verdict::unknown;
-    for (std::size_t at = 0; at < ours.size(); ++at) {
-        const auto same_point = std::ranges::find(theirs, ours[at]);
-        if (same_point == theirs.end()) continue;
-        if (a.values.samples[at] != b.values.samples[same_point - theirs.begin()]) return Verdict::different;
-        values = Verdict::same;
+    if (a.values.digested == 0 || b.values.digested == 0) return Verdict::unknown;
+    if (are_twins(a, b)) {
+        if (!one.holds_first || !other.holds_first) return Verdict::unknown;
+        return a.values.digest == b.values.digest ? Verdict::same : Verdict::different;
     }
-    return values;
+    const auto theirs = samples_of(other, in_bytes);
+    Verdict verdict = Verdict::unknown;
+    for (const auto& [point, hash] : samples_of(one, in_bytes)) {
+        const auto same_point = theirs.find(point);
+        if (same_point == theirs.end()) continue;
+        if (same_point->second != hash) return Verdict::different;
+        verdict = Verdict::same;
+    }
+    return verdict;
 }
 
 // One slice ends with the element that the next begins with.

@@ -135,6 +135,10 @@ inline std::vector<Point> sample_points(const Slab& slab, bool in_bytes) {
             points.push_back({word * file_word});
             if (word % 2 == 0 && word + 1 < end) points.push_back({(word + 1) * file_word});
         }
+        for (std::uint64_t block = 1; block < std::min<std::uint64_t>(slab[0].count, 8); ++block) {
+            for (std::uint64_t word = 0; word < std::min<std::uint64_t>(slab[0].block / file_word, 2); ++word)
+                points.push_back({slab[0].start + block * slab[0].stride + word * file_word});
+        }
     } else if (size_of(slab) <= most_samples) {
         for (std::uint64_t ordinal = 0; ordinal < size_of(slab); ++ordinal) {
             Point& point = points.emplace_back();
@@ -167,7 +171,8 @@ inline std::vector<Point> sample_points(const Slab& slab, bool in_bytes) {
 struct Values {
     std::uint64_t digested = 0;  // how many values `digest` covers; 0 if they could not be read
     std::uint64_t digest = 0;    // comparable between series of the same accesses
-    std::array<std::uint16_t, most_samples> samples{};  // hashes, at the sample points of the first access
+    // Hashes, at the sample points of the first access. If each access is of one element, of the first accesses.
+    std::array<std::uint16_t, most_samples> samples{};
 };
 
 }  // namespace rollcall::format

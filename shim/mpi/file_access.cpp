@@ -1,6 +1,7 @@
 // Keeps each file's view, and asks MPI what an access did.
 #include "mpi/file_access.h"
 
+#include <cerrno>
 #include <climits>
 #include <cstring>
 #include <string>
@@ -57,31 +58,28 @@ void note_view(const FileCall& call, OpenFile& file) {
     // In another representation the numbers may have other sizes.
     const bool is_native = strcasecmp(given.get<const char*>(Arg::representation), "native") == 0;
     Held held = call.state.recorder.hold();
-    const Layout layout = is_native ? call.state.layouts.of(held, 1, filetype) : Layout{};
-    const std::int64_t extent = call.state.layouts.extent(held, filetype);
-    file.view = FileView(given.get<std::int64_t>(Arg::displacement), etype_size, layout.runs(), extent);
+    const ElementLayout tile = is_native ? call.state.layouts.one(held, filetype) : ElementLayout{};
+    file.view = FileView(given.get<std::int64_t>(Arg::displacement), etype_size, tile);
 }
 
 class BufferWords final : public WrittenValues {
   public:
-    BufferWords(State& state, Word buffer, std::int64_t count, Word type)
-        : state_(state), buffer_(buffer), count_(count), type_(type) {}
+    BufferWords(State& state, Word buffer, Word type) : state_(state), buffer_(buffer), type_(type) {}
 
+    // Only a grid says in which order its bytes are written.
     std::vector<std::uint64_t> hashes(std::span<const std::uint64_t> ordinals) override {
-        Layout layout;
+        ElementLayout element;
         {
             Held held = state_.recorder.hold();
-            layout = state_.layouts.of(held, count_, type_);
+            element = state_.layouts.one(held, type_);
         }
-        if (!layout.exact || layout.overlaps_itself) return {};
-        const std::span<const ByteRun> runs = layout.runs();
-        std::vector<std::uint64_t> ends;
-        for (const ByteRun& run : runs) ends.push_back((ends.empty() ? 0 : ends.back()) + run.bytes);
+        if (!element.grid) return {};
         std::vector<std::uintptr_t> addresses;
         for (const std::uint64_t ordinal : ordinals) {
-            const auto end = std::ranges::upper_bound(ends, ordinal);
-            if (end == ends.end() || ordinal + format::file_word > *end) return {};
-            addresses.push_back(buffer_ + runs[end - ends.begin()].end() - (*end - ordinal));
+            const std::int64_t offset = element.grid->offset_of(static_cast<std::int64_t>(ordinal), element.extent);
+            const auto last = static_cast<std::int64_t>(ordinal + format::file_word - 1);
+            if (element.grid->offset_of(last, element.extent) - offset != format::file_word - 1) return {};
+            addresses.push_back(buffer_ + offset);
         }
         const std::vector<char> bytes = copy_from(addresses, format::file_word);
         std::vector<std::uint64_t> hashes;
@@ -93,7 +91,6 @@ class BufferWords final : public WrittenValues {
   private:
     State& state_;
     Word buffer_;
-    std::int64_t count_;
     Word type_;
 };
 
@@ -113,9 +110,12 @@ class FileAccess {
         const bool has_status = writes_ && given_.row.has(Arg::status) && count_ > 0 && count_ <= INT_MAX;
         if (has_status && given_.get(Arg::status) == call_.state.abi.status_ignore)
             given_.set(Arg::status, reinterpret_cast<Word>(own_status.data()));
+        const int errno_before = std::exchange(errno, 0);
         const int result = given_.pass_to<int>(call_.function);
+        const int system_error = errno;
+        if (system_error == 0) errno = errno_before;
         guarded([&] {
-            if (result != 0) return writes_ ? note_failed(result) : void();
+            if (result != 0) return writes_ ? note_failed(result, system_error) : void();
             if (count_ <= 0) return;
             const std::int64_t element_size = size_of_type(type());
             const std::int64_t bytes = count_ * element_size;
@@ -148,11 +148,13 @@ class FileAccess {
         return query::get_count(given_.get(Arg::status), type(), &elements) == 0 ? elements : count_;
     }
 
-    void note_failed(int result) {
+    void note_failed(int result, int system_error) {
         std::array<char, 1024> text{};
         int length = 0;
         query::error_string(result, text.data(), &length);
-        note_lost(format::IncidentKind::failed_write, text.data(), count_);
+        // Open MPI's code for a full disk is "known error not in list".
+        const bool says_more = system_error == ENOSPC || system_error == EDQUOT || system_error == EFBIG || system_error == EIO;
+        note_lost(format::IncidentKind::failed_write, says_more ? std::strerror(system_error) : text.data(), count_);
     }
 
     void note_lost(format::IncidentKind kind, std::string_view last_field, std::int64_t value) {
@@ -177,7 +179,7 @@ class FileAccess {
 
     void note_regions(std::int64_t bytes, std::int64_t element_size) {
         constexpr std::int64_t largest_number = 16;
-        BufferWords values(call_.state, given_.get(Arg::buffer), count_, type());
+        BufferWords values(call_.state, given_.get(Arg::buffer), type());
         Accessed accessed{.access = {},
                           .reads = !writes_,
                           .element_size = static_cast<std::uint8_t>(element_size <= largest_number ? element_size : 8)};

@@ -65,28 +65,32 @@ void add_slice(const Slab& slab, std::uint64_t from, std::uint64_t to, std::uint
     }
 }
 
+// Empty if the filetype is not known, or too irregular. The last axis is kept for the tiles.
+std::vector<Slab> slabs_of(const ElementLayout& filetype) {
+    constexpr std::size_t most_slabs = 64;
+    const auto is_rising = [&](const Grid::Repeat& repeat) { return repeat.stride >= filetype.grid->run.bytes; };
+    if (filetype.layout.bounds.offset < 0) return {};
+    if (const std::optional<Grid>& grid = filetype.grid;
+        grid && grid->repeats.size() < format::most_axes && std::ranges::all_of(grid->repeats, is_rising)) {
+        Slab slab{Axis::range(grid->run.offset, grid->run.bytes)};
+        for (const Grid::Repeat& repeat : grid->repeats) slab = repeated(slab, repeat.stride, repeat.count);
+        return {slab};
+    }
+    std::vector<Slab> slabs;
+    for (const ByteRun& run : filetype.layout.runs()) slabs.push_back({Axis::range(run.offset, run.bytes)});
+    for (std::size_t axis = 1; axis < format::most_axes; ++axis) slabs = with_loops_joined(slabs);
+    return slabs.size() <= most_slabs ? slabs : std::vector<Slab>();
+}
+
 }  // namespace
 
-FileView::FileView(std::int64_t displacement, std::int64_t etype_size, std::span<const ByteRun> runs,
-                   std::int64_t extent)
-    : known_(displacement >= 0 && etype_size > 0 && !runs.empty() && runs.front().offset >= 0 && extent > 0),
-      displacement_(displacement),
-      etype_size_(etype_size),
-      extent_(extent) {
-    constexpr std::size_t most_slabs = 64;
-    if (!known_) return;
-    if (runs.size() == 1 && runs.front().bytes == extent) {
-        displacement_ += runs.front().offset;
-        return;
-    }
-    for (const ByteRun& run : runs) {
-        tile_.push_back({Axis::range(run.offset, run.bytes)});
-        tile_bytes_ += run.bytes;
-    }
-    // The last axis is kept for the tiles.
-    for (std::size_t axis = 1; axis < format::most_axes; ++axis) tile_ = with_loops_joined(tile_);
-    known_ = tile_.size() <= most_slabs;
-    if (!known_) tile_ = std::vector<Slab>();
+FileView::FileView(std::int64_t displacement, std::int64_t etype_size, const ElementLayout& filetype)
+    : displacement_(displacement), etype_size_(etype_size), tile_(slabs_of(filetype)), extent_(filetype.extent) {
+    for (const Slab& slab : tile_) tile_bytes_ += format::size_of(slab);
+    known_ = displacement >= 0 && etype_size > 0 && tile_bytes_ > 0 && filetype.extent >= static_cast<std::int64_t>(tile_bytes_);
+    if (!known_ || tile_.size() > 1 || tile_[0][0].block != extent_) return;
+    displacement_ += tile_[0][0].start;
+    tile_.clear();
 }
 
 void FileView::add_within_tile(std::uint64_t tile, std::uint64_t from, std::uint64_t to, std::uint64_t done,

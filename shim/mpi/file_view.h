@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "format/slab.h"
@@ -14,8 +13,7 @@ class FileView {
   public:
     // The whole file, as bytes.
     FileView() = default;
-    // `runs` are those of one filetype, and empty if they are not known.
-    FileView(std::int64_t displacement, std::int64_t etype_size, std::span<const ByteRun> runs, std::int64_t extent);
+    FileView(std::int64_t displacement, std::int64_t etype_size, const ElementLayout& filetype);
 
     // False if the filetype is too irregular to follow.
     [[nodiscard]] bool is_known() const { return known_; }

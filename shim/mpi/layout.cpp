@@ -103,7 +103,7 @@ Layout lay_out_blocks(const Recipe& recipe, bool one_length, bool in_bytes) {
 Layout lay_out(const Abi& abi, const Recipe& recipe) {
     if (!recipe.combiner) return {};
     const std::vector<std::int64_t>& numbers = recipe.numbers;
-    const auto& [part, extent] = recipe.parts[0];
+    const auto& [part, extent, grid] = recipe.parts[0];
     switch (*recipe.combiner) {
         case Combiner::dup:
         case Combiner::resized:
@@ -129,6 +129,38 @@ Layout lay_out(const Abi& abi, const Recipe& recipe) {
     return lay_out_subarray(abi, recipe);
 }
 
+// The type must have some bytes.
+std::optional<Grid> grid_of(const Abi& abi, const Recipe& recipe) {
+    if (!recipe.combiner || !recipe.parts[0].grid) return std::nullopt;
+    const std::vector<std::int64_t>& numbers = recipe.numbers;
+    Grid grid = recipe.parts[0].grid.value_or(Grid{});
+    std::int64_t stride = recipe.parts[0].extent;
+    const auto repeat = [&](std::int64_t count, std::int64_t apart) {
+        if (grid.repeats.empty() && apart == grid.run.bytes) {
+            grid.run.bytes *= count;
+        } else if (count > 1) {
+            grid.repeats.push_back({count, apart});
+        }
+    };
+    const Combiner combiner = *recipe.combiner;
+    if (combiner == Combiner::contiguous) {
+        repeat(numbers[0], stride);
+    } else if (combiner == Combiner::vector || combiner == Combiner::hvector) {
+        repeat(numbers[1], stride);
+        repeat(numbers[0], numbers[2] * (combiner == Combiner::vector ? stride : 1));
+    } else if (combiner == Combiner::subarray) {
+        for (std::int64_t step = 0, dimensions = numbers[0]; step < dimensions; ++step) {
+            const std::int64_t size_at = numbers.back() == abi.order_c ? dimensions - step : 1 + step;
+            grid.run.offset += numbers[size_at + 2 * dimensions] * stride;
+            repeat(numbers[size_at + dimensions], stride);
+            stride *= numbers[size_at];
+        }
+    } else if (combiner != Combiner::dup && combiner != Combiner::resized) {
+        return std::nullopt;
+    }
+    return grid;
+}
+
 // Asks MPI how types were made, up to an allowance: MPI copies each part as it hands it out.
 class TypeReader {
   public:
@@ -146,8 +178,14 @@ class TypeReader {
         if (size == 0) return {{.exact = true}, element.extent};
         const Sizes sizes = sizes_of(type);
         // A pair such as MPI_SHORT_INT has a gap, and no recipe.
-        element.layout = sizes.types == 0 ? Layout{.bounds = bounds, .exact = size == bounds.bytes}
-                                          : lay_out(abi_, recipe_of(type, sizes));
+        if (sizes.types == 0) {
+            element.layout = {.bounds = bounds, .exact = size == bounds.bytes};
+            if (element.layout.exact) element.grid = Grid{bounds};
+        } else {
+            const Recipe recipe = recipe_of(type, sizes);
+            element.layout = lay_out(abi_, recipe);
+            element.grid = grid_of(abi_, recipe);
+        }
         const std::span<const ByteRun> runs = element.layout.runs();
         const auto covered = std::transform_reduce(runs.begin(), runs.end(), std::int64_t{0}, std::plus(),
                                                    [](const ByteRun& run) { return run.bytes; });
@@ -235,7 +273,7 @@ Layout Layouts::of(Held& held, std::int64_t count, Word type) noexcept {
     if (count <= 0) return {.exact = count == 0};
     Layout whole;
     guarded([&] {
-        const auto& [one, extent] = element(held, type);
+        const auto& [one, extent, grid] = element(held, type);
         std::int64_t last = 0;  // where the last element starts
         if (one.bounds.bytes == 0) {
             whole.exact = one.exact;

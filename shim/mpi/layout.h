@@ -1,6 +1,7 @@
 // Which bytes a count and a datatype cover.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -36,10 +37,34 @@ struct Layout {
     }
 };
 
+// One run, repeated in loops inside each other, as in a subarray or a vector. Unlike a layout it may have any number
+// of runs, and it has them in the type's own order.
+struct Grid {
+    struct Repeat {
+        std::int64_t count;
+        std::int64_t stride;
+    };
+
+    ByteRun run;
+    std::vector<Repeat> repeats = {};  // the innermost first
+
+    // Of byte number `ordinal`, in elements that are `extent` apart.
+    [[nodiscard]] std::int64_t offset_of(std::int64_t ordinal, std::int64_t extent) const {
+        std::int64_t offset = run.offset + ordinal % run.bytes;
+        ordinal /= run.bytes;
+        for (const Repeat& repeat : repeats) {
+            offset += ordinal % repeat.count * repeat.stride;
+            ordinal /= repeat.count;
+        }
+        return offset + ordinal * extent;
+    }
+};
+
 // One element of a type, and the distance to the next.
 struct ElementLayout {
     Layout layout;
     std::int64_t extent = 0;
+    std::optional<Grid> grid = {};
 };
 
 class Layouts {
@@ -51,6 +76,7 @@ class Layouts {
     Layout of(Held& held, std::int64_t count, Word type) noexcept;
     // The unit of the displacements in MPI_Gatherv and its like. 0 if it is not known.
     std::int64_t extent(Held& held, Word type) noexcept;
+    ElementLayout one(Held& held, Word type) { return element(held, type); }
 
     // The handle may come back as another type.
     void forget(const Held& held, Word type);

@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <climits>
+#include <optional>
 
 #include "common/saved_errno.h"
 
@@ -30,10 +31,10 @@ void add_sampled(const format::Slab& slab, bool in_bytes, std::vector<std::uint6
     }
 }
 
-void read_values(format::Values& kept, const Accessed& accessed, bool in_bytes, bool is_first) {
+void read_values(format::Values& kept, const Accessed& accessed, bool in_bytes, std::optional<std::size_t> first_sample) {
     const std::uint64_t unit = in_bytes ? format::file_word : 1;
     std::vector<std::uint64_t> ordinals;
-    if (is_first) add_sampled(accessed.access.slab, in_bytes, ordinals);
+    if (first_sample) add_sampled(accessed.access.slab, in_bytes, ordinals);
     const std::size_t samples = ordinals.size();
     add_digested(format::size_of(accessed.access.slab) / unit, unit, ordinals);
     for (std::uint64_t& ordinal : ordinals) ordinal += accessed.first_value;
@@ -43,7 +44,7 @@ void read_values(format::Values& kept, const Accessed& accessed, bool in_bytes, 
     const std::uint64_t before = kept.digested;
     format::publish(kept.digested, std::uint64_t{0});
     if (hashes.size() <= samples) return;
-    for (std::size_t at = 0; at < samples; ++at) kept.samples[at] = static_cast<std::uint16_t>(hashes[at]);
+    for (std::size_t at = 0; at < samples; ++at) kept.samples[first_sample.value_or(0) + at] = static_cast<std::uint16_t>(hashes[at]);
     for (const std::uint64_t hash : std::span(hashes).subspan(samples)) kept.digest = mix(kept.digest, hash);
     format::publish(kept.digested, before + hashes.size() - samples);
 }
@@ -60,9 +61,13 @@ bool note_access(format::Store& store, const format::Record& call, const Accesse
         region->element_size = accessed.element_size;
         length = region->series.length;
     }
-    const bool due = length == 1 || (region->values.digested != 0 && (std::has_single_bit(length) || is_thorough()));
-    if (due && !accessed.reads && accessed.values != nullptr)
-        read_values(region->values, accessed, (store.flags & format::Store::in_bytes) != 0, length == 1);
+    if (accessed.reads || accessed.values == nullptr || (length > 1 && region->values.digested == 0)) return true;
+    const bool in_bytes = (store.flags & format::Store::in_bytes) != 0;
+    if (length == 1 || (length <= format::most_samples && format::size_of(accessed.access.slab) == 1)) {
+        read_values(region->values, accessed, in_bytes, length - 1);
+    } else if (std::has_single_bit(length) || is_thorough()) {
+        read_values(region->values, accessed, in_bytes, std::nullopt);
+    }
     return true;
 }
 

@@ -26,7 +26,7 @@ IN_BYTES = {
     "cyclic": (OVERLAP, "ranks 0,2 overlap in cyclic.bin"),
     "unsynced": (READ, "no MPI_File_sync"),
     "count": (LOST, "failed on ranks 0-2", "3000000000 becomes in an int"),
-    "full": (LOST, "on rank 2 and", "full.bin"),
+    "full": (LOST, "on rank 2 and", "full.bin", "limit on its size"),
 }
 
 
