@@ -12,6 +12,7 @@
 #include "model/entry.h"
 #include "model/mistakes.h"
 #include "model/one_sided.h"
+#include "model/file_use.h"
 #include "model/rank_set.h"
 #include "model/tables.h"
 
@@ -121,6 +122,7 @@ struct Process {
     std::vector<HandleTally> tallies;
     std::vector<Lapse> lapses;
     OneSided one_sided;
+    FileUse files;
     std::vector<Incident> incidents;   // oldest first
     std::vector<Activity> activities;  // the longest stalled first
     std::vector<PathId> stack;         // where it is now, innermost first

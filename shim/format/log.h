@@ -17,6 +17,7 @@
 #include "format/lapse.h"
 #include "format/path.h"
 #include "format/record.h"
+#include "format/region.h"
 #include "format/scope.h"
 #include "format/thread.h"
 #include "format/window.h"
@@ -47,6 +48,9 @@ enum Section : std::uint8_t {
     window_spans = 25,
     window_accesses = 26,
     lapses = 27,
+    stores = 18,
+    regions = 19,
+    lone_opens = 20,
     patterns = 28,
     forms = 29,
     opening = 30,
@@ -107,6 +111,7 @@ struct Header {
         fault_tolerant = 65536,    // MPI lets the job go on when a rank dies
         forms_left = 1U << 28U,    // at some time the table of patterns or of forms was full
         opening_over = 1U << 29U,  // it has made calls that its opening does not have
+        regions_left = 1U << 24U,  // some write has no region, for lack of room
         thorough = 131072,         // ROLLCALL_THOROUGH
     };
 

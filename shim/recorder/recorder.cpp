@@ -43,6 +43,9 @@ std::size_t lay_out(Sections& sections, std::size_t budget, bool is_thorough) {
     add(format::modules, sizeof(format::Module), 256);
     add(format::strings, sizeof(char), scaled(128 * std::size_t{1024}));
     add(format::opening, sizeof(format::OpeningStep), scaled(is_thorough ? 32768 : 4096));
+    add(format::stores, sizeof(format::Store), scaled(384));
+    add(format::regions, sizeof(format::Region), scaled(576));
+    add(format::lone_opens, sizeof(format::LoneOpen), scaled(256));
     add(format::checkpoints, sizeof(format::Checkpoint), scaled(2048));
     add(format::archive, sizeof(format::Record), scaled(32768));
     add(format::ring, sizeof(format::Record), std::bit_floor(scaled(16384)));
@@ -75,7 +78,8 @@ Recorder::Tables::Tables(format::Header& of)
       scopes(of),
       incidents(of),
       mistakes(of),
-      paths(of) {}
+      paths(of),
+      regions(of, ring, scopes) {}
 
 Recorder::Recorder(std::span<std::byte> zeroed, std::size_t budget, bool is_thorough)
     : tables_(new_header(zeroed, budget, is_thorough)) {}

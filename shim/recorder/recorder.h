@@ -9,6 +9,7 @@
 #include "recorder/mistakes.h"
 #include "recorder/path_table.h"
 #include "recorder/pool.h"
+#include "recorder/regions.h"
 #include "recorder/ring.h"
 #include "recorder/scopes.h"
 #include "recorder/threads.h"
@@ -42,6 +43,7 @@ class Recorder {
         Incidents incidents;
         Mistakes mistakes;
         PathTable paths;
+        Regions regions;
     };
 
     // The lock, while it is held. It is the only way to the tables, and a function that needs the lock takes one.
