@@ -26,6 +26,7 @@ add_compile_options($<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+include(scripts/cmake/Embed.cmake)
 include(scripts/cmake/Layers.cmake)
 add_subdirectory(shim)
 add_subdirectory(hdf5_vol)

@@ -35,6 +35,10 @@ set_source_files_properties(mpi/exports.cpp hdf5/exports.cpp PROPERTIES SKIP_UNI
 set_source_files_properties(netcdf/exports.cpp PROPERTIES COMPILE_OPTIONS "-O0;-g1;-fno-sanitize=all"
   SKIP_UNITY_BUILD_INCLUSION ON)
 
+target_sources(rollcall_process PRIVATE process/test_runners.cpp)
+target_include_directories(rollcall_process PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+embed(test_runners process/test_runners.py)
+
 add_library(rollcall_preload SHARED)
 target_link_libraries(rollcall_preload PRIVATE rollcall_process rollcall_mpi rollcall_hdf5 rollcall_netcdf)
 # A dynamic libstdc++ would displace the newer one that a program may need. Exit handlers point into the library,

@@ -10,6 +10,7 @@
 
 #include "cli/variables.h"
 #include "format/settings.h"
+#include "load/kept_lines.h"
 #include "load/load.h"
 #include "render/annotations.h"
 #include "render/terminal.h"
@@ -83,13 +84,13 @@ Option ignore_option() {
 
 std::string default_folder() {
     const std::string setting = variable("ROLLCALL_DIR");
-    return setting.empty() ? format::default_folder : setting;
+    return setting.empty() ? format::default_folder : format::expand_home(setting);
 }
 
 Option folder_operand(std::string& folder) {
     folder = default_folder();
     return {"D", "", "A run, or a folder of runs whose latest is taken (default: ROLLCALL_DIR, or rollcall-logs)",
-            [&folder](const std::string& text) { folder = text; }};
+            [&folder](const std::string& text) { folder = format::expand_home(text); }};
 }
 
 watch::Settings settings_from_environment() {
@@ -109,6 +110,9 @@ model::Run collect(const load::RunFolder& folder) {
     model::Run run = load::load_run(folder, watch::call_the_roll(folder, load::Order::full));
     if (run.jobs.empty() && !run.damage.empty())
         throw std::runtime_error("cannot read the logs in " + run.folder + ": " + run.damage.front());
+    // Nothing else may get to do so, if the job is killed outright or has been.
+    if (folder.is_own() && !folder.has(load::RunFolder::ended))
+        load::keep_lines(folder, "asked", run, std::chrono::seconds(1));
     return run;
 }
 

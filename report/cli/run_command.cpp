@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "cli/options.h"
+#include "format/settings.h"
 #include "launch/run.h"
 #include "render/json.h"
 #include "render/terminal.h"
@@ -62,43 +63,44 @@ int run(RunOptions& options) {
 
 Command run_command() {
     const auto options = std::make_shared<RunOptions>();
-    return {.name = "run",
-            .usage = "[options] -- COMMAND...",
-            .summary = "Run a job with rollcall loaded, and report on it",
-            .options = {{"--timeout", "T",
-                         "Report a call that has not returned after T: 30, 1.5s, 2m, 1h (default 60 s). A proved fault "
-                         "does not wait for it",
-                         setter("ROLLCALL_TIMEOUT", watch::parse_duration)},
-                        {"--on-hang",
-                         "A",
-                         "report (default: the job goes on), abort-deadlock (end it only on proof) or abort",
-                         setter("ROLLCALL_ON_HANG", watch::parse_on_hang),
-                         {"report", "abort-deadlock", "abort"}},
-                        {"--dir", "D", "Where runs are kept (default rollcall-logs)",
-                         [options](const std::string& text) { options->folder = text; }},
-                        {"--json", "F", "Also write the final report as JSON",
-                         [options](const std::string& text) { options->json = text; }},
-                        options->fail_on.option(),
-                        ignore_option(),
-                        {"--vol", "", "Also load the HDF5 connector, if the program's HDF5 can take it",
-                         [options](const std::string&) { options->request.with_connector = true; }},
-                        {"--thorough", "", "Also check buffers, one-sided accesses and races, at some cost in speed",
-                         [](const std::string&) { setenv("ROLLCALL_THOROUGH", "1", 1); }},
-                        {"--quiet",
-                         "",
-                         "Print nothing for a clean run",
-                         [](const std::string&) { setenv("ROLLCALL_QUIET", "1", 1); },
-                         {},
-                         "-q"}},
-            .examples = {"rollcall run -- mpirun -n 4 ./solver",
-                         "rollcall run --timeout 5m --on-hang abort -- srun python train.py",
-                         "rollcall run --quiet --on-hang abort --fail-on warning -- ctest"},
-            .run =
-                [options](const Words& job) {
-                    options->request.command = job;
-                    return run(*options);
-                },
-            .takes_job = true};
+    return {
+        .name = "run",
+        .usage = "[options] -- COMMAND...",
+        .summary = "Run a job with rollcall loaded, and report on it",
+        .options = {{"--timeout", "T",
+                     "Report a call that has not returned after T: 30, 1.5s, 1h30m, 1:30:00 (default 60 s). A proved "
+                     "fault does not wait for it",
+                     setter("ROLLCALL_TIMEOUT", watch::parse_duration)},
+                    {"--on-hang",
+                     "A",
+                     "report (default: the job goes on), abort-deadlock (end it only on proof) or abort",
+                     setter("ROLLCALL_ON_HANG", watch::parse_on_hang),
+                     {"report", "abort-deadlock", "abort"}},
+                    {"--dir", "D", "Where runs are kept (default rollcall-logs)",
+                     [options](const std::string& text) { options->folder = format::expand_home(text); }},
+                    {"--json", "F", "Also write the final report as JSON",
+                     [options](const std::string& text) { options->json = format::expand_home(text); }},
+                    options->fail_on.option(),
+                    ignore_option(),
+                    {"--vol", "", "Also load the HDF5 connector, if the program's HDF5 can take it",
+                     [options](const std::string&) { options->request.with_connector = true; }},
+                    {"--thorough", "", "Also check buffers, one-sided accesses and races, at some cost in speed",
+                     [](const std::string&) { setenv("ROLLCALL_THOROUGH", "1", 1); }},
+                    {"--quiet",
+                     "",
+                     "Print nothing for a clean run",
+                     [](const std::string&) { setenv("ROLLCALL_QUIET", "1", 1); },
+                     {},
+                     "-q"}},
+        .examples = {"rollcall run -- mpirun -n 4 ./solver",
+                     "rollcall run --timeout 5m --on-hang abort -- srun python train.py",
+                     "rollcall run --quiet --on-hang abort --fail-on warning -- ctest"},
+        .run =
+            [options](const Words& job) {
+                options->request.command = job;
+                return run(*options);
+            },
+        .takes_job = true};
 }
 
 }  // namespace rollcall::cli

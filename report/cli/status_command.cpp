@@ -33,7 +33,10 @@ Look look_at(const load::RunFolder& folder, const watch::Settings& settings) {
     const model::Report report = rules::analyse(run, settings.ignored);
     // Nothing marks the end of a run that was killed outright.
     const bool over = ended || (run.ending != model::Ending::none && folder.nodes().empty());
-    return {render::text(report, render::wants_colour(STDOUT_FILENO)) + (over ? "The run has ended.\n" : ""), over};
+    const bool colour = render::wants_colour(STDOUT_FILENO);
+    // The waits of a job that has gone wrong are only its hang.
+    const std::string waits = report.reaches(model::Severity::warning) ? "" : render::times_text(report, colour);
+    return {render::text(report, colour) + waits + (over ? "The run has ended.\n" : ""), over};
 }
 
 int status(const StatusOptions& options) {

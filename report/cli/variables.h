@@ -16,6 +16,7 @@ inline constexpr std::array variables{
     Variable{"ROLLCALL_DIR", "As --dir. Every host must see this folder."},
     Variable{"ROLLCALL_IGNORE", "As --ignore, several between commas."},
     Variable{"ROLLCALL_QUIET", "1 for --quiet."},
+    Variable{"ROLLCALL_ONLY_FAULTS", "1 to have a healthy job print nothing and leave no logs."},
     Variable{"ROLLCALL_THOROUGH", "1 for --thorough."},
     Variable{"ROLLCALL_VOL", "1 for --vol."},
     Variable{"ROLLCALL_MEMORY", "The most memory for each process's log, from 2M to 1G (default 8M)."},

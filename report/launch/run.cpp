@@ -8,6 +8,7 @@
 #include <random>
 
 #include "launch/child.h"
+#include "load/kept_lines.h"
 #include "load/load.h"
 #include "load/runs.h"
 #include "render/progress.h"
@@ -171,7 +172,14 @@ RunResult run(RunRequest request) {
     render::Progress progress("collecting the logs");
     const load::RollCall call = watch::call_the_roll(folder, Order::full);
     progress.step("comparing the ranks' calls");
-    const model::Report report = rules::analyse(load::load_run(folder, call), request.settings.ignored);
+    const model::Run logs = load::load_run(folder, call);
+    const model::Report report = rules::analyse(logs, request.settings.ignored);
+    if (status == 0 && request.settings.discards(report)) {
+        load::remove_run(folder);
+        return {status, report};
+    }
+    progress.step("keeping the source lines");
+    load::keep_lines(folder, "run", logs);
     progress.finish();
     try {
         folder.write(RunFolder::report, render::text(report));

@@ -54,15 +54,18 @@ model::Run load_run(const RunFolder& folder, const RollCall& awaited, std::optio
         if (wanted(node) && !folder.has_answered(node, awaited)) silent.emplace(node.name, node);
     }
 
-    const auto paths = std::make_shared<model::Paths>(source_line_resolver());
     std::vector<fs::path> logs;
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder.path(), ignored)) {
-        const Node node{.name = entry.path().stem()};
-        if (entry.path().extension() == ".log" && wanted(node) && !silent.contains(node.name))
-            logs.push_back(entry.path());
+    KeptLines kept;
+    fs::file_time_type began = fs::file_time_type::min();
+    for (const fs::path& path : folder.entries()) {
+        const Node node{.name = path.stem()};
+        std::error_code ignored;
+        if (path.extension() == ".log" && wanted(node) && !silent.contains(node.name)) logs.push_back(path);
+        if (path.extension() == kept_lines_extension) read_kept_lines(path, kept);
+        if (path.extension() == RunFolder::began || path.filename() == RunFolder::started)
+            began = std::max(began, fs::last_write_time(path, ignored));
     }
-    std::ranges::sort(logs);
+    const auto paths = std::make_shared<model::Paths>(source_line_resolver(std::move(kept), began));
     std::deque<model::Process> processes;
     for (const fs::path& path : logs) {
         HostLog log = read_file(path, *paths);

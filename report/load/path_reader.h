@@ -11,5 +11,7 @@ std::vector<model::PathId> read_paths(const format::Header& header, const Sectio
 
 // Where the watchdog saw it. A path of one frame for each, innermost first.
 std::vector<model::PathId> read_stack(const Sections& summary, model::Paths& paths);
+// A whole path for each.
+std::vector<model::PathId> read_late_stacks(const Sections& summary, model::Paths& paths);
 
 }  // namespace rollcall::load

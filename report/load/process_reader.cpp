@@ -172,6 +172,10 @@ class RowReader {
                 .text = std::string(incident.text.view())};
     }
 
+    model::Time operator()(const format::Time& time) const {
+        return {time.occupation, time.call, path(time.path), time.scope, time.peer, time.samples, time.microseconds};
+    }
+
     model::MemberRun operator()(const format::MemberRun& run) const { return {run.first, run.stride, run.count}; }
     model::Checkpoint operator()(const format::Checkpoint& point) const { return {point.scope, point.digest}; }
 
@@ -338,6 +342,17 @@ void read_tables(const Header& header, const Sections& summary, const RowReader&
     std::ranges::stable_sort(process.incidents, {}, &model::Incident::serial);
 }
 
+// mpi4py finalizes once the script is over, so that call has no line. The user's sys.exit stands for it.
+void credit_finalize_to_exit(Process& process, const model::Paths& paths) {
+    const model::Incident* exit = process.last_exit();
+    if (exit == nullptr || !process.at_shutdown || exit->serial + 1 != process.finalize_serial) return;
+    if (!paths.site(exit->path) || paths.site(exit->path)->owner != model::Owner::user) return;
+    process.finalize_path = exit->path;
+    for (model::Activity& activity : process.activities) {
+        if (activity.outermost().call == Call::Finalize) activity.calls.front().path = exit->path;
+    }
+}
+
 // Keeps what it takes to read a process's history later.
 struct HistoryReader {
     RowReader read;
@@ -378,6 +393,9 @@ Process read_process(const Header& header, std::string_view summary_bytes, std::
     for (const format::Thread& thread : threads) progress += thread.progress;
     process.observed = read_observation(header.observed, progress, read);
     if (progress == header.observed.stack_progress) process.stack = read_stack(summary, paths);
+    process.times = read.all(summary.rows<format::Time>(format::times));
+    process.late_stacks = read_late_stacks(summary, paths);
+    credit_finalize_to_exit(process, paths);
 
     process.read_history = HistoryReader{.read = std::move(read),
                                          .extents = header.sections,

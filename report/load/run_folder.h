@@ -73,6 +73,7 @@ class RunFolder : public SharedFolder {
     void copy_finished_logs(const RunFolder& from) const;
 
     static constexpr const char* started = "started";
+    static constexpr const char* began = ".began";     // after a job's name; its time is that of the job's first call
     static constexpr const char* notices = "notices";  // what `rollcall run` is to print
     static constexpr const char* report = "report.txt";
     static constexpr const char* ended = "ended";

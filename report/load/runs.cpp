@@ -2,8 +2,11 @@
 #include "load/runs.h"
 
 #include <spdlog/fmt/fmt.h>
+#include <unistd.h>
 
 #include <algorithm>
+
+#include "format/settings.h"
 
 namespace rollcall::load {
 namespace {
@@ -48,6 +51,12 @@ void close_run(const RunFolder& run, bool clean) {
         if (other.is_own() && other.read(RunFolder::ended) == clean_mark && ++seen > clean_runs_kept)
             fs::remove_all(other.path(), ignored);
     }
+}
+
+void remove_run(const RunFolder& run) {
+    std::error_code ignored;
+    if (run.is_own()) fs::remove_all(run.path(), ignored);
+    if (run.path().parent_path().filename() == format::default_folder) rmdir(run.path().parent_path().c_str());
 }
 
 }  // namespace rollcall::load

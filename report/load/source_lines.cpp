@@ -48,9 +48,21 @@ bool is_in_branch(std::span<const std::string> lines_so_far) {
     return false;
 }
 
+std::shared_ptr<const std::vector<std::string>> excerpt_around(const std::vector<std::string>& lines, int line) {
+    constexpr std::size_t longest_line = 200;
+    const auto excerpt = std::make_shared<std::vector<std::string>>();
+    const int last = std::min(line + model::excerpt_context, static_cast<int>(lines.size()));
+    for (int at = std::max(line - model::excerpt_context, 1); at <= last; ++at)
+        excerpt->push_back(lines[at - 1].substr(0, longest_line));
+    return excerpt;
+}
+
 class Resolver {
   public:
+    Resolver(KeptLines kept, fs::file_time_type began) : kept_(std::move(kept)), began_(began) {}
+
     std::vector<model::Site> frames(const model::CodePlace& place, const model::CodePlace* called) {
+        if (const auto known = kept_.find(key_of(place, called)); known != kept_.end()) return known->second;
         std::vector<model::Site> found;
         if (place.module == nullptr) {
             found = {{.file = place.file, .line = place.line, .function = place.function}};
@@ -61,9 +73,11 @@ class Resolver {
                                 calls_native ? binary(*called->module).symbol(called->return_address) : "");
         }
         for (model::Site& frame : found) {
+            if (frame.line < 1 || was_edited(frame)) continue;
             const std::vector<std::string>& lines = source(frame.file);
-            if (frame.line < 1 || frame.line > std::ssize(lines)) continue;
+            if (frame.line > std::ssize(lines)) continue;
             frame.source = lines[frame.line - 1];
+            frame.excerpt = excerpt_around(lines, frame.line);
             frame.in_branch = is_in_branch(std::span(lines).first(frame.line));
             if (frame.is_python()) frame.called = python_callee(place, frame.source);
         }
@@ -71,6 +85,15 @@ class Resolver {
     }
 
   private:
+    // Since it was compiled, or since the job began. Its lines may have moved.
+    [[nodiscard]] bool was_edited(const model::Site& frame) const {
+        constexpr std::chrono::seconds clock_skew(2);
+        std::error_code missing;
+        const fs::file_time_type used = frame.is_python() ? began_ : fs::last_write_time(frame.module, missing);
+        const fs::file_time_type written = fs::last_write_time(frame.file, missing);
+        return missing || written - clock_skew > used;
+    }
+
     BinaryLines& binary(const model::Module& module) { return binaries_.try_emplace(&module, module).first->second; }
 
     const std::vector<std::string>& source(const std::string& file) {
@@ -79,19 +102,22 @@ class Resolver {
         std::error_code ignored;
         if (added && std::filesystem::file_size(file, ignored) <= largest) {
             std::ifstream text(file);
-            for (std::string line; std::getline(text, line);) found->second.push_back(line);
+            for (std::string line; std::getline(text, line);)
+                found->second.push_back(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)));
         }
         return found->second;
     }
 
+    KeptLines kept_;
+    fs::file_time_type began_;
     std::map<const model::Module*, BinaryLines> binaries_;
     std::map<std::string, std::vector<std::string>> sources_;
 };
 
 }  // namespace
 
-model::Paths::Resolver source_line_resolver() {
-    return std::bind_front(&Resolver::frames, std::make_shared<Resolver>());
+model::Paths::Resolver source_line_resolver(KeptLines kept, fs::file_time_type began) {
+    return std::bind_front(&Resolver::frames, std::make_shared<Resolver>(std::move(kept), began));
 }
 
 }  // namespace rollcall::load

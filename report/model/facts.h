@@ -142,6 +142,13 @@ struct EndlessPoll {
 struct ClearedStall {
     std::uint64_t stalled_ms = 0;
 };
+struct SlowRanks {
+    RankSet late;
+    RankSet held_up;
+    double lost = 0;  // of all the ranks' time
+    std::uint64_t watched_ms = 0;
+    std::string host;  // if they are all the ranks of one
+};
 struct SlowReads {};
 struct UnsafeSend {};
 
@@ -191,6 +198,21 @@ struct Exception {
     Then then = Then::uncaught;
     Call call = Call::none;
     std::optional<ScopeView> scope;
+};
+struct EarlyExit {
+    RankSet ranks;
+    bool aborted = false;  // mpi4py turned it into MPI_Abort
+};
+// It left no rank waiting.
+struct Uncaught {
+    RankSet ranks;
+    std::string exception;
+};
+struct LeftTest {
+    RankSet ranks;
+    std::string test;
+    bool skipped = false;
+    std::string message;
 };
 struct ImplicitClose {
     RankSet ranks;
@@ -275,11 +297,11 @@ struct LibraryRequest {
     std::string library;
 };
 
-using Any =
-    std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
-                 CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
-                 WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose,
-                 FailedCall, Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize, Leftover,
-                 UseAfterFork, Leak, SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest>;
+using Any = std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, Deadlock,
+                         CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend,
+                         WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose,
+                         FailedCall, Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge, OpenAtFinalize,
+                         Leftover, UseAfterFork, Leak, SilentRanks, Untracked, DamagedHistories, Bypass, Aftermath,
+                         LibraryRequest, SlowRanks, EarlyExit, Uncaught, LeftTest>;
 
 }  // namespace rollcall::model::facts

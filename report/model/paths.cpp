@@ -59,6 +59,9 @@ void Paths::name_libraries(std::string_view setting) {
 }
 
 const std::vector<Site>& Paths::frames_at(PlaceId place, PlaceId called) const {
+    // Only native code has tail calls for the next frame to show.
+    const auto is_native = [&](PlaceId id) { return places_[static_cast<std::size_t>(id)].module != nullptr; };
+    if (!is_native(place) || !is_native(called)) called = PlaceId::gap;
     const auto [found, added] = frames_at_.try_emplace({place, called});
     if (!added) return found->second;
     const CodePlace& at = places_[static_cast<std::size_t>(place)];
@@ -67,6 +70,24 @@ const std::vector<Site>& Paths::frames_at(PlaceId place, PlaceId called) const {
     std::erase_if(found->second, [](const Site& frame) { return is_scaffolding(frame); });
     for (Site& frame : found->second) frame.owner = owner_of(frame, libraries_);
     return found->second;
+}
+
+void Paths::resolve_places(const std::function<bool()>& go_on) const {
+    for (const Node& node : nodes_) {
+        if (!go_on()) return;
+        const PlaceId outer = nodes_[static_cast<std::size_t>(node.caller)].place;
+        if (node.place != PlaceId::gap) frames_at(node.place, PlaceId::gap);
+        if (outer != PlaceId::gap) frames_at(outer, node.place);
+    }
+}
+
+void Paths::each_resolved(
+    const std::function<void(const CodePlace&, const CodePlace*, const std::vector<Site>&)>& visit) const {
+    for (const auto& [key, frames] : frames_at_) {
+        const CodePlace& place = places_[static_cast<std::size_t>(key.first)];
+        if (place.module != nullptr && is_scaffolding(place.module->path)) continue;
+        visit(place, key.second != PlaceId::gap ? &places_[static_cast<std::size_t>(key.second)] : nullptr, frames);
+    }
 }
 
 const Paths::Resolved& Paths::resolved(PathId path) const {

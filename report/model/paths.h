@@ -77,6 +77,12 @@ class Paths {
     // Whether the two came by the same lines, for all that is known.
     [[nodiscard]] bool same_route(PathId a, PathId b) const;
 
+    // Asks the resolver about every place in every path, for as long as `go_on` holds.
+    void resolve_places(const std::function<bool()>& go_on) const;
+    // Each question that the resolver has been asked, with the frames that were kept of its answer.
+    void each_resolved(const std::function<void(const CodePlace& place, const CodePlace* called,
+                                                const std::vector<Site>&)>& visit) const;
+
   private:
     struct Node {
         PathId caller = PathId::unknown;

@@ -26,6 +26,12 @@ const ScopeView* Process::scope(format::ScopeNumber number) const {
     return found != by_number_.end() && number_at(*found) == number ? &scopes_[*found] : nullptr;
 }
 
+const Incident* Process::last_exit() const {
+    const auto found =
+        std::ranges::find(incidents.rbegin(), incidents.rend(), IncidentKind::exit_asked, &Incident::kind);
+    return found != incidents.rend() ? &*found : nullptr;
+}
+
 bool Process::done_with_mpi() const {
     // A program that uses sessions can start MPI again.
     return exited || (committed_to_finalize() && !uses_sessions);

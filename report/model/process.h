@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "format/times.h"
 #include "model/call_kinds.h"
 #include "model/entry.h"
 #include "model/rank_set.h"
@@ -55,6 +56,19 @@ struct Observation {
     std::uint64_t cleared_ms = 0;
     Call cleared_call = Call::none;
     PathId cleared_path = PathId::unknown;
+};
+
+using format::Occupation;
+
+// The time of one occupation at one line, as the watchdog has sampled it.
+struct Time {
+    Occupation occupation = Occupation::working;
+    Call call = Call::none;
+    PathId path = PathId::unknown;
+    format::ScopeNumber scope = format::ScopeNumber::none;  // if it was always the same
+    std::int32_t peer = format::no_peer;                    // likewise
+    std::uint64_t samples = 0;
+    std::uint64_t microseconds = 0;
 };
 
 struct Process {
@@ -115,6 +129,9 @@ struct Process {
     std::vector<PathId> stack;         // where it is now, innermost first
     std::function<History()> read_history;
 
+    std::vector<Time> times;
+    std::vector<PathId> late_stacks;  // where it was found while other ranks waited for it
+
     // Read on first use: most ranks' histories are never needed.
     [[nodiscard]] const History& history() const;
     [[nodiscard]] bool history_damaged() const { return history_ && !history_->intact; }
@@ -143,6 +160,8 @@ struct Process {
     [[nodiscard]] bool in_finalize() const {
         return !activities.empty() && activities.front().innermost().call == Call::Finalize;
     }
+    // Python's latest SystemExit, if it made one. It may have been caught.
+    [[nodiscard]] const Incident* last_exit() const;
     [[nodiscard]] bool dead() const { return observed.dead; }
     [[nodiscard]] bool stopped() const { return observed.stopped; }
     // It will make no more MPI calls, and not because it was killed.

@@ -31,6 +31,7 @@ constexpr bool is_at_least(Severity severity, Severity least) {
     X(deadlock, "deadlock") \
     X(stall, "stall") \
     X(stall_cleared, "stall-cleared") \
+    X(slow_rank, "slow-rank") \
     X(unallocated_open, "unallocated-open") \
     X(metadata_read, "metadata-read") \
     X(filtered_write, "filtered-write") \
@@ -48,6 +49,7 @@ constexpr bool is_at_least(Severity severity, Severity least) {
     X(missing_finalize, "missing-finalize") \
     X(rank_died, "rank-died") \
     X(exception, "exception") \
+    X(test_left, "test-left") \
     X(implicit_close, "implicit-close") \
     X(call_failed, "call-failed") \
     X(file_locked, "file-locked") \
@@ -149,6 +151,29 @@ struct WaitEdge {
     bool proved = false;
 };
 
+// Ranks that spent their time alike. The shares are of the job's length, and means over the ranks.
+struct TimeBand {
+    RankSet ranks;
+    double working = 0;
+    double waiting = 0;
+    bool late = false;
+};
+
+// What one line costs: ranks wait there, or arrive there late.
+struct TimeAtLine {
+    RankSet ranks;
+    std::string call;
+    std::optional<Site> site;
+    double waiting = 0;     // the share of its own time that each of the ranks waited there
+    double holding_up = 0;  // the share of all ranks' time that is lost in waiting for them to get there
+};
+
+struct Times {
+    std::uint64_t watched_ms = 0;
+    std::vector<TimeBand> bands;
+    std::vector<TimeAtLine> lines;
+};
+
 struct Report {
     Outcome outcome = Outcome::finished;
     Rank ranks = 0;
@@ -162,6 +187,7 @@ struct Report {
     std::vector<Group> whereabouts;
     std::vector<ScopeRoll> roll;
     std::vector<WaitEdge> waits;
+    Times times;
 
     [[nodiscard]] bool reaches(Severity severity) const {
         for (const Finding& finding : findings) {

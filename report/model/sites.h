@@ -15,6 +15,8 @@ enum class PathId : std::uint32_t { unknown };
 // Whose code a frame is. An installed package, or code without lines, is the user's only if nothing else on a path is.
 enum class Owner : std::uint8_t { user, unknown, library };
 
+inline constexpr int excerpt_context = 3;
+
 // One frame of a path. Without debug information there is no file or line, only a function and a module.
 struct Site {
     std::string file;
@@ -27,6 +29,8 @@ struct Site {
     bool in_branch = false;  // the line is indented under an `if` or the like
     bool installed = false;  // its module came from a package manager
     Owner owner = Owner::user;
+    // Up to `excerpt_context` lines of source on either side of its own, and that one.
+    std::shared_ptr<const std::vector<std::string>> excerpt;
     // The path that it was taken from, and its place there. They go wherever the site is copied to.
     PathId path = PathId::unknown;
     std::size_t depth = 0;

@@ -216,6 +216,8 @@ std::string duration(std::uint64_t milliseconds) {
     return seconds < 7200 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
 }
 
+std::string percent(double share) { return fmt::format("{:.0f}%", share * 100); }
+
 std::string counted(std::uint64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -42,6 +42,8 @@ std::string peer_name(const Scope* scope, std::int32_t peer);
 std::string tag_name(std::int32_t tag);
 // "1.5 s", "12 min"
 std::string duration(std::uint64_t milliseconds);
+// "45%" for 0.45
+std::string percent(double share);
 // "1 call", "412 calls"
 std::string counted(std::uint64_t count, std::string_view noun);
 // The parts of a record's or an incident's text.

@@ -53,10 +53,9 @@ std::string path_html(const std::optional<Site>& site) {
 }
 
 std::string excerpt(const Site& site) {
-    constexpr int context = 3;
-    const int top = std::max(site.line - context, 1);
-    const std::vector<std::string> lines = source_lines(site.file, top, site.line - top + 1 + context);
-    if (site.line < top || std::ssize(lines) <= site.line - top) return {};
+    if (!site.excerpt) return {};
+    const int top = std::max(site.line - excerpt_context, 1);
+    const std::vector<std::string>& lines = *site.excerpt;
     std::string out = "<figure class=source><figcaption>" + markup(site.file) + "</figcaption><pre>";
     for (int at = 0; at < std::ssize(lines); ++at) {
         out += fmt::format("<span{}><i>{}</i>{}\n</span>", top + at == site.line ? " class=culprit" : "", top + at,
@@ -142,6 +141,17 @@ std::string section(std::string_view id, std::string_view title, std::string_vie
                        markup(title), hint, body);
 }
 
+std::string times_section(const Times& times) {
+    if (times.lines.empty() || times.watched_ms < settled_ms) return {};
+    std::vector<Group> rows;
+    rows.reserve(times.lines.size());
+    for (const TimeAtLine& line : times.lines) rows.push_back({line.ranks, line.call, time_in_words(line), line.site});
+    return section(
+        "times", "Where the time went",
+        fmt::format("Sampled over {}. Ranks that waited about as long share a bar.", duration(times.watched_ms)),
+        times_picture(times) + groups_table(rows, false));
+}
+
 std::string headline(const Report& report) {
     constexpr std::array verbs{"finished", "is running", "died", "hung"};
     std::string text = fmt::format("The job {}", verbs[static_cast<std::size_t>(report.outcome)]);
@@ -179,6 +189,12 @@ std::string job_sections(const Job& job, const Report& report) {
     return out + section("log", "Each group's log", hint, log_html(groups, transcript));
 }
 
+// The time is the story only if there is no fault.
+std::string sections(const Job& job, const Report& report) {
+    return report.reaches(Severity::warning) ? job_sections(job, report) + times_section(report.times)
+                                             : times_section(report.times) + job_sections(job, report);
+}
+
 }  // namespace
 
 std::string html(const Run& run, const Report& report) {
@@ -206,8 +222,8 @@ std::string html(const Run& run, const Report& report) {
 )",
                        faulty ? markup(report.findings.front().summary) : "no fault found", style, headline(report),
                        job != nullptr ? program + (program.empty() ? "" : ": ") + totals(report) : "", findings,
-                       left_out(report.findings.size(), most_findings),
-                       job != nullptr ? job_sections(*job, report) : "", markup(report.folder));
+                       left_out(report.findings.size(), most_findings), job != nullptr ? sections(*job, report) : "",
+                       markup(report.folder));
 }
 
 }  // namespace rollcall::render

@@ -1,6 +1,7 @@
 // Writes the JSON report.
 #include "render/json.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace rollcall::render {
@@ -45,6 +46,19 @@ Json groups_json(const std::vector<model::Group>& groups) {
     return all;
 }
 
+Json waits_json(const model::Times& times) {
+    const auto rounded = [](double share) { return std::round(share * 1000) / 1000; };
+    Json all = Json::array();
+    for (const model::TimeAtLine& line : times.lines) {
+        Json& json = all.emplace_back(Json{{"ranks", line.ranks.text()}});
+        if (!line.call.empty()) json["call"] = line.call;
+        json["waiting"] = rounded(line.waiting);
+        json["holding_up"] = rounded(line.holding_up);
+        if (line.site) add_site(json, *line.site);
+    }
+    return all;
+}
+
 }  // namespace
 
 std::string json(const model::Report& report) {
@@ -55,6 +69,8 @@ std::string json(const model::Report& report) {
               {"findings", Json::array()},
               {"roll", Json::array()},
               {"whereabouts", groups_json(report.whereabouts)},
+              {"waits", waits_json(report.times)},
+              {"watched_seconds", static_cast<double>(report.times.watched_ms) / 1000},
               {"folder", report.folder}};
     for (const model::Finding& finding : report.findings) {
         Json& entry = json["findings"].emplace_back(Json{{"kind", name(finding.kind)},

@@ -1,4 +1,4 @@
-// The page's two pictures, as inline SVG.
+// The page's pictures, as inline SVG.
 #pragma once
 
 #include "render/terminal.h"
@@ -18,5 +18,8 @@ std::string calls_picture(const model::Job& job, const std::vector<Cohort>& coho
 
 // The wait-for graph between the cohorts.
 std::string waits_picture(const std::vector<Cohort>& cohorts, const model::Report& report);
+
+// How long each band of ranks worked and waited.
+std::string times_picture(const model::Times& times);
 
 }  // namespace rollcall::render

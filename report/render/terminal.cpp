@@ -1,4 +1,4 @@
-// Escapes, widths and source lines.
+// Escapes and widths.
 #include "render/terminal.h"
 
 #include <spdlog/fmt/fmt.h>
@@ -6,9 +6,6 @@
 
 #include <algorithm>
 #include <cuchar>
-#include <filesystem>
-#include <fstream>
-#include <limits>
 #include <locale>
 
 namespace rollcall::render {
@@ -100,21 +97,6 @@ bool is_terminal(int descriptor) {
 bool wants_colour(int descriptor) {
     const char* no_colour = std::getenv("NO_COLOR");
     return is_terminal(descriptor) && (no_colour == nullptr || *no_colour == '\0');
-}
-
-std::vector<std::string> source_lines(const std::string& file, int first, int count) {
-    constexpr std::uintmax_t largest_source = 64 << 20;
-    constexpr std::size_t longest_line = 200;
-    std::error_code unreadable;
-    if (first <= 0 || std::filesystem::file_size(file, unreadable) > largest_source) return {};
-    std::ifstream source(file);
-    for (int at = 1; at < first && source; ++at) source.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-    std::vector<std::string> lines;
-    for (std::string text; std::ssize(lines) < count && std::getline(source, text);) {
-        if (text.ends_with('\r')) text.pop_back();
-        lines.push_back(text.substr(0, longest_line));
-    }
-    return lines;
 }
 
 }  // namespace rollcall::render

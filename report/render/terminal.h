@@ -29,7 +29,4 @@ bool is_terminal(int descriptor);
 // Whether this descriptor is a terminal that wants colour.
 bool wants_colour(int descriptor);
 
-// Up to `count` lines of a source file, or none if it cannot be read.
-std::vector<std::string> source_lines(const std::string& file, int first, int count);
-
 }  // namespace rollcall::render

@@ -111,8 +111,7 @@ void add_finding(Page& page, const Report& report, const Finding& finding) {
     if (!rows.empty()) page.line();
     page.table(rows);
     if (finding.culprit) {
-        const std::vector<std::string> lines = source_lines(finding.culprit->file, finding.culprit->line, 1);
-        const std::string source = lines.empty() ? "" : printable(lines.front());
+        const std::string source = printable(finding.culprit->source.substr(0, 2 * line_width));
         const std::size_t indent = source.find_first_not_of(' ');
         if (indent != std::string::npos) {
             // The number alone would not say which file.
@@ -199,6 +198,25 @@ std::string particulars(const Finding& finding) {
         rows.push_back({group.ranks.words(), group.call, group.detail, site_cell(group.site)});
     page.table(rows);
     page.paragraph(printable(finding.advice));
+    return page.out;
+}
+
+std::string time_in_words(const TimeAtLine& line) {
+    return line.holding_up > 0 ? fmt::format("late, costing {} of the job's time", percent(line.holding_up))
+                               : fmt::format("waited for {} of the time", percent(line.waiting));
+}
+
+std::string times_text(const Report& report, bool colour) {
+    constexpr std::size_t most_lines = 4;
+    const std::vector<TimeAtLine>& lines = report.times.lines;
+    if (lines.empty() || report.times.watched_ms < settled_ms) return {};
+    Page page(colour);
+    page.line();
+    page.line(page.styled("1", "Waits, over " + duration(report.times.watched_ms)));
+    std::vector<Row> rows;
+    for (const TimeAtLine& line : std::span(lines).first(std::min(lines.size(), most_lines)))
+        rows.push_back({ranks_cell(report, line.ranks), line.call, time_in_words(line), site_cell(line.site)});
+    page.table(rows);
     return page.out;
 }
 

@@ -14,4 +14,8 @@ std::string roll_in_words(const model::RollGroup& group);
 // A finding's groups and advice, as plain lines of printable text.
 std::string particulars(const model::Finding& finding);
 
+// The costliest waits so far. Empty if there are none.
+std::string times_text(const model::Report& report, bool colour);
+std::string time_in_words(const model::TimeAtLine& line);
+
 }  // namespace rollcall::render

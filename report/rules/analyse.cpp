@@ -46,6 +46,7 @@ void analyse_job(const Job& job, Report& report) {
     }
     Report own{.outcome = outcome_of(job, hopeless || timed_out, departed), .findings = std::move(diagnosis.findings)};
     add_roll_call(evidence, own);
+    add_times(job, own);
     for (Finding& finding : own.findings) finding.job = job.key();
 
     // Among several jobs, the roll call is that of the one in most trouble.
@@ -56,6 +57,7 @@ void analyse_job(const Job& job, Report& report) {
         report.whereabouts = std::move(own.whereabouts);
         report.roll = std::move(own.roll);
         report.waits = std::move(own.waits);
+        report.times = std::move(own.times);
     }
     std::ranges::move(own.findings, std::back_inserter(report.findings));
     report.outcome = std::ranges::max(report.outcome, own.outcome, {}, trouble_of);

@@ -28,6 +28,7 @@ constexpr Ranked order_of_causes[] = {
     {fatal_netcdf_refusals,   Role::cause},
     {filtered_writes,         Role::cause},
     {objects_left_open,       Role::cause},
+    {left_tests,              Role::cause},
     {python_exits,            Role::cause},
     {failed_calls,            Role::cause},
     {departures,              Role::cause},
@@ -40,6 +41,7 @@ constexpr Ranked order_of_causes[] = {
     {stalls,                  Role::symptom},
     {ignored_netcdf_refusals, Role::standalone},
     {aftermath,               Role::standalone},
+    {uncaught_exceptions,     Role::standalone},
     {retired_mismatches,      Role::standalone},
     {hdf5_shutdown,           Role::standalone},
     {leftovers,               Role::standalone},
@@ -49,6 +51,7 @@ constexpr Ranked order_of_causes[] = {
     {leaks,                   Role::standalone},
     {damaged_histories,       Role::standalone},  // this late, since a history is read only when a rule asks for it
     {unsafe_sends,            Role::standalone},  // reads them all, and can do without one that was just replaced
+    {slow_ranks,              Role::standalone},
 };
 // clang-format on
 

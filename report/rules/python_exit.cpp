@@ -1,4 +1,4 @@
-// Python takes some ranks out of the common path: by an exception, the garbage collector or shutdown.
+// Python takes some ranks out of the common path: by an exception, sys.exit, the garbage collector or shutdown.
 #include <algorithm>
 
 #include "rules/causes.h"
@@ -99,12 +99,76 @@ Findings implicit_closes(const Evidence& evidence, const Symptoms& symptoms, Inc
     return {finding};
 }
 
+std::size_t indent_of(const Site& frame) { return frame.source.find_first_not_of(" \t"); }
+
+// Many scripts end in sys.exit(main()), and a rank that gets there too soon went wrong elsewhere. An exit is the cause
+// if it stands before the call that another rank waits in, or under a condition in the same loop.
+bool cuts_short(const Job& job, const Process& leaver, PathId exit, PathId awaited) {
+    const std::vector<Site>& own = job.paths->frames(exit);
+    const std::vector<Site>& others = job.paths->frames(awaited);
+    const auto [here, there] = std::ranges::mismatch(own, others);
+    if (here == own.end() || there == others.end() || here->file != there->file || here->function != there->function)
+        return false;
+    if (here->line < there->line) return true;
+    const auto passed = [&](const Entry& entry) { return entry.path == awaited; };
+    return here->in_branch && indent_of(*here) > indent_of(*there) &&
+           std::ranges::any_of(leaver.history().ring, passed);
+}
+
+bool exited_early(const Job& job, const Process& process, const Incident& exit) {
+    // `python -m mpi4py` aborts once the script is over, so from no line.
+    if (const Incident* abort = abort_of(process)) return !job.site(abort->path);
+    if (!process.at_shutdown) return false;
+    const auto waiter = std::ranges::find_if(job.processes, [](const Process& other) {
+        return other.is_rank && !other.entered_finalize() && !other.activities.empty();
+    });
+    return waiter != job.processes.end() && cuts_short(job, process, exit.path, waiter->activities[0].outermost().path);
+}
+
+Findings early_exits(const Evidence& evidence, const Symptoms& symptoms) {
+    const Job& job = evidence.job;
+    Groups groups;
+    each_fateful(job, symptoms, IncidentKind::exit_asked, [&](const Process& process, const Incident& exit) {
+        if (job.site(exit.path) && exited_early(job, process, exit))
+            groups.add(process.rank, row::exited_here(job, exit));
+    });
+    if (groups.empty()) return {};
+    const RankSet ranks = groups.ranks();
+    Finding finding{.kind = Kind::exception,
+                    .severity = severity_of(job, symptoms, ranks),
+                    .facts = facts::EarlyExit{ranks, abort_of(*job.rank(ranks.front())) != nullptr}};
+    add_consequences(evidence, symptoms, groups, finding);
+    return {finding};
+}
+
 }  // namespace
+
+// No rank waits for another, but the job has failed, and must not read as clean.
+Findings uncaught_exceptions(const Evidence& evidence, const Symptoms& symptoms) {
+    const Job& job = evidence.job;
+    if (!symptoms.all.empty() || std::ranges::any_of(job.processes, walked_out)) return {};
+    Groups groups;
+    std::string first;
+    each_incident(job, IncidentKind::exception, [&](const Process& process, const Incident& incident) {
+        // An interpreter that someone types into goes on after one.
+        const bool ended_script = process.is_rank && incident.call == Call::none &&
+                                  (process.exited ? process.exit_status != 0 : process.at_shutdown);
+        if (!ended_script || incident.text == "KeyboardInterrupt") return;
+        if (groups.empty()) first = incident.text;
+        groups.add(process.rank, row::raised(job, incident));
+    });
+    if (groups.empty()) return {};
+    Finding finding{Kind::exception, Severity::warning, facts::Uncaught{groups.ranks(), first}, groups.finish()};
+    finding.culprit = finding.groups.front().site;
+    finding.involved = groups.ranks();
+    return {finding};
+}
 
 Findings python_exits(const Evidence& evidence, const Symptoms& symptoms) {
     Findings findings = exceptions(evidence, symptoms);
     if (findings.empty()) findings = implicit_closes(evidence, symptoms, IncidentKind::collector_close);
     if (findings.empty()) findings = implicit_closes(evidence, symptoms, IncidentKind::shutdown_close);
+    if (findings.empty()) findings = early_exits(evidence, symptoms);
     return findings;
 }
 

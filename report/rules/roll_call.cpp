@@ -90,7 +90,7 @@ void add_roll_call(const Evidence& evidence, Report& report) {
     Groups groups;
     for (const Process& process : job.processes) {
         if (process.is_rank || process.stalled_ms() >= settled_ms)
-            groups.add(process.rank, row::whereabouts(job, process));
+            groups.add(process.rank, row::with_test(row::whereabouts(job, process), process));
     }
     for (Rank rank = 0; rank < job.size(); ++rank) {
         if (job.rank(rank) == nullptr) groups.add(rank, row::no_log());

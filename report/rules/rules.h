@@ -17,6 +17,8 @@ Rule ignored_netcdf_refusals;
 Rule filtered_writes;
 Rule objects_left_open;
 Rule python_exits;
+Rule left_tests;
+Rule uncaught_exceptions;
 Rule failed_calls;
 Rule departures;
 Rule survived_deaths;
@@ -34,6 +36,7 @@ Rule leftovers;
 Rule forked_handles;
 Rule missing_evidence;
 Rule slow_calls;
+Rule slow_ranks;
 Rule leaks;
 Rule damaged_histories;
 Rule unsafe_sends;
@@ -60,5 +63,6 @@ inline std::optional<ScopeView> copy_of(const ScopeView* scope) {
 }
 
 void add_roll_call(const Evidence& evidence, Report& report);
+void add_times(const Job& job, Report& report);
 
 }  // namespace rollcall::rules

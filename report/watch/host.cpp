@@ -55,7 +55,14 @@ bool Host::wait(int bell, Milliseconds longest) {
         if (process.pidfd() >= 0) sources.push_back({process.pidfd(), POLLIN, 0});
         unwatchable = unwatchable || (process.pidfd() < 0 && !process.dead());
     }
-    const int ready = poll(sources.data(), sources.size(), static_cast<int>(longest.count()));
+    using Clock = Sampler::Clock;
+    const Clock::time_point deadline = Clock::now() + longest;
+    int ready = 0;
+    do {
+        const auto pause = std::chrono::ceil<Milliseconds>(std::min(deadline, sampler_.due()) - Clock::now());
+        ready = poll(sources.data(), sources.size(), static_cast<int>(std::max(pause, Milliseconds()).count()));
+        if (Clock::now() >= sampler_.due()) sampler_.look(processes);
+    } while (ready == 0 && Clock::now() < deadline);
     const bool rang = (sources[0].revents & POLLIN) != 0;
     // Before Linux 5.3 there is nothing to poll, and deaths are only looked for.
     if (ready > (rang ? 1 : 0) || unwatchable) note_deaths();

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "load/run_folder.h"
-#include "watch/watched.h"
+#include "watch/sampler.h"
 
 namespace rollcall::watch {
 
@@ -15,7 +15,8 @@ class Host {
 
     // Takes up logs that are new.
     void scan();
-    // Sleeps until the bell rings, a process dies or the time is up. Returns whether the bell rang.
+    // Sleeps until the bell rings, a process dies or the time is up, sampling the ranks meanwhile. Returns whether the
+    // bell rang.
     bool wait(int bell, Milliseconds longest);
     void note_deaths();
 
@@ -42,6 +43,7 @@ class Host {
     void forget_old_helpers();
 
     std::filesystem::path folder_;
+    Sampler sampler_;
     std::uint32_t deaths_ = 0;
     bool lingered_ = false;
     std::deque<std::string> dead_helpers_;

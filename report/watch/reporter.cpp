@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "load/kept_lines.h"
 #include "load/load.h"
 #include "load/runs.h"
 #include "model/words.h"
@@ -55,8 +56,12 @@ model::Report Reporter::call_roll(Order order) {
                   [&](const load::Node& node) { return std::ranges::find(silent_, node.name) != silent_.end(); });
     ring(node_);
     for (const load::Node& node : folder_.await(nodes, call, serve_)) silent_.push_back(node.name);
-    return rules::analyse(load::load_run(folder_, call, node_.job()), settings_.ignored);
+    run_ = load::load_run(folder_, call, node_.job());
+    return rules::analyse(run_, settings_.ignored);
 }
+
+// Briefly, since this host's ranks are not watched meanwhile, and may be waiting to exit.
+void Reporter::keep_lines() const { load::keep_lines(folder_, node_.job_name(), run_, std::chrono::seconds(1)); }
 
 // The roll call's number, then a line for each host that did not answer it in time.
 void Reporter::note_judged(Subject subject) const {
@@ -76,6 +81,7 @@ bool Reporter::judge_stall(const std::function<bool()>& timed_out) {
     if (!turn.renew()) return false;
     const bool for_timeout = timed_out();
     if (for_timeout || worth_a_full_look()) act_on_stall(turn, for_timeout, timed_out);
+    run_ = {};
     if (!turn.renew() || (!for_timeout && awaits_proof_)) return false;
     note_judged(for_timeout ? Subject::timeout : Subject::stall);
     return true;
@@ -103,7 +109,10 @@ void Reporter::act_on_stall(Turn& turn, bool timed_out, const std::function<bool
     // `rollcall run` prints the report of a job that is ended, once the launcher has had its say.
     if (aborts && settings_.under_run) return static_cast<void>(folder_.post(Order::abort));
     if (aborts && report.outcome != model::Outcome::died) report.outcome = model::Outcome::hung;
-    if (report.reaches(Severity::error) || report.timed_out) say_if_new(report);
+    if (report.reaches(Severity::error) || report.timed_out) {
+        say_if_new(report);
+        keep_lines();
+    }
     if (aborts) {
         print("rollcall: ending the job, as ROLLCALL_ON_HANG asks\n");
         folder_.post(Order::abort);
@@ -122,8 +131,11 @@ bool Reporter::judge_milestone(Milestone milestone) {
     if (report.jobs == 0) return true;
     const bool over = report.outcome == model::Outcome::finished || report.outcome == model::Outcome::died;
     if (over || report.reaches(Severity::warning)) say_if_new(report);
+    discards_run_ = milestone == Milestone::last && settings_.discards(report);
+    if (!settings_.discards(report)) keep_lines();
     if (over) folder_.create_once(file(".over"));
     note_judged(Subject::milestone);
+    run_ = {};
     if (milestone == Milestone::last)
         load::close_run(folder_, report.outcome == model::Outcome::finished && !report.reaches(Severity::warning));
     return true;

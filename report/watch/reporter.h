@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "load/run_folder.h"
+#include "model/job.h"
 #include "model/report.h"
 #include "watch/settings.h"
 #include "watch/turn.h"
@@ -35,6 +36,9 @@ class Reporter {
 
     void say_cleared(std::uint64_t milliseconds);
 
+    // The job is over, and its folder is not wanted.
+    [[nodiscard]] bool discards_run() const { return discards_run_; }
+
   private:
     Turn try_for_turn();
     void note_judged(Subject subject) const;
@@ -42,6 +46,7 @@ class Reporter {
     bool worth_a_full_look();
     void act_on_stall(Turn& turn, bool timed_out, const std::function<bool()>& still_timed_out);
     void say_if_new(const model::Report& report);
+    void keep_lines() const;
     void print(const std::string& text) const;
     [[nodiscard]] std::string file(const char* suffix) const;
 
@@ -51,6 +56,8 @@ class Reporter {
     std::function<void()> serve_;
     std::vector<std::string> silent_;
     std::uint64_t last_call_ = 0;
+    model::Run run_;  // as that roll call showed it
+    bool discards_run_ = false;
     bool awaits_proof_ = false;
     std::chrono::steady_clock::time_point error_seen_at_;
     LastSeen turn_seen_;

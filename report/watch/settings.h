@@ -16,10 +16,14 @@ struct Settings {
     OnHang on_hang = OnHang::report;
     std::vector<rules::Ignored> ignored;
     bool quiet = false;
-    bool under_run = false;  // `rollcall run` prints the reports
+    bool only_faults = false;  // quiet, and a healthy run leaves no folder
+    bool under_run = false;    // `rollcall run` prints the reports
     std::string run_host;
     std::string spare_folder;  // on that host, for when the run's folder fails
     bool colour = false;
+
+    // Whether the folder of a run with this report is to be removed.
+    [[nodiscard]] bool discards(const model::Report& report) const;
 
     // A bad value leaves its default, and a line in `complaints`.
     static Settings from_environment(std::vector<std::string>& complaints);

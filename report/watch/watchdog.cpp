@@ -5,8 +5,10 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <thread>
 
 #include "format/settings.h"
+#include "load/runs.h"
 #include "model/process.h"
 #include "render/terminal.h"
 #include "watch/host.h"
@@ -106,6 +108,7 @@ class Watchdog {
         folder_.create();
         folder_.announce(node_);
         joined_ = true;
+        if (settings_.under_run) folder_.create_once(node_.job_name() + load::RunFolder::began);
         if (complaints_.empty() || !folder_.create_once("complained")) return;
         for (const std::string& complaint : complaints_)
             spdlog::warn("{}; the default is used", render::printable(complaint));
@@ -147,7 +150,7 @@ class Watchdog {
         const auto speaks = [](const Watched& process) {
             return process.header() != nullptr && process.header()->launcher_rank <= 0;
         };
-        if (unsaid_.empty() || !host_.any(speaks)) return;
+        if (unsaid_.empty() || settings_.only_faults || !host_.any(speaks)) return;
         spdlog::warn("{}; the logs will not be kept, and each host reports for itself",
                      render::printable(std::exchange(unsaid_, {})));
     }
@@ -305,7 +308,16 @@ class Watchdog {
         }
         if (!host_.dissolve()) return false;
         folder_.withdraw(node_);
+        if (reporter_.discards_run()) discard_run();
         return true;
+    }
+
+    // A watchdog that has not left yet would make the folder again.
+    void discard_run() const {
+        for (const auto deadline = Clock::now() + Milliseconds(2000); Clock::now() < deadline;) {
+            if (folder_.nodes().empty()) return load::remove_run(folder_);
+            std::this_thread::sleep_for(tick / 2);
+        }
     }
 
     std::vector<std::string> complaints_;

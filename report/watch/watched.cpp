@@ -38,6 +38,22 @@ bool listens_to_anyone(const format::Thread& thread) {
     return (shape == Shape::message || shape == Shape::probe) && record.source() == format::any_peer;
 }
 
+// `innermost` may be an MPI call that HDF5 makes.
+format::Occupation occupation_in(const format::Record& innermost) {
+    const CallInfo& row = info(innermost.call);
+    const bool can_wait = row.has(Trait::blocks) || row.has(Trait::polls);
+    if (row.api != Api::mpi || !can_wait || row.shape == Shape::local) return format::Occupation::working;
+    const bool for_anyone = row.has(Arg::source) && innermost.source() == format::any_peer;
+    return for_anyone ? format::Occupation::idle : format::Occupation::waiting;
+}
+
+// The one rank that the call waits for, if there is one.
+std::int32_t awaited_peer(const format::Record& record) {
+    const CallInfo& row = info(record.call);
+    if (row.has(Arg::source) == row.has(Arg::destination)) return format::no_peer;
+    return row.has(Arg::source) ? record.source() : record.peer;
+}
+
 }  // namespace
 
 Watched::Watched(std::filesystem::path log)
@@ -204,6 +220,44 @@ void Watched::take_stack() {
     stack.copy(reinterpret_cast<char*>(&mapping_[extent.offset]), stack.size());
     header_->sections[format::stack].used = stack.size();
     header_->observed.stack_progress = header_->observed.progress;
+}
+
+// The first thread to make a call, which is the one that started MPI.
+const format::Thread* Watched::main_thread() const {
+    return threads().empty() || threads()[0].tid == 0 ? nullptr : threads().data();
+}
+
+std::optional<format::Time> Watched::doing() const {
+    if (header_ == nullptr || gone() || header_->stage == format::Stage::no_mpi ||
+        header_->stage == format::Stage::starting || header_->stage == format::Stage::finalized)
+        return std::nullopt;
+    const format::Thread* thread = main_thread();
+    if (thread == nullptr) return std::nullopt;
+    const std::size_t depth = std::min<std::size_t>(format::observe(thread->depth), thread->frames.size());
+    if (depth == 0) {
+        const bool polls = thread->polling != 0 && !watches_.empty() && watches_[0].since_poll < Milliseconds(100);
+        return format::Time{.occupation = polls ? format::Occupation::idle : format::Occupation::working};
+    }
+    const format::Record outermost = thread->frames[0].record;
+    const format::Record innermost = thread->frames[depth - 1].record;
+    return format::Time{.occupation = occupation_in(innermost),
+                        .call = outermost.call,
+                        .path = outermost.path,
+                        .scope = innermost.scope,
+                        .peer = awaited_peer(innermost)};
+}
+
+void Watched::take_late_stack() {
+    const format::Thread* thread = main_thread();
+    if (thread == nullptr) return;
+    const std::uint64_t progress = format::observe(thread->progress);
+    const std::string stack = stack_of(*header_, *thread);
+    const std::span<char> space = table<char>(format::late_stacks);
+    if (stack.empty() || stack.size() >= space.size() || format::observe(thread->progress) != progress) return;
+    // The oldest make room.
+    std::string all = std::string(space.data(), std::min(used(format::late_stacks), space.size())) + stack + "\n";
+    while (all.size() > space.size()) all.erase(0, std::min(all.find("\n\n"), all.size()) + 2);
+    set_used(format::late_stacks, all.copy(space.data(), space.size()));
 }
 
 bool Watched::has_died() const {

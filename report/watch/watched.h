@@ -29,6 +29,10 @@ class Watched {
     // Notes a stall that has cleared since the last observation, as when the process then exits at once.
     void catch_up();
     void take_stack();
+    // What the rank's main thread is doing at this moment. Nothing before MPI_Init has returned or after MPI_Finalize.
+    [[nodiscard]] std::optional<format::Time> doing() const;
+    // Adds that thread's stack to the log's `late_stacks`.
+    void take_late_stack();
     [[nodiscard]] bool has_died() const;
     [[nodiscard]] bool is_dying() const;
     // Returns the signal that ended it, as `Observation::signal`.
@@ -54,6 +58,15 @@ class Watched {
     [[nodiscard]] bool timed_out() const { return timed_out_; }
     [[nodiscard]] std::span<const format::Scope> scopes() const;
 
+    // The whole of a section that only the watchdog writes. The log must be attached.
+    template <class Row>
+    [[nodiscard]] std::span<Row> table(format::Section section) {
+        const format::Extent& extent = sections_[section];
+        return {reinterpret_cast<Row*>(mapping_.data() + extent.offset), extent.bytes() / sizeof(Row)};
+    }
+    [[nodiscard]] std::size_t used(format::Section section) const { return header_->sections[section].used; }
+    void set_used(format::Section section, std::size_t count) { header_->sections[section].used = count; }
+
   private:
     struct ThreadWatch {
         std::uint64_t polls = 0;
@@ -65,6 +78,7 @@ class Watched {
     enum class Work : std::uint8_t { none, computing, calls };
 
     [[nodiscard]] std::span<format::Thread> threads() const;
+    [[nodiscard]] const format::Thread* main_thread() const;
     [[nodiscard]] bool has_jumped_out(const format::Thread& thread) const;
     [[nodiscard]] bool main_thread_computes() const;
     [[nodiscard]] bool stands_by(const format::Thread& thread, Work work) const;

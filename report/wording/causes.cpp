@@ -115,6 +115,47 @@ Text describe(const Context& context, const facts::Exception& raised) {
             "end the job on any error, catch the exception before that call, print it and call comm.Abort(1)."};
 }
 
+Text describe(const Context&, const facts::EarlyExit& exit) {
+    if (exit.aborted) {
+        return {fmt::format("{} called sys.exit, which mpi4py turned into MPI_Abort", exit.ranks.words()),
+                "The launcher then ended the other ranks. Look at the condition that leads to this line."};
+    }
+    return {fmt::format("{} called sys.exit, and left the other ranks waiting", exit.ranks.words()),
+            "sys.exit ends one rank only. Agree on the decision (comm.allreduce) and exit on every rank, or end the "
+            "job with comm.Abort(1)."};
+}
+
+Text describe(const Context& context, const facts::Uncaught& uncaught) {
+    const std::string who = context.job.size() == 1                       ? "the program"
+                            : uncaught.ranks.size() == context.job.size() ? "every rank"
+                                                                          : uncaught.ranks.words();
+    return {fmt::format("{} ended with an exception that nothing caught: {}", who, uncaught.exception),
+            "Mend what raised; its traceback is in the job's output."};
+}
+
+Text describe(const Context&, const facts::LeftTest& left) {
+    const std::string summary = fmt::format("{} {} on {} only{}{}", left.test, left.skipped ? "was skipped" : "failed",
+                                            left.ranks.words(), left.message.empty() ? "" : ": ", left.message);
+    const std::string result = fmt::format(
+        "The runner took {} on without the rest of this test's calls, and the ranks have been out of step since. ",
+        left.ranks.words());
+    return {summary, result + (left.skipped ? "Skip on every rank or on none: agree on the condition first, as in "
+                                              "`comm.allreduce(missing, op=MPI.LOR)`."
+                                            : "Mend the failure. To have a test fail without hanging, check after its "
+                                              "last MPI call, or agree first: `comm.allreduce(ok, op=MPI.LAND)`.")};
+}
+
+Text describe(const Context&, const facts::SlowRanks& slow) {
+    return {
+        fmt::format("{} {} {} waiting, which cost {} of the job's time", slow.late.words(),
+                    slow.late.verb("keeps", "keep"), slow.held_up.words(), percent(slow.lost)),
+        fmt::format("That is the share of all the ranks' time, over {}, that went in waiting beyond what {} waited. "
+                    "Either the work is uneven, or {} more slowly: {}.",
+                    duration(slow.watched_ms), slow.late.words(), slow.late.verb("it runs", "they run"),
+                    slow.host.empty() ? "look for a shared core, a slow host or slow storage"
+                                      : "no other rank is on " + slow.host + ", so look at that host")};
+}
+
 Text describe(const Context& context, const facts::ImplicitClose& close) {
     Text text{
         fmt::format("on {}, {} started the collective close of {}", close.ranks.words(), closer_name(close.at_shutdown),

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "model/tests.h"
 #include "wording/names.h"
 
 namespace rollcall::wording::row {
@@ -10,6 +11,13 @@ namespace {
 
 Group row_of(const Job& job, Call call, std::string detail, PathId path) {
     return {.call = call_name(call), .detail = std::move(detail), .site = job.site(path)};
+}
+
+// Without the folders in front of pytest's "file.py::name".
+std::string short_test_name(const Process& process) {
+    const std::string test = current_test(process);
+    const std::size_t file_end = test.find("::");
+    return file_end == std::string::npos ? test : test.substr(test.rfind('/', file_end) + 1);
 }
 
 }  // namespace
@@ -101,6 +109,43 @@ Group slow_read(const Job& job, const Incident& incident, std::string_view objec
                   incident.path);
 }
 
+Group found_working(const RankSet& ranks, const Site& site, std::size_t looks, std::size_t of) {
+    return {.ranks = ranks,
+            .detail = fmt::format("was here while others waited ({} of {})", looks, counted(of, "look")),
+            .site = site};
+}
+
+Group arrives_late(const Job& job, const RankSet& ranks, Call call, PathId path) {
+    return {ranks, call != Call::none ? call_name(call) : "", ranks.verb("arrives late", "arrive late"),
+            job.site(path)};
+}
+
+Group spent_time(const Job& job, const RankSet& ranks, const Time& time, double share) {
+    const bool waits = time.occupation == Occupation::waiting;
+    return {ranks, time.call != Call::none ? call_name(time.call) : "",
+            fmt::format("{} for {} of the time", waits ? "waited" : "was in this call", percent(share)),
+            job.site(time.path)};
+}
+
+Group left_test(const Job& job, bool skipped, const std::string& message, PathId origin) {
+    // The summary has it in full.
+    constexpr std::size_t longest = 60;
+    return {.call = skipped ? "skipped" : "failed",
+            .detail = message.size() <= longest ? message : "",
+            .site = job.site(origin)};
+}
+
+Group in_test(const Job& job, const Process& process) {
+    const Group now = whereabouts(job, process);
+    const std::string test = short_test_name(process);
+    return {.call = now.call, .detail = test.empty() ? "now outside any test" : "now in " + test, .site = now.site};
+}
+
+Group with_test(Group group, const Process& process) {
+    if (const std::string test = short_test_name(process); !test.empty()) group.detail += ", in " + test;
+    return group;
+}
+
 Group left_behind(const Job& job, const Waits& waits, const Process& process) {
     Group group = waiting(job, waits, process);
     if (process.dead() && group.call.empty()) group.detail = "was outside any recorded call";
@@ -142,6 +187,10 @@ Group opened(const Job& job, const std::string& what, PathId path) {
 Group raised(const Job& job, const Incident& incident) {
     const std::optional<Site>& origin = job.site(incident.origin);
     return {.call = "raised", .detail = incident.text, .site = origin ? origin : job.site(incident.path)};
+}
+
+Group exited_here(const Job& job, const Incident& incident) {
+    return {.call = "sys.exit", .detail = "ended its script", .site = job.site(incident.path)};
 }
 
 Group left_generator(const Job& job, const Incident& incident) {

@@ -32,6 +32,17 @@ Group awaited_without_log();
 Group would_wait(const Job& job, const Entry& call, Rank other);
 Group slow_read(const Job& job, const Incident& incident, std::string_view object, std::string_view file);
 
+// Slow ranks. A share is of the job's length.
+Group found_working(const RankSet& ranks, const Site& site, std::size_t looks, std::size_t of);
+Group arrives_late(const Job& job, const RankSet& ranks, Call call, PathId path);
+Group spent_time(const Job& job, const RankSet& ranks, const Time& time, double share);
+
+// Tests.
+Group left_test(const Job& job, bool skipped, const std::string& message, PathId origin);
+Group in_test(const Job& job, const Process& process);
+// Adds the test that the process is in, if any.
+Group with_test(Group group, const Process& process);
+
 // Causes.
 Group left_behind(const Job& job, const Waits& waits, const Process& process);
 Group singleton(const Job& job, const Process& process);
@@ -42,6 +53,7 @@ Group refused_by_netcdf(const Job& job, const Incident& incident, std::string_vi
 Group failed_close(const Job& job, const Incident& incident);
 Group opened(const Job& job, const std::string& what, PathId path);
 Group raised(const Job& job, const Incident& incident);
+Group exited_here(const Job& job, const Incident& incident);
 Group left_generator(const Job& job, const Incident& incident);
 Group closed_implicitly(const Job& job, const ScopeView& file, bool at_shutdown);
 Group started_close(const Job& job, const Incident& incident, bool at_shutdown);

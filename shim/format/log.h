@@ -16,6 +16,7 @@
 #include "format/record.h"
 #include "format/scope.h"
 #include "format/thread.h"
+#include "format/times.h"
 
 namespace rollcall::format {
 
@@ -40,6 +41,8 @@ enum Section : std::uint8_t {
     checkpoints,
     archive,
     ring,
+    times = 16,
+    late_stacks = 17,  // as `stack`, each followed by an empty line; taken while other ranks waited for this one
     patterns = 28,
     forms = 29,
 };

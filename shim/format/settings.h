@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
+#include <string>
 
 namespace rollcall::format {
 
@@ -25,6 +26,13 @@ inline bool is_on(const char* variable) {
     const char* setting = std::getenv(variable);
     const auto is = [setting](const char* word) { return strcasecmp(setting, word) == 0; };
     return setting != nullptr && (is("1") || is("yes") || is("true") || is("on"));
+}
+
+// No shell expands the `~` of `--dir=~/logs`, or of a variable that is quoted or set by a module file.
+inline std::string expand_home(const std::string& path) {
+    const char* home = std::getenv("HOME");
+    const bool from_home = path == "~" || path.starts_with("~/");
+    return from_home && home != nullptr && *home != '\0' ? home + path.substr(1) : path;
 }
 
 // ROLLCALL_MEMORY: "16", "16M", "16 MiB", "4096k" or "1G". A bare number is in MiB.

@@ -46,6 +46,9 @@ enum class IncidentKind : std::uint8_t {
     early_hdf5,      // HDF5 started before MPI
     slow,            // value: milliseconds
     netcdf_refused,  // text: the message, and the variable or attribute; value: the status
+    exit_asked,      // Python made a SystemExit
+    test_began,      // text: the test, or none once it is over; value: orders it among these two kinds
+    test_left,       // text: the test, "failed" or "skipped", and the message; origin: where it was raised
 };
 
 enum class Stage : std::uint8_t {

@@ -1,9 +1,14 @@
 // Turns the interpreter's state into incidents.
 #include "process/python_events.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "common/libraries.h"
-#include "common/python/excepthook.h"
+#include "common/python/audit.h"
+#include "common/python/system_exit.h"
 #include "common/saved_errno.h"
+#include "process/test_runners.h"
 #include "process/threads.h"
 #include "watchdog/message.h"
 
@@ -24,7 +29,8 @@ void note_exception(const python::Exception& exception, const format::Record& du
     held->incidents.add(IncidentKind::exception, during, text, held->paths.add(std::span(&raised, 1)));
 }
 
-// Its incident has no call, and the serial of the last one.
+// By the time mpi4py calls MPI_Finalize, the interpreter has freed the exception that ended the script. Its incident
+// has no call, and the serial of the last one.
 void note_uncaught(python::Address arguments) {
     const SavedErrno saved;
     if (current_process == nullptr || !recording()) return;
@@ -34,6 +40,27 @@ void note_uncaught(python::Address arguments) {
             note_exception(*exception, {.serial = process.recorder.header().calls});
         }
     });
+}
+
+// In any other thread, SystemExit ends only that thread.
+[[gnu::noinline]] void note_exit() {
+    const SavedErrno saved;
+    if (current_process == nullptr || syscall(SYS_gettid) != getpid() || !recording()) return;
+    const format::PathIndex path = path_of(ROLLCALL_CALLER);
+    const Held held = this_thread.recorder().hold();
+    held->incidents.add(IncidentKind::exit_asked, {.serial = held->header.calls, .path = path});
+}
+
+int start_listening() {
+    const Process* process = current_process;
+    if (process == nullptr || process->paths.python().shutting_down()) return 0;
+    python::listen_for_exit<note_exit>(process->paths.python().host());
+    return follow_test_runners();
+}
+
+int note_audit_event(std::string_view event, python::Address arguments) {
+    if (event == "sys.excepthook") note_uncaught(arguments);
+    return note_test_event(event, arguments);
 }
 
 // h5py.File opens and closes in Python code of its own. A close from anywhere else is its reference count reaching 0.
@@ -71,7 +98,7 @@ void note_state(const PythonFrames& python, const format::Record& during) {
 
 void listen_to_python(const Process& process) {
     const python::Host& host = process.paths.python().host();
-    if (host.kind == python::Host::Kind::known) python::listen_for_uncaught<note_uncaught>(host);
+    if (host.kind == python::Host::Kind::known) python::listen_to_audit_events<start_listening, note_audit_event>(host);
     if (host.kind == python::Host::Kind::unknown) {
         watchdog::say({"this Python is not one that rollcall knows (3.11 to 3.14); calls are recorded without lines"});
     }

@@ -5,7 +5,7 @@
 
 namespace rollcall {
 
-// Notes each exception that nothing catches, from now on.
+// From now on, notes each exception that nothing catches, each sys.exit, and what a test runner does.
 void listen_to_python(const Process& process);
 
 // Adds an incident for an exception in flight, the garbage collector or interpreter shutdown. The collector's has the

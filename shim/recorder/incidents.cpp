@@ -8,8 +8,9 @@ using format::IncidentKind;
 
 void Incidents::add(IncidentKind kind, const format::Record& during, std::string_view text, format::PathIndex origin,
                     std::int64_t value, std::uint64_t subject) {
-    constexpr int share = 8;
-    const bool by_value = kind == IncidentKind::slow;
+    const bool of_test = kind == IncidentKind::test_began || kind == IncidentKind::test_left;
+    const int share = of_test ? 32 : 8;
+    const bool by_value = of_test || kind == IncidentKind::slow;
     const auto worth = [&](const Incident& incident) {
         return by_value ? incident.value : static_cast<std::int64_t>(incident.serial);
     };
@@ -17,7 +18,9 @@ void Incidents::add(IncidentKind kind, const format::Record& during, std::string
     int others = 0;
     for (Incident& old : pool_.used()) {
         if (old.kind != kind) continue;
-        if (old.call == during.call && old.path == during.path && old.origin == origin && old.text.view() == text) {
+        const bool same = old.call == during.call && old.path == during.path && old.origin == origin;
+        // Only the latest request to exit can be the one that was carried out.
+        if ((same && old.text.view() == text) || kind == IncidentKind::exit_asked) {
             place = &old;
             others = share;
             break;

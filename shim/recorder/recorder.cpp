@@ -29,8 +29,10 @@ std::size_t lay_out(Sections& sections, std::size_t budget) {
     add(format::forms, sizeof(format::Form), std::min<std::size_t>(scaled(6144), UINT16_MAX));
     add(format::patterns, sizeof(format::Pattern), std::min<std::size_t>(scaled(256), UINT16_MAX / 2));
     add(format::handles, sizeof(format::Handle), scaled(8192));
-    add(format::incidents, sizeof(format::Incident), 192);
+    add(format::incidents, sizeof(format::Incident), 256);
     add(format::stack, sizeof(char), 4096);
+    add(format::times, sizeof(format::Time), 256);
+    add(format::late_stacks, sizeof(char), 16384);
     add(format::threads, sizeof(format::Thread), scaled(128));
     add(format::awaited, sizeof(std::uint64_t), scaled(12288));
     add(format::paths, sizeof(format::Path), scaled(32768));

@@ -174,7 +174,7 @@ Job Job::from_environment() {
     job.directory = first_directory.data();
     job.run_folder = variable("ROLLCALL_RUN");
     if (job.run_folder.empty()) {
-        std::string folder = variable("ROLLCALL_DIR");
+        std::string folder = format::expand_home(variable("ROLLCALL_DIR"));
         if (folder.empty()) folder = format::default_folder;
         if (folder.front() != '/') folder = job.directory + "/" + folder;
         job.run_folder = folder + "/job-" + hexadecimal(job.key).substr(0, 10);

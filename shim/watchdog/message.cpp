@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "format/settings.h"
 #include "watchdog/job.h"
 
 namespace rollcall::watchdog {
@@ -26,7 +27,7 @@ bool standard_error_is_original() {
 }
 
 void say(std::initializer_list<std::string_view> parts) noexcept {
-    if (launcher_rank() > 0 || !standard_error_is_original()) return;
+    if (launcher_rank() > 0 || !standard_error_is_original() || format::is_on("ROLLCALL_ONLY_FAULTS")) return;
     std::array<char, 1024> line{};
     std::size_t size = std::string_view("rollcall: ").copy(line.data(), line.size());
     for (const std::string_view part : parts) size += part.copy(line.data() + size, line.size() - 1 - size);

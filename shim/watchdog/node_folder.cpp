@@ -82,7 +82,7 @@ NodeFolder::NodeFolder(const Job& job) : job_(job) {
     // Containers may share the folder, but a watchdog knows processes by their pids.
     const std::uint64_t owners = mix(job.key, inode_of("/proc/self/ns/pid"));
     const char* base = std::getenv("ROLLCALL_LOCAL_DIR");
-    path_ = std::string(base != nullptr && *base != '\0' ? base : default_local_folder()) + "/rollcall-" +
+    path_ = format::expand_home(base != nullptr && *base != '\0' ? base : default_local_folder()) + "/rollcall-" +
             std::to_string(geteuid()) + "-" + hexadecimal(hash_text(host_name() + job.run_folder, owners));
     if (path_.front() != '/') path_ = job.directory + "/" + path_;
     bell_ = path_ + "/" + format::bell_name;

@@ -125,8 +125,8 @@ class Result:
 
     @property
     def kinds(self):
-        """Of every finding, save the note that any read may draw on a loaded machine."""
-        return [finding["kind"] for finding in self.report["findings"] if finding["kind"] != "slow-reads"]
+        """Of every finding, save the notes that any job may draw on a loaded machine."""
+        return [each["kind"] for each in self.report["findings"] if each["kind"] not in ("slow-reads", "slow-rank")]
 
     def assert_clean(self):
         assert self.faults == [], self.err

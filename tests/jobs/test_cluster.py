@@ -132,6 +132,25 @@ def test_under_srun(cluster, slurm):
 
 
 @every_stack
+def test_preloaded_for_every_user_under_srun(cluster, slurm):
+    jobs = cluster.jobs
+    site = {"LD_PRELOAD": str(jobs.library), "ROLLCALL_ONLY_FAULTS": "1", "ROLLCALL_ON_HANG": "abort-deadlock"}
+    site |= {"HOME": str(jobs.folder), "ROLLCALL_DIR": "~/logs"}
+
+    def srun(*command):
+        return cluster.start(["env", *(f"{name}={value}" for name, value in site.items()), *slurm, *command]).finish()
+
+    plain = srun("grep", "-c", "-m1", "librollcall", "/proc/self/maps")
+    assert (plain.out, plain.err, cluster.leftovers(), (jobs.folder / "logs").exists()) == ("1\n" * 3, "", [], False)
+    healthy = srun(*jobs.stack.program(SPREAD), "plain")
+    assert (healthy.status, "rollcall" in healthy.err) == (0, False), healthy.err
+    wait_until(lambda: not cluster.leftovers())
+    assert list((jobs.folder / "logs").iterdir()) == []
+    assert srun(*jobs.stack.program(SPREAD), "skips").err.count("rollcall: error") == 1
+    jobs.report(jobs.folder / "logs").assert_finding("missing-collective", at=(SPREAD, "skipped"))
+
+
+@every_stack
 def test_tasks_that_srun_starts_without_mpi_may_be_meant_to_be_apart(cluster, slurm):
     if cluster.jobs.stack.open_mpi:
         pytest.skip("Open MPI refuses to start so")

@@ -8,7 +8,7 @@ import pytest
 from harness import SHORT_TIMEOUT, TESTS
 
 KINDS = re.findall(r'X\(\w+, "([\w-]+)"\)', (TESTS.parent / "report/model/report.h").read_text())
-PYTHON_ONLY = {"exception", "implicit-close"}
+PYTHON_ONLY = {"exception", "test-left", "implicit-close"}
 COMMANDS_ONLY = {"wrong-launcher", "ended-from-outside", "silent-ranks", "nothing-recorded", "incomplete-log"}
 # Its examples only show a layout; what is slow depends on the disk.
 RUNNABLE = [kind for kind in KINDS if kind not in COMMANDS_ONLY and kind != "slow-reads"]

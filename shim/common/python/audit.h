@@ -1,16 +1,16 @@
-// Learns of an exception that ends the script. By the time mpi4py calls MPI_Finalize, the interpreter has freed it.
+// Listens to the interpreter's audit events. A hook in C is the one way that a script can neither see nor replace.
 #pragma once
 
-#include <cstring>
+#include <string_view>
 
 #include "common/python/host.h"
 
 namespace rollcall::python {
 
-// Has `Notify` called, under the GIL, with the arguments of each `sys.excepthook` audit event. An audit hook written
-// in C is the one way to listen that a script can neither see nor replace.
-template <void (*Notify)(Address arguments)>
-void listen_for_uncaught(const Host& host) {
+// Has `Start` called once, and then `Notify` for each event, both under the GIL. Each returns 0, or -1 if it leaves an
+// exception for the script.
+template <int (*Start)(), int (*Notify)(std::string_view event, Address arguments)>
+void listen_to_audit_events(const Host& host) {
     using Hook = int(const char* event, void* arguments, void* data);
     const auto initialized = detail::symbol<int()>("Py_IsInitialized");
     const auto schedule = detail::symbol<int(int (*)(void*), void*)>("Py_AddPendingCall");
@@ -19,13 +19,12 @@ void listen_for_uncaught(const Host& host) {
     schedule(
         [](void*) {
             Hook* hook = [](const char* event, void* arguments, void*) {
-                if (std::strcmp(event, "sys.excepthook") == 0) Notify(reinterpret_cast<Address>(arguments));
-                return 0;
+                return Notify(event, reinterpret_cast<Address>(arguments));
             };
             const auto add = detail::symbol<int(Hook*, void*)>("PySys_AddAuditHook");
             const auto forget_refusal = detail::symbol<void()>("PyErr_Clear");
             if (add != nullptr && forget_refusal != nullptr && add(hook, nullptr) != 0) forget_refusal();
-            return 0;
+            return Start();
         },
         nullptr);
 }

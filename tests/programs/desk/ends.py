@@ -1,0 +1,28 @@
+"""Scripts that end early, on one rank or on all."""
+
+import sys
+
+from mpi4py import MPI
+
+world = MPI.COMM_WORLD
+way = sys.argv[1]
+
+
+def give_up():
+    sys.exit("no input")  # exits
+
+
+def main():
+    if way == "all-raise":
+        raise ValueError("bad mesh")  # all-raise
+    for step in range(3):
+        if way == "exits" and world.rank == 1:
+            give_up()
+        if way == "returns" and world.rank == 1:
+            return
+        world.Barrier()
+        if way == "raises-exit" and world.rank == step == 1:
+            raise SystemExit  # raises-exit
+
+
+sys.exit(main())  # ends
