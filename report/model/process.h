@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "format/unseen.h"
+#include "format/times.h"
 #include "model/call_kinds.h"
 #include "model/entry.h"
 #include "model/mistakes.h"
@@ -59,6 +60,19 @@ struct Observation {
     std::uint64_t cleared_ms = 0;
     Call cleared_call = Call::none;
     PathId cleared_path = PathId::unknown;
+};
+
+using format::Occupation;
+
+// The time of one occupation at one line, as the watchdog has sampled it.
+struct Time {
+    Occupation occupation = Occupation::working;
+    Call call = Call::none;
+    PathId path = PathId::unknown;
+    format::ScopeNumber scope = format::ScopeNumber::none;  // if it was always the same
+    std::int32_t peer = format::no_peer;                    // likewise
+    std::uint64_t samples = 0;
+    std::uint64_t microseconds = 0;
 };
 
 struct Process {
@@ -128,6 +142,9 @@ struct Process {
     std::vector<PathId> stack;         // where it is now, innermost first
     std::function<History()> read_history;
 
+    std::vector<Time> times;
+    std::vector<PathId> late_stacks;  // where it was found while other ranks waited for it
+
     // Read on first use: most ranks' histories are never needed.
     [[nodiscard]] const History& history() const;
     [[nodiscard]] bool history_damaged() const { return history_ && !history_->intact; }
@@ -159,6 +176,8 @@ struct Process {
     // Its host, or its container there. Process ids and the order of deaths can be compared only within one.
     using Machine = std::pair<std::string_view, std::uint64_t>;
     [[nodiscard]] Machine machine() const { return {host, pid_namespace}; }
+    // Python's latest SystemExit, if it made one. It may have been caught.
+    [[nodiscard]] const Incident* last_exit() const;
     [[nodiscard]] bool dead() const { return observed.dead; }
     [[nodiscard]] bool stopped() const { return observed.stopped; }
     // It will make no more MPI calls, and not because it was killed.

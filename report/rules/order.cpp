@@ -33,9 +33,10 @@ constexpr Ranked order_of_causes[] = {
     {objects_left_open,       Role::cause},
     {mistyped_messages,       Role::cause},
     {truncated_messages,      Role::cause},
-    {conflicting_accesses,    Role::standalone},  // wrong data may lead to anything below
+    {window_conflicts,        Role::standalone},  // wrong data may lead to anything below
     {lapses,                  Role::cause},
     {accesses_outside_windows, Role::cause},
+    {left_tests,              Role::cause},
     {python_exits,            Role::cause},
     {failed_calls,            Role::cause},
     {departures,              Role::cause},
@@ -49,10 +50,11 @@ constexpr Ranked order_of_causes[] = {
     {stalls,                  Role::symptom},
     {ignored_netcdf_refusals, Role::standalone},
     {aftermath,               Role::standalone},
+    {uncaught_exceptions,     Role::standalone},
     {retired_mismatches,      Role::standalone},
     {lost_writes,             Role::standalone},
     {shared_serial_files,     Role::standalone},
-    {conflicting_accesses,    Role::standalone},
+    {file_conflicts,          Role::standalone},
     {hdf5_shutdown,           Role::standalone},
     {calls_after_finalize,    Role::standalone},
     {unmatched_starts,        Role::standalone},
@@ -66,6 +68,7 @@ constexpr Ranked order_of_causes[] = {
     {handle_leaks,            Role::standalone},
     {damaged_histories,       Role::standalone},  // this late, since a history is read only when a rule asks for it
     {unsafe_sends,            Role::standalone},  // reads them all, and can do without one that was just replaced
+    {slow_ranks,              Role::standalone},
 };
 // clang-format on
 

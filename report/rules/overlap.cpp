@@ -250,7 +250,7 @@ std::optional<Finding> unordered_read_in(const Job& job, const SharedStore& shar
 
 }  // namespace
 
-Findings conflicting_accesses(const Evidence& evidence, const Symptoms&) {
+Findings file_conflicts(const Evidence& evidence, const Symptoms&) {
     constexpr std::size_t most_findings = 32;
     const Job& job = evidence.job;
     const std::vector<SharedStore> stores = shared_stores(job);

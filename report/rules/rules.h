@@ -23,10 +23,12 @@ Rule filtered_writes;
 Rule objects_left_open;
 Rule mistyped_messages;
 Rule truncated_messages;
-Rule conflicting_accesses;
+Rule window_conflicts;
 Rule lapses;
 Rule accesses_outside_windows;
 Rule python_exits;
+Rule left_tests;
+Rule uncaught_exceptions;
 Rule failed_calls;
 Rule departures;
 Rule survived_deaths;
@@ -43,11 +45,12 @@ Rule hdf5_shutdown;
 Rule unmatched_starts;
 Rule lost_writes;
 Rule shared_serial_files;
-Rule conflicting_accesses;
+Rule file_conflicts;
 Rule leftovers;
 Rule forked_handles;
 Rule missing_evidence;
 Rule slow_calls;
+Rule slow_ranks;
 Rule leaks;
 Rule damaged_histories;
 Rule races_behind_deadlock;
@@ -79,5 +82,6 @@ inline std::optional<ScopeView> copy_of(const ScopeView* scope) {
 // Adds to the advice of the first error.
 void suggest_thorough_run(const Job& job, Findings& findings);
 void add_roll_call(const Evidence& evidence, Report& report);
+void add_times(const Job& job, Report& report);
 
 }  // namespace rollcall::rules

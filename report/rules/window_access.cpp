@@ -53,7 +53,7 @@ Findings accesses_outside_windows(const Evidence& evidence, const Symptoms& symp
     return findings;
 }
 
-Findings conflicting_accesses(const Evidence& evidence, const Symptoms& symptoms) {
+Findings window_conflicts(const Evidence& evidence, const Symptoms& symptoms) {
     const Job& job = evidence.job;
     Findings findings;
     for (const Conflict& conflict : conflicts(job)) {

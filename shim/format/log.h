@@ -21,6 +21,7 @@
 #include "format/scope.h"
 #include "format/thread.h"
 #include "format/window.h"
+#include "format/times.h"
 
 namespace rollcall::format {
 
@@ -51,6 +52,8 @@ enum Section : std::uint8_t {
     stores = 18,
     regions = 19,
     lone_opens = 20,
+    times = 16,
+    late_stacks = 17,  // as `stack`, each followed by an empty line; taken while other ranks waited for this one
     patterns = 28,
     forms = 29,
     opening = 30,

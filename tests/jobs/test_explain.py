@@ -8,7 +8,7 @@ import pytest
 from harness import SHORT_TIMEOUT, TESTS
 
 KINDS = re.findall(r'X\(\w+, "([\w-]+)"\)', (TESTS.parent / "report/model/report.h").read_text())
-PYTHON_ONLY = {"exception", "implicit-close"}
+PYTHON_ONLY = {"exception", "test-left", "implicit-close"}
 COMMANDS_ONLY = {
     "wrong-launcher",
     "ended-from-outside",
