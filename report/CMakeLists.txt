@@ -27,7 +27,8 @@ report_layer(render USES model)
 report_layer(watch USES load rules render)
 report_layer(launch USES watch)
 report_layer(doctor USES launch)
-report_layer(cli OBJECT USES doctor LINKS CLI11::CLI11)
+report_layer(attach USES watch)
+report_layer(cli OBJECT USES attach doctor LINKS CLI11::CLI11)
 
 # From logs to a report, for tests.
 add_library(rollcall_report INTERFACE)

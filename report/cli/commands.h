@@ -37,6 +37,7 @@ struct Command {
 };
 
 Command run_command();
+Command attach_command();
 Command status_command();
 Command report_command();
 Command log_command();

@@ -29,14 +29,6 @@ bool is_installed_library(const std::filesystem::path& module) {
                                [&](const char* mark) { return std::filesystem::exists(prefix / mark, ignored); });
 }
 
-std::string readable(const std::string& symbol) {
-    char* demangled =
-        symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr;
-    std::string name = demangled != nullptr ? demangled : symbol;
-    std::free(demangled);  // NOLINT(*-no-malloc)
-    return name;
-}
-
 // In any language's spelling.
 bool is_of_mpi_or_hdf5(const std::string& function) {
     return std::ranges::any_of(
@@ -50,6 +42,14 @@ std::string source_path(Dwarf_Die& unit, const char* file) {
 }
 
 }  // namespace
+
+std::string readable(const std::string& symbol) {
+    char* demangled =
+        symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr;
+    std::string name = demangled != nullptr ? demangled : symbol;
+    std::free(demangled);  // NOLINT(*-no-malloc)
+    return name;
+}
 
 BinaryLines::BinaryLines(const model::Module& module) : path_(module.path), installed_(is_installed_library(path_)) {
     static const Dwfl_Callbacks callbacks{.find_elf = dwfl_build_id_find_elf,

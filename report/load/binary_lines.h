@@ -12,6 +12,9 @@
 
 namespace rollcall::load {
 
+// A C++ symbol as its source spells it, and any other as it is.
+std::string readable(const std::string& symbol);
+
 // A module that has been rebuilt since the run would give wrong lines, so it gives none.
 class BinaryLines {
   public:

@@ -149,6 +149,12 @@ struct WaitEdge {
     bool proved = false;
 };
 
+// How a roll call was taken from the ranks' stacks, for a job without logs.
+struct Sampling {
+    std::size_t samples = 0;
+    std::uint64_t milliseconds = 0;
+};
+
 struct Report {
     Outcome outcome = Outcome::finished;
     Rank ranks = 0;
@@ -158,6 +164,7 @@ struct Report {
     bool timed_out = false;
     bool hopeless = false;
     std::string folder;
+    std::optional<Sampling> sampling;
     std::vector<Finding> findings;
     std::vector<Group> whereabouts;
     std::vector<ScopeRoll> roll;

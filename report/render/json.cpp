@@ -56,6 +56,8 @@ std::string json(const model::Report& report) {
               {"roll", Json::array()},
               {"whereabouts", groups_json(report.whereabouts)},
               {"folder", report.folder}};
+    if (report.sampling)
+        json["sampling"] = {{"samples", report.sampling->samples}, {"milliseconds", report.sampling->milliseconds}};
     for (const model::Finding& finding : report.findings) {
         Json& entry = json["findings"].emplace_back(Json{{"kind", name(finding.kind)},
                                                          {"severity", name(finding.severity)},

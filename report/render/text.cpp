@@ -51,11 +51,12 @@ class Page {
             }
             line(text);
         }
-        if (left_out > 0) line(fmt::format("  and {} more; `rollcall report --format json` lists all", left_out));
+        if (left_out > 0) line(fmt::format("  and {} more; `{} --format json` lists all", left_out, command));
     }
 
     std::string out;
     std::size_t lines = 0;
+    std::string_view command = "rollcall report";
 
   private:
     bool colour_;
@@ -94,7 +95,7 @@ void add_callers(Page& page, const Site& site) {
 
 void add_finding(Page& page, const Report& report, const Finding& finding) {
     constexpr std::array colours{"1;36", "1;33", "1;31"};
-    const bool brief = page.lines > lines_for_findings;
+    const bool brief = page.lines > lines_for_findings && !report.sampling;
     page.line(fmt::format(
         "rollcall: {}: {} [{}]",
         page.styled(colours[static_cast<std::size_t>(finding.severity)], std::string(name(finding.severity))),
@@ -146,7 +147,7 @@ void add_roll_call(Page& page, const Report& report) {
             rows.push_back(
                 {ranks_cell(report, group.ranks), std::string(name(group.state)), group.detail, site_cell(group.site)});
     }
-    page.table(rows, 6);
+    page.table(rows, report.sampling ? 12 : 6);
     const bool had_rows = !std::exchange(rows, {}).empty();
     for (const ScopeRoll& scope : report.roll) {
         for (const RollGroup& group : std::span(scope.groups).first(std::min<std::size_t>(scope.groups.size(), 3))) {
@@ -156,6 +157,20 @@ void add_roll_call(Page& page, const Report& report) {
     }
     if (had_rows && !rows.empty()) page.line();
     page.table(rows, finished ? 5 : 7);
+}
+
+// From stacks, the roll call is the evidence. It comes first, and the findings do not repeat its rows.
+std::string sampled_text(const Report& report, bool colour) {
+    Page page(colour);
+    page.command = "rollcall attach";
+    add_roll_call(page, report);
+    page.line();
+    for (Finding finding : report.findings) {
+        finding.groups.clear();
+        add_finding(page, report, finding);
+    }
+    page.out.pop_back();
+    return page.out;
 }
 
 }  // namespace
@@ -171,12 +186,17 @@ std::string roll_in_words(const RollGroup& group) {
 }
 
 std::string totals(const Report& report) {
+    if (report.sampling) {
+        return fmt::format("{}, {} in {}", counted(report.ranks, "rank"), counted(report.sampling->samples, "sample"),
+                           duration(report.sampling->milliseconds));
+    }
     return fmt::format("{}{}, {} recorded", report.jobs > 1 ? counted(report.jobs, "job") + ", " : "",
                        report.ranks > 1 ? counted(report.ranks, "rank") : "1 process",
                        counted(report.calls_recorded, "call"));
 }
 
 std::string roll_heading(const Report& report) {
+    if (report.sampling) return "Roll call, from the stacks: " + totals(report);
     switch (report.outcome) {
         case Outcome::hung:
             return fmt::format("Roll call, after {} without progress", duration(report.stalled_ms));
@@ -203,6 +223,7 @@ std::string particulars(const Finding& finding) {
 }
 
 std::string text(const Report& report, bool colour) {
+    if (report.sampling) return sampled_text(report, colour);
     Page page(colour);
     constexpr std::size_t most_findings = 6;
     for (const Finding& finding : std::span(report.findings).first(std::min(report.findings.size(), most_findings))) {

@@ -6,7 +6,7 @@ import shlex
 import pytest
 from harness import TESTS
 
-COMMANDS = ["run", "status", "report", "log", "explain", "doctor"]
+COMMANDS = ["run", "attach", "status", "report", "log", "explain", "doctor"]
 BAD_INPUT = {
     "reprot": "'reprot' is not a command; did you mean report?",
     "mpirun -n 2 ./a": "use `rollcall run -- COMMAND...`",
@@ -24,6 +24,11 @@ BAD_INPUT = {
     "run --fail-on note -- touch ran": "--fail-on: 'note' is not error, warning or never",
     "run --ignore leak -- touch ran": "--ignore: 'leak' is not a kind of finding",
     "run --json absent/r.json -- touch ran": "--json: cannot write absent/r.json",
+    "attach": "give the PID of the job's launcher or of any rank, or --slurm JOB",
+    "attach solver": "'solver' is not a process id",
+    "attach 2147483647": "there is no process 2147483647",
+    "attach 2147483647 --slurm 7": "give one job only",
+    "attach --slurm 7.x": "--slurm: '7.x' is not a job or a step",
     "report --format pdf": "--format: 'pdf' is not text, json, html or junit",
     "report": "cannot read the folder rollcall-logs",
     "status .": "there is no run in .",
