@@ -13,12 +13,15 @@ bool is_defined_on(Frames frames, const std::string& symbol) {
     return std::ranges::any_of(frames, [&](const auto& frame) { return frame.code->file->defines(symbol); });
 }
 
-// "MPI_Barrier" for PMPI_Barrier, mpi_barrier_, mpi_barrier_f08_, and for MPICH's internal_Barrier.
+// "MPI_Barrier" for PMPI_Barrier, mpi_barrier_, mpi_barrier_f08_, and for the routines that a call jumps on to, such
+// as MPICH's internal_Barrier and Open MPI's ompi_mpi_finalize.
 std::string as_mpi_call(std::string_view symbol) {
     std::string name(symbol.substr(0, symbol.find('.')));
     std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    if (!name.starts_with("mpi_") && !name.starts_with("pmpi_") && !name.starts_with("internal_")) return {};
-    name.erase(0, name.find('_') + 1);
+    constexpr std::array<std::string_view, 5> starts{"mpi_", "pmpi_", "internal_", "mpii_", "ompi_mpi_"};
+    const auto* start = std::ranges::find_if(starts, [&](std::string_view one) { return name.starts_with(one); });
+    if (start == starts.end()) return {};
+    name.erase(0, start->size());
     name = name.substr(0, std::min(name.find("_f08"), name.find_last_not_of('_') + 1));
     if (name.ends_with("_c")) name.resize(name.size() - 2);
     if (name.empty()) return {};

@@ -157,6 +157,10 @@ class Merger {
     [[nodiscard]] std::vector<RankGroup> finish() const {
         std::vector<RankGroup> groups;
         std::vector<model::Site> lines;
+        // Another thread's path parts from the main thread's at its very start.
+        const auto is_comparable = [](const RankGroup& group) {
+            return group.line && group.state != Standing::running && !group.usual.in_other_thread;
+        };
         for (const auto& [key, members] : groups_) {
             RankGroup& group = groups.emplace_back(members.group);
             const Seen usual = most_usual(paths_, members.seen);
@@ -165,11 +169,10 @@ class Merger {
             group.usual.doing = key.doing;
             group.usual.stopped = key.stopped;
             group.shown = group.line = paths_.site(usual.path);
-            if (group.line && key.state != Standing::running) lines.push_back(*group.line);
+            if (is_comparable(group)) lines.push_back(*group.line);
         }
         for (RankGroup& group : groups) {
-            if (group.line && group.state != Standing::running)
-                group.shown = model::where_parted(paths_, *group.line, lines);
+            if (is_comparable(group)) group.shown = model::where_parted(paths_, *group.line, lines);
         }
         return groups;
     }

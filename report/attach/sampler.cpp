@@ -1,10 +1,13 @@
 // Each round copies every rank's main thread, and its other threads only if the main one waits for them.
 #include "attach/sampler.h"
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include <algorithm>
+#include <csignal>
 #include <deque>
 #include <thread>
 
@@ -189,9 +192,7 @@ void allow_many_descriptors() {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-}  // namespace
-
-void take_samples(HostSamples& host, std::chrono::milliseconds duration) {
+void sample_rounds(HostSamples& host, std::chrono::milliseconds duration) {
     using Clock = std::chrono::steady_clock;
     allow_many_descriptors();
     watch::ElfFiles files;
@@ -216,6 +217,43 @@ void take_samples(HostSamples& host, std::chrono::milliseconds duration) {
         // On a crowded host the rounds themselves can use up the time.
         if ((all_refused && round > 0) || (round + 1 >= fewest_rounds && now - start >= duration)) break;
     }
+}
+
+// Whatever ends the parent reaches this process as a signal that waits until no rank is held.
+[[noreturn]] void sample_for_parent(HostSamples host, std::chrono::milliseconds duration, int output) {
+    setsid();
+    std::signal(SIGTERM, SIG_DFL);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    try {
+        sample_rounds(host, duration);
+        const std::string text = encode(host);
+        _exit(write(output, text.data(), text.size()) == std::ssize(text) ? 0 : 1);
+    } catch (const std::exception&) {
+        _exit(1);
+    }
+}
+
+}  // namespace
+
+// A thread that is stopped just as it enters epoll_wait needs us alive to hide the stop from it. So the sampling is
+// done by a child, which a SIGKILL for this process or its group does not reach.
+void take_samples(HostSamples& host, std::chrono::milliseconds duration) {
+    std::array<int, 2> ends{};
+    const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+    if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start to take samples");
+    if (child == 0) {
+        close(ends[0]);
+        sample_for_parent(host, duration, ends[1]);
+    }
+    close(ends[1]);
+    const Descriptor input(ends[0]);
+    std::string text;
+    std::array<char, 16384> part{};
+    for (ssize_t size = 0; (size = read(input.get(), part.data(), part.size())) > 0;) text.append(part.data(), size);
+    waitpid(child, nullptr, 0);
+    std::optional<HostSamples> sampled = decode(text);
+    if (!sampled) throw std::runtime_error("the process that took the samples failed, or was killed");
+    host = std::move(*sampled);
 }
 
 }  // namespace rollcall::attach

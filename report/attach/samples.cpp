@@ -1,4 +1,5 @@
-// Samples cross between hosts as JSON. Both ends are the same program.
+// Samples travel as CBOR, two letters to a byte: JSON could not hold a path that is not UTF-8.
+// Both ends are the same program.
 #include "attach/samples.h"
 
 #include <nlohmann/json.hpp>
@@ -13,11 +14,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenRank, job, rank, ranks, pid, program, slu
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostSamples, host, ranks, places, milliseconds)
 
 std::string encode(const HostSamples& samples) {
-    return nlohmann::json(samples).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+    std::string text;
+    for (const std::uint8_t byte : nlohmann::json::to_cbor(samples)) {
+        text += static_cast<char>('a' + byte / 16);
+        text += static_cast<char>('a' + byte % 16);
+    }
+    return text;
 }
 
 std::optional<HostSamples> decode(const std::string& text) {
-    const auto json = nlohmann::json::parse(text, nullptr, false);
+    std::vector<std::uint8_t> bytes;
+    for (std::size_t at = 0; at + 1 < text.size(); at += 2) bytes.push_back((text[at] - 'a') * 16 + text[at + 1] - 'a');
+    const auto json = nlohmann::json::from_cbor(bytes, true, false);
     return json.is_object() ? std::optional(json.get<HostSamples>()) : std::nullopt;
 }
 

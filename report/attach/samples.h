@@ -64,7 +64,7 @@ struct HostSamples {
     std::uint64_t milliseconds = 0;  // from the first sample to the last
 };
 
-// On one line, in ASCII.
+// As one word of letters.
 std::string encode(const HostSamples& samples);
 // Nothing if the text is not whole.
 std::optional<HostSamples> decode(const std::string& text);

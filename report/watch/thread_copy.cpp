@@ -113,7 +113,7 @@ void copy_each(std::span<ThreadCopy> threads, const WhileStill& while_still) {
     }
 }
 
-// Ctrl-Z must not suspend us while we hold a rank.
+// No signal may end or suspend us while we hold a rank.
 class SignalsDeferred {
   public:
     SignalsDeferred() {

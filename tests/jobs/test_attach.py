@@ -45,10 +45,8 @@ def end_jobs_that_hang(jobs):
         process.terminate()
 
 
-def pid_of_rank(jobs, rank, name="scenes"):
-    mark = re.compile(rf"(^|\0)(OMPI_COMM_WORLD|PMI|PMIX)_RANK={rank}\0".encode())
-    (pid,) = [pid for pid in jobs.named(name) if mark.search(Path(f"/proc/{pid}/environ").read_bytes())]
-    return pid
+def pid_of_rank(jobs, rank):
+    return int(wait_until((jobs.folder / f"ready.{rank}").read_text))
 
 
 def report_of(result):
@@ -68,7 +66,7 @@ def roll_of(report):
 
 def settled(look, expected):
     """The report once the ranks have reached their places, which on a loaded machine takes a while."""
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 15
     while roll_of(report := report_of(look())) != expected and time.monotonic() < deadline:
         pass
     assert roll_of(report) == expected
@@ -213,14 +211,16 @@ def test_the_job_is_unharmed_when_attach_is_killed_half_way(jobs):
     running = start(jobs, SCENES, "touchy", ranks=2)
     status = Path(f"/proc/{pid_of_rank(jobs, 0)}/status")
     caught_in_the_act = 0
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 30
     while caught_in_the_act < 6:
         assert time.monotonic() < deadline
-        process = jobs.start([jobs.rollcall, "attach", running.process.pid, "--duration", "0.01"]).process
+        process = jobs.start([jobs.rollcall, "attach", running.process.pid, "--duration", "0.1"]).process
         while process.poll() is None:
             if "TracerPid:\t0" not in status.read_text():
                 process.send_signal([signal.SIGKILL, signal.SIGINT][caught_in_the_act % 2])
                 caught_in_the_act += process.wait() < 0
+        assert process.returncode <= 0
+    wait_until(lambda: not jobs.named("rollcall"))
     assert "TracerPid:\t0" in status.read_text()
     release(jobs, running)
 

@@ -1,4 +1,4 @@
-// Jobs to attach to. Each rank makes the file ready.RANK just before its scene, and every scene ends when the test
+// Jobs to attach to. Each rank writes its pid to ready.RANK just before its scene, and every scene ends when the test
 // makes the file "go". Rank 1 is the odd one.
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +17,9 @@ static int may_go(void) { return access("go", F_OK) == 0; }
 static void say_ready(void) {
     char name[32];
     snprintf(name, sizeof name, "ready.%d", rank);
-    close(creat(name, 0600));
+    const int file = creat(name, 0600);
+    dprintf(file, "%d", getpid());
+    close(file);
 }
 
 // The name is the program's own, whatever it looks like.
