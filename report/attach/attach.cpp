@@ -46,13 +46,14 @@ void choose_job(Found& found) {
         found.job = std::ranges::max_element(jobs, {}, weight)->first;
         for (const auto& [job, rank] : jobs) {
             if (job == found.job || !rank->has_mpi) continue;
-            found.other_jobs.push_back(
-                rank->slurm_step.empty()
-                    ? fmt::format("{} (`rollcall attach {}`)", rank->program, rank->pid)
-                    : fmt::format("{} (`rollcall attach --slurm {}.{}`)", rank->program, rank->slurm_job, rank->slurm_step));
+            found.other_jobs.push_back(rank->slurm_step.empty()
+                                           ? fmt::format("{} (`rollcall attach {}`)", rank->program, rank->pid)
+                                           : fmt::format("{} (`rollcall attach --slurm {}.{}`)", rank->program,
+                                                         rank->slurm_job, rank->slurm_step));
         }
     }
-    for (HostSamples& host : found.hosts) std::erase_if(host.ranks, [&](const SeenRank& rank) { return rank.job != found.job; });
+    for (HostSamples& host : found.hosts)
+        std::erase_if(host.ranks, [&](const SeenRank& rank) { return rank.job != found.job; });
 }
 
 bool has_ranks(const Found& found) {
@@ -90,8 +91,8 @@ Found find_elsewhere(const Processes& processes, pid_t pid, const Request& reque
 Found find_from(pid_t pid, const Request& request) {
     const Processes processes;
     if (!processes.exists(pid)) {
-        throw std::runtime_error(
-            fmt::format("there is no process {} on {}; for a Slurm job, give --slurm {}", pid, watch::this_host(), pid));
+        throw std::runtime_error(fmt::format("there is no process {} on {}; for a Slurm job, give --slurm {}", pid,
+                                             watch::this_host(), pid));
     }
     if (is_closed(pid)) throw std::runtime_error(fmt::format("cannot look at process {}. {}", pid, why_refused(pid)));
     Found found{.hosts = {{.ranks = ranks_around(processes, pid)}},

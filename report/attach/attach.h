@@ -11,7 +11,7 @@ namespace rollcall::attach {
 
 struct Request {
     std::variant<std::monostate, pid_t, SlurmStep> target;
-    std::chrono::milliseconds duration = std::chrono::seconds(2);
+    std::chrono::milliseconds duration{1500};
     bool stacks_only = false;  // even if the job has logs
 };
 

@@ -71,7 +71,8 @@ std::size_t innermost_of_program(Frames frames) {
 std::vector<CallOnStack> calls_on(Frames frames, std::size_t inner) {
     std::vector<CallOnStack> calls;
     if (frames.empty()) return calls;
-    for (std::size_t caller = std::min({inner, innermost_of_program(frames), frames.size() - 1}); caller > 0; --caller) {
+    for (std::size_t caller = std::min({inner, innermost_of_program(frames), frames.size() - 1}); caller > 0;
+         --caller) {
         std::string name = call_made_by(frames, caller);
         // A loop that watches the clock is at no call worth naming.
         if (name == "MPI_Wtime" && calls.empty()) break;

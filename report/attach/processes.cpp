@@ -42,7 +42,8 @@ std::vector<pid_t> Processes::family(pid_t pid) const {
     std::vector<pid_t> found{pid};
     // The bound is for a pid that was reused while the table was read, which could close a loop.
     for (std::size_t at = 0; at < found.size() && at <= parents_.size(); ++at) {
-        for (auto [child, end] = children_.equal_range(found[at]); child != end; ++child) found.push_back(child->second);
+        for (auto [child, end] = children_.equal_range(found[at]); child != end; ++child)
+            found.push_back(child->second);
     }
     return found;
 }

@@ -168,7 +168,9 @@ std::vector<SeenRank> ranks_around(const Processes& processes, pid_t pid) {
 }
 
 std::vector<SeenRank> ranks_in_slurm_job(const Processes& processes, const std::string& job, const std::string& step) {
-    const auto own = [](const char* name) { return std::string(std::getenv(name) != nullptr ? std::getenv(name) : ""); };
+    const auto own = [](const char* name) {
+        return std::string(std::getenv(name) != nullptr ? std::getenv(name) : "");
+    };
     std::vector<SeenRank> ranks;
     for (const pid_t pid : processes.all()) {
         // Where /proc hides other users' processes, it hides slurmstepd.

@@ -34,7 +34,8 @@ std::string why_refused(pid_t pid) {
     const long scope = number(read_small_file("/proc/sys/kernel/yama/ptrace_scope"));
     constexpr const char* rerun = "start the job under `rollcall run`, whose logs need no ptrace.";
     if (scope >= 3)
-        return fmt::format("kernel.yama.ptrace_scope is 3, which forbids ptrace until the host restarts. Instead, {}", rerun);
+        return fmt::format("kernel.yama.ptrace_scope is 3, which forbids ptrace until the host restarts. Instead, {}",
+                           rerun);
     if (scope > 0 && !is_root) {
         return fmt::format(
             "kernel.yama.ptrace_scope is {}, so only root{} may read a process. Run attach with sudo, or ask for "

@@ -79,7 +79,8 @@ std::size_t common_depth(const model::Paths& paths, std::span<const Seen> all) {
     std::size_t depth = 0;
     const auto all_share = [&](std::size_t at) {
         const std::uint64_t key = function_key(paths, all.front().path, at);
-        return key != 0 && std::ranges::all_of(all, [&](const Seen& one) { return function_key(paths, one.path, at) == key; });
+        return key != 0 &&
+               std::ranges::all_of(all, [&](const Seen& one) { return function_key(paths, one.path, at) == key; });
     };
     while (all_share(depth + 1)) ++depth;
     return depth;
@@ -118,11 +119,12 @@ Seen most_usual(const model::Paths& paths, std::span<const Seen> all) {
     return usual;
 }
 
-// Inside a call, that matters only if the kernel has held the rank all along, as for a file.
+// Inside a call, that matters only if a file has held the rank all along. MPI itself sleeps on sockets and devices.
 std::string lasting_activity(std::span<const Seen> all) {
     const std::string& doing = all.front().sighting->doing;
     const bool lasts = std::ranges::all_of(all, [&](const Seen& one) { return one.sighting->doing == doing; });
-    return lasts && doing.starts_with("blocked") && doing.find("another thread") == std::string::npos ? doing : "";
+    const bool is_on_file = doing.find('/') != std::string::npos && doing.find(" /dev/") == std::string::npos;
+    return lasts && is_on_file ? doing : "";
 }
 
 class Merger {
@@ -144,7 +146,11 @@ class Merger {
             key.doing = lasting_activity(all);
             key.place = paths_.route(usual.path);
         }
+        // Each rank may have a file or a pipe of its own.
+        const std::string doing = key.doing;
+        std::erase_if(key.doing, [](char letter) { return letter >= '0' && letter <= '9'; });
         Members& members = groups_[key];
+        members.doings.insert(doing);
         if (members.group.ranks.empty() || rank.rank < members.group.ranks.front()) {
             members.group.host = host.host;
             members.group.pid = rank.pid;
@@ -166,7 +172,7 @@ class Merger {
             const Seen usual = most_usual(paths_, members.seen);
             group.state = key.state;
             group.usual = *usual.sighting;
-            group.usual.doing = key.doing;
+            group.usual.doing = *members.doings.begin() + (members.doings.size() > 1 ? " and the like" : "");
             group.usual.stopped = key.stopped;
             group.shown = group.line = paths_.site(usual.path);
             if (is_comparable(group)) lines.push_back(*group.line);
@@ -189,6 +195,7 @@ class Merger {
     struct Members {
         RankGroup group;
         std::vector<Seen> seen;
+        std::set<std::string> doings;
     };
 
     const model::Paths& paths_;

@@ -23,7 +23,7 @@ struct RankGroup {
     // For other ranks, as far as a stack can tell.
     [[nodiscard]] bool waits() const {
         const bool in_call = state == model::Standing::inside || state == model::Standing::polling;
-        return in_call && !usual.stopped && !usual.calls.back().starts_with("H5");
+        return in_call && !usual.stopped && usual.doing.empty() && !usual.calls.back().starts_with("H5");
     }
 };
 

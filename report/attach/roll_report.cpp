@@ -75,8 +75,9 @@ void describe_absentee(const Roll& roll, const RankGroup& odd, const std::string
     finding.summary = is + where + (odd.usual.doing.empty() ? "" : ", " + odd.usual.doing) +
                       (others_wait ? ", while " + waiting_in_words(roll) : ",") + " for all of " + time;
     finding.culprit = odd.line;
-    finding.advice = process_of(odd) + (odd.usual.stopped ? " If no debugger holds it, `kill -CONT` lets it go on."
-                                                          : " It may only be slow: `--duration 1m` watches for longer.");
+    finding.advice =
+        process_of(odd) + (odd.usual.stopped ? " If no debugger holds it, `kill -CONT` lets it go on."
+                                             : " It may only be slow: `--duration 1m` watches for longer.");
 }
 
 void describe_all_waiting(const Roll& roll, const std::string& time, Finding& finding) {
@@ -85,18 +86,18 @@ void describe_all_waiting(const Roll& roll, const std::string& time, Finding& fi
     finding.culprit = odd.shown;
     if (roll.groups.size() == 1) {
         finding.summary = waiting_in_words(roll) + " for all of " + time;
-        finding.advice = !all_seen ? "They may be waiting for a rank that was not seen."
-                         : roll.ranks > 1
-                             ? "Every rank is at this line. If the call is not just slow, they may be waiting for each "
-                               "other's messages, or differ in its communicator or arguments, or in the calls before it."
-                             : "It may only be slow: `--duration 1m` watches for longer.";
+        finding.advice =
+            !all_seen ? "They may be waiting for a rank that was not seen."
+            : roll.ranks > 1
+                ? "Every rank is at this line. If the call is not just slow, they may be waiting for each "
+                  "other's messages, or differ in its communicator or arguments, or in the calls before it."
+                : "It may only be slow: `--duration 1m` watches for longer.";
         return;
     }
     const RankGroup& most = roll.groups.back();
-    const bool same_call = odd.usual.calls.front() == most.usual.calls.front();
-    finding.summary = fmt::format("{} stayed in {} for all of {}, and {} in {}", odd.ranks.words(),
-                                  odd.usual.calls.front(), time, most.ranks.words(),
-                                  same_call ? "the same call from another line" : most.usual.calls.front());
+    finding.summary = fmt::format(
+        "{} stayed in {} for all of {}, and {} in {}", odd.ranks.words(), chain_of(odd), time, most.ranks.words(),
+        odd.usual.calls == most.usual.calls ? "the same call by another path" : chain_of(most));
     const auto finalizes = [](const RankGroup& group) { return group.usual.calls.front() == "MPI_Finalize"; };
     finding.advice = !all_seen ? "They may be waiting for a rank that was not seen."
                      : std::ranges::any_of(roll.groups, finalizes)
@@ -111,7 +112,8 @@ std::optional<Finding> stall_in(const Roll& roll) {
     const auto is_held = [](const RankGroup& group) { return group.usual.stopped || group.state == Standing::inside; };
     const RankSet waiting = ranks_where(roll, &RankGroup::waits);
     const RankSet running = ranks_where(roll, [](const RankGroup& group) { return group.state == Standing::running; });
-    const RankSet computing = ranks_where(roll, [](const RankGroup& group) { return group.usual.doing == "computing"; });
+    const RankSet computing =
+        ranks_where(roll, [](const RankGroup& group) { return group.usual.doing == "computing"; });
     if (waiting.empty() && std::ranges::none_of(roll.groups, is_held)) return std::nullopt;
 
     const std::string time = model::duration(roll.sampling.milliseconds);
@@ -145,8 +147,7 @@ void add_unseen(const Roll& roll, const Search& search, model::Report& report) {
     if (!roll.not_found.empty()) {
         const std::string where =
             search.hosts.size() == 1 ? search.hosts.front() : "any of " + model::counted(search.hosts.size(), "host");
-        add(roll.not_found, "not found on " + where,
-            "Such a rank has ended, or is on another host. " + search.trouble);
+        add(roll.not_found, "not found on " + where, "Such a rank has ended, or is on another host. " + search.trouble);
     }
     constexpr std::size_t most_reasons = 2;
     RankSet others;
@@ -158,12 +159,15 @@ void add_unseen(const Roll& roll, const Search& search, model::Report& report) {
 }
 
 Finding limits_of(const Roll& roll, const Search& search) {
-    std::string text = "Stacks show no arguments, communicators or earlier calls, so they cannot prove a deadlock, nor "
-                       "show where the ranks first fell out of step. ";
+    std::string text =
+        "Stacks show no arguments, communicators or earlier calls, so they cannot prove a deadlock, nor "
+        "show where the ranks first fell out of step. ";
     text += search.has_logs ? "`rollcall status` reads the job's logs, which can."
                             : "`rollcall run -- COMMAND` can, the next time.";
     if (roll.returns_unwatched)
-        text += " The kernel would not count returns (kernel.perf_event_paranoid), so a loop around one call may look stuck.";
+        text +=
+            " The kernel would not count returns (kernel.perf_event_paranoid), so a loop around one call may look "
+            "stuck.";
     if (!roll.unreadable_binaries.empty()) {
         text += fmt::format(" There are no lines from {}: it was rebuilt or removed, or is not on this host.",
                             *roll.unreadable_binaries.begin());

@@ -179,7 +179,8 @@ std::optional<ThreadLook> look_at_other_threads(SampledRank& rank) {
     std::vector<ThreadLook> looks = look_at(others);
     auto chosen = std::ranges::find_if(looks, &ThreadLook::is_in_named_call);
     if (chosen == looks.end()) {
-        chosen = std::ranges::find_if(looks, [](const auto& look) { return look.copy.was_running && look.calls.empty(); });
+        chosen =
+            std::ranges::find_if(looks, [](const auto& look) { return look.copy.was_running && look.calls.empty(); });
     }
     return chosen != looks.end() ? std::optional(std::move(*chosen)) : std::nullopt;
 }

@@ -82,7 +82,8 @@ bool read_all(int input, std::chrono::milliseconds limit, std::string& text) {
 
 Printed run_slurm(const Words& command, std::chrono::milliseconds limit = slurm_patience) {
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+    if (pipe2(ends.data(), O_CLOEXEC) != 0)
+        throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
     const Descriptor input(ends[0]);
     const pid_t child = start_command(command, Descriptor(ends[1]).get());
     std::string text;
@@ -105,7 +106,8 @@ struct Allocation {
 
 Allocation allocation_of(const std::string& job) {
     const Printed printed = run_slurm({"squeue", "--noheader", "--jobs=" + job, "--format=job %A %D %T %i"});
-    if (!printed.succeeded) throw std::runtime_error(fmt::format("cannot find Slurm job {}: {}", job, printed.complaint()));
+    if (!printed.succeeded)
+        throw std::runtime_error(fmt::format("cannot find Slurm job {}: {}", job, printed.complaint()));
     std::vector<Allocation> running;
     Words names;
     std::string state = "over";
@@ -149,7 +151,8 @@ SlurmStep SlurmStep::parse(const std::string& text) {
     const std::size_t dot = text.find('.');
     SlurmStep parsed{text.substr(0, dot), dot != std::string::npos ? text.substr(dot + 1) : ""};
     const std::size_t part = parsed.job.find_first_of("_+");
-    if (!is_number(parsed.job.substr(0, part)) || (part != std::string::npos && !is_number(parsed.job.substr(part + 1))) ||
+    if (!is_number(parsed.job.substr(0, part)) ||
+        (part != std::string::npos && !is_number(parsed.job.substr(part + 1))) ||
         (dot != std::string::npos && !is_number(parsed.step) && parsed.step != "batch"))
         throw std::invalid_argument(fmt::format("'{}' is not a job or a step, such as 4711, 4711.0 or 4711_3", text));
     return parsed;
@@ -160,7 +163,8 @@ std::optional<SlurmStep> step_of_srun(pid_t srun) {
     for (const std::string& line : run_slurm({"scontrol", "--oneliner", "show", "step"}).lines) {
         const auto field = [&](std::string_view label) {
             const std::size_t at = line.find(label);
-            return at == std::string::npos ? "" : line.substr(at + label.size(), line.find(' ', at) - at - label.size());
+            return at == std::string::npos ? ""
+                                           : line.substr(at + label.size(), line.find(' ', at) - at - label.size());
         };
         const std::string origin = field("SrunHost:Pid=");
         if (origin.ends_with(fmt::format(":{}", srun)) && short_name(origin) == short_name(watch::this_host()))
@@ -197,10 +201,10 @@ NodesAnswer ask_nodes(const SlurmStep& wanted, const Words& words, std::chrono::
     const Printed printed = run_slurm(command, duration + slurm_patience);
     NodesAnswer answer{.hosts = answers_in(printed.lines)};
     if (answer.hosts.empty()) {
-        throw std::runtime_error(
-            fmt::format("cannot reach the nodes of Slurm job {}: {}. They must see rollcall at the same path, and Slurm "
-                        "must be 20.11 or later; or log in to a node, and give attach a rank's pid",
-                        wanted.job, printed.complaint()));
+        throw std::runtime_error(fmt::format(
+            "cannot reach the nodes of Slurm job {}: {}. They must see rollcall at the same path, and Slurm "
+            "must be 20.11 or later; or log in to a node, and give attach a rank's pid",
+            wanted.job, printed.complaint()));
     }
     if (answer.hosts.size() < job.nodes) {
         answer.trouble = fmt::format("{} of the job's {} did not answer: {}.", job.nodes - answer.hosts.size(),

@@ -27,7 +27,8 @@ struct NodesAnswer {
 };
 
 // Runs `rollcall attach-node JOB STEP WORDS...` on each node. Throws if the job is not running, or no node answers.
-NodesAnswer ask_nodes(const SlurmStep& wanted, const std::vector<std::string>& words, std::chrono::milliseconds duration);
+NodesAnswer ask_nodes(const SlurmStep& wanted, const std::vector<std::string>& words,
+                      std::chrono::milliseconds duration);
 
 // What that command prints.
 std::string answer_of_node(const HostSamples& samples);

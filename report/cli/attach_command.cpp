@@ -41,22 +41,23 @@ int attach_to_job(const AttachOptions& options) {
 
 Command attach_command() {
     const auto options = std::make_shared<AttachOptions>();
-    return {.name = "attach",
-            .usage = "PID | --slurm JOB[.STEP] [options]",
-            .summary = "Show where the ranks are in a job that was started without rollcall",
-            .options = {{"PID", "", "The job's launcher, or any of its ranks",
-                         [options](const std::string& text) { options->aim_at(parse_pid(text)); }},
-                        {"--slurm", "JOB[.STEP]", "A Slurm job, whose nodes are reached by srun --overlap",
-                         [options](const std::string& text) { options->aim_at(attach::SlurmStep::parse(text)); }},
-                        {"--duration", "T", "Watch the ranks for this long (default 2 s)",
-                         [options](const std::string& text) { options->request.duration = watch::parse_duration(text); }},
-                        {"--stacks", "", "Read the stacks even if the job has rollcall's logs",
-                         [options](const std::string&) { options->request.stacks_only = true; }},
-                        options->format.option(),
-                        options->format.fail_on.option()},
-            .examples = {"rollcall attach $(pgrep -n solver)", "rollcall attach --slurm 4711",
-                         "rollcall attach --slurm 4711.0 --format html > hang.html"},
-            .run = [options](const Words&) { return attach_to_job(*options); }};
+    return {
+        .name = "attach",
+        .usage = "PID | --slurm JOB[.STEP] [options]",
+        .summary = "Show where the ranks are in a job that was started without rollcall",
+        .options = {{"PID", "", "The job's launcher, or any of its ranks",
+                     [options](const std::string& text) { options->aim_at(parse_pid(text)); }},
+                    {"--slurm", "JOB[.STEP]", "A Slurm job, whose nodes are reached by srun --overlap",
+                     [options](const std::string& text) { options->aim_at(attach::SlurmStep::parse(text)); }},
+                    {"--duration", "T", "Watch the ranks for this long (default 1.5 s)",
+                     [options](const std::string& text) { options->request.duration = watch::parse_duration(text); }},
+                    {"--stacks", "", "Read the stacks even if the job has rollcall's logs",
+                     [options](const std::string&) { options->request.stacks_only = true; }},
+                    options->format.option(),
+                    options->format.fail_on.option()},
+        .examples = {"rollcall attach $(pgrep -n solver)", "rollcall attach --slurm 4711",
+                     "rollcall attach --slurm 4711.0 --format html > hang.html"},
+        .run = [options](const Words&) { return attach_to_job(*options); }};
 }
 
 }  // namespace rollcall::cli

@@ -19,7 +19,7 @@ int carry_out(const Words& words) {
         watch::run_watchdog(words[1], words[2], words[3]);
         return 0;
     }
-    const std::vector<Command> commands{run_command(), attach_command(), status_command(),  report_command(),
+    const std::vector<Command> commands{run_command(), attach_command(),  status_command(), report_command(),
                                         log_command(), explain_command(), doctor_command()};
     if (words == Words{"man-page"}) {
         write_output(man_page(commands));

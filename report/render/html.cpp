@@ -190,7 +190,8 @@ std::string html(const Run& run, const Report& report) {
     for (const Finding& finding : first(report.findings, most_findings)) findings += finding_html(finding);
     const std::string sampled =
         report.sampling ? section("roll", roll_heading(report), "Where each rank is.", roll_html(report)) : "";
-    if (!faulty && !report.sampling) findings = "<article class=\"finding clean\"><h3>No fault found</h3></article>\n" + findings;
+    if (!faulty && !report.sampling)
+        findings = "<article class=\"finding clean\"><h3>No fault found</h3></article>\n" + findings;
     return fmt::format(R"(<!DOCTYPE html>
 <html lang=en>
 <meta charset=utf-8>
@@ -206,9 +207,9 @@ std::string html(const Run& run, const Report& report) {
 <footer>Logs: {}</footer>
 </html>
 )",
-                       faulty || report.sampling ? markup(report.findings.front().summary) : "no fault found", style, headline(report),
-                       job != nullptr ? program + (program.empty() ? "" : ": ") + totals(report) : "", findings,
-                       left_out(report.findings.size(), most_findings),
+                       faulty || report.sampling ? markup(report.findings.front().summary) : "no fault found", style,
+                       headline(report), job != nullptr ? program + (program.empty() ? "" : ": ") + totals(report) : "",
+                       findings, left_out(report.findings.size(), most_findings),
                        job != nullptr ? job_sections(*job, report) : sampled,
                        report.sampling ? "none" : markup(report.folder));
 }

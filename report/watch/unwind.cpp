@@ -132,7 +132,8 @@ class Unwinder {
         const std::size_t small = start.find("\x48\x83\xec");
         const std::size_t large = start.find("\x48\x81\xec");
         std::uint32_t size = 0;
-        if (small != large) start.copy(reinterpret_cast<char*>(&size), small < large ? 1 : 4, std::min(small, large) + 3);
+        if (small != large)
+            start.copy(reinterpret_cast<char*>(&size), small < large ? 1 : 4, std::min(small, large) + 3);
         return size;
     }
 
