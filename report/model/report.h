@@ -193,6 +193,12 @@ struct Times {
     std::vector<TimeAtLine> lines;
 };
 
+// How a roll call was taken from the ranks' stacks, for a job without logs.
+struct Sampling {
+    std::size_t samples = 0;
+    std::uint64_t milliseconds = 0;
+};
+
 struct Report {
     Outcome outcome = Outcome::finished;
     Rank ranks = 0;
@@ -202,6 +208,7 @@ struct Report {
     bool timed_out = false;
     bool hopeless = false;
     std::string folder;
+    std::optional<Sampling> sampling;
     std::vector<Finding> findings;
     std::vector<Group> whereabouts;
     std::vector<ScopeRoll> roll;

@@ -72,6 +72,8 @@ std::string json(const model::Report& report) {
               {"waits", waits_json(report.times)},
               {"watched_seconds", static_cast<double>(report.times.watched_ms) / 1000},
               {"folder", report.folder}};
+    if (report.sampling)
+        json["sampling"] = {{"samples", report.sampling->samples}, {"milliseconds", report.sampling->milliseconds}};
     for (const model::Finding& finding : report.findings) {
         Json& entry = json["findings"].emplace_back(Json{{"kind", name(finding.kind)},
                                                          {"severity", name(finding.severity)},
