@@ -8,13 +8,12 @@
 #include <numeric>
 #include <vector>
 
+#include "load/live_ring.h"
+
 namespace rollcall::load {
 namespace {
 
 using format::Header;
-
-// The most that a writer has written beyond the ring's published end.
-constexpr std::uint64_t ring_margin = 16;
 
 void append(std::string& out, const void* data, std::size_t size) {
     std::atomic_thread_fence(std::memory_order_acquire);
@@ -32,20 +31,6 @@ void append_scopes(std::string& out, const std::byte* table, std::uint64_t count
     }
 }
 
-// Returns whether that is every call that the process has made.
-bool append_ring(std::string& out, const std::byte* ring, const std::uint64_t& head, std::uint64_t capacity,
-                 std::size_t wanted) {
-    const std::uint64_t end = format::observe(head);
-    const std::uint64_t count = std::min({end, capacity, std::uint64_t{wanted}});
-    const std::size_t start = out.size();
-    for (std::uint64_t place = end - count; place != end; ++place)
-        append(out, ring + place % capacity * sizeof(format::Record), sizeof(format::Record));
-    const std::uint64_t reach = format::observe(head) + ring_margin - (end - count);
-    const std::uint64_t overwritten = reach > capacity ? std::min(count, reach - capacity) : 0;
-    out.erase(start, overwritten * sizeof(format::Record));
-    return count - overwritten == end;
-}
-
 std::vector<std::size_t> history_last(const Header& header) {
     std::vector<std::size_t> order(format::most_sections);
     std::iota(order.begin(), order.end(), 0);
@@ -61,7 +46,8 @@ bool is_own_layout(const Header& header, std::uint64_t size) {
     };
     return header.version == format::version && header.header_size == sizeof(Header) && sections_fit(header, size) &&
            holds(format::scopes, sizeof(format::Scope)) && holds(format::threads, sizeof(format::Thread)) &&
-           holds(format::ring, sizeof(format::Record)) && holds(format::stack, 1);
+           holds(format::ring, sizeof(format::Record)) && holds(format::stack, 1) &&
+           holds(format::journal, sizeof(format::JournalEntry));
 }
 
 bool sections_fit(const Header& header, std::uint64_t size) {
@@ -81,14 +67,16 @@ std::string snapshot(std::span<const std::byte> live, Detail detail) {
     for (const std::size_t section : history_last(header)) {
         const format::Extent& extent = header.sections[section];
         const std::byte* table = live.data() + extent.offset;
-        const std::uint64_t& used = source.sections[section].used;
-        const std::uint64_t count = std::min<std::uint64_t>(format::observe(used), extent.capacity);
+        const std::uint64_t count = std::min<std::uint64_t>(format::observe(source.sections[section].used), extent.capacity);
         std::string rows;
         if (section == format::scopes) {
             append_scopes(rows, table, count);
         } else if (section == format::ring) {
-            if (!append_ring(rows, table, used, extent.capacity, detail.ring_slots))
-                header.flags |= Header::history_cut;
+            LatestCalls latest = latest_calls(live, header, detail.ring_slots);
+            rows = std::move(latest.slots);
+            if (!latest.are_all) header.flags |= Header::history_cut;
+        } else if (section == format::journal) {
+            continue;
         } else if (section == format::archive && !detail.archive) {
             header.flags |= Header::archive_left;
         } else {

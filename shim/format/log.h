@@ -40,6 +40,7 @@ enum Section : std::uint8_t {
     checkpoints,
     archive,
     ring,
+    journal = 31,  // only in a live log; a snapshot has a whole record in its ring for each entry
 };
 inline constexpr std::size_t most_sections = 32;
 

@@ -89,6 +89,17 @@ struct TextSlot {
 };
 static_assert(sizeof(TextSlot) == sizeof(Record));
 inline constexpr std::size_t longest_text = 8 * sizeof(TextSlot::text);
+inline constexpr std::size_t most_slots_of_call = 1 + longest_text / sizeof(TextSlot::text);
+
+// The journal has one of these for each of the latest calls, found by the call's serial. It is all that is written
+// for a call that repeats an earlier one, whose record then stands for both.
+struct JournalEntry {
+    std::uint32_t place = 0;     // of the record in the ring: the low bits of the ring's count of slots
+    std::uint16_t position = 0;  // the low bits, which suffice as a record is not repeated for long
+    Result repeat_result = Result::succeeded;  // unless its thread is still inside it
+    std::uint8_t unused = 0;
+};
+static_assert(sizeof(JournalEntry) == 8);
 
 // What a record adds to its scope's digest.
 [[gnu::always_inline]] inline std::uint64_t agreement(const Record& record) {

@@ -9,13 +9,11 @@ namespace rollcall {
 namespace {
 
 using format::Record;
-using format::TextSlot;
 
 constexpr std::size_t window_count = 48;
 // Most scopes end sooner, and would only hold a window up.
 constexpr std::uint64_t first_predicted = 8;
 constexpr std::uint64_t long_lived = 256;
-constexpr std::size_t most_slots = 1 + format::longest_text / sizeof(TextSlot::text);
 
 }  // namespace
 
@@ -54,7 +52,7 @@ void Archive::keep(format::Scope& scope, Predictor& predictor, const Record& rec
     // The last quarter is held back, so that a million short-lived scopes cannot crowd the world's calls out.
     const std::size_t limit =
         record.position > long_lived || scope.kind == format::ScopeKind::world ? slots.size() : slots.size() / 4 * 3;
-    if (used + most_slots > limit) {
+    if (used + format::most_slots_of_call > limit) {
         scope.archive_end = record.position;
         return;
     }

@@ -10,7 +10,8 @@
 
 namespace rollcall {
 
-BiasedLock::Hold BiasedLock::acquire_shared(const void* self) {
+BiasedLock::Hold BiasedLock::acquire_shared() {
+    const void* self = __builtin_thread_pointer();
     // It is held for nanoseconds, unless its holder has lost its core.
     constexpr int spins_before_yield = 200;
     for (const void* holder = nullptr; !holder_.compare_exchange_weak(holder, self, std::memory_order_acquire);

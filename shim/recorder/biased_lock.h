@@ -13,6 +13,11 @@ class BiasedLock {
     using Hold = std::atomic<const void*>*;
 
     [[gnu::always_inline]] Hold acquire() {
+        const Hold hold = acquire_if_alone();
+        return hold != nullptr ? hold : acquire_shared();
+    }
+    // Null once a second thread has taken the lock. This calls no function.
+    [[gnu::always_inline]] Hold acquire_if_alone() {
         const void* self = __builtin_thread_pointer();
         if (self == first_thread_.load(std::memory_order_relaxed)) [[likely]] {
             first_inside_.store(self, std::memory_order_relaxed);
@@ -23,12 +28,12 @@ class BiasedLock {
             }
             release(&first_inside_);
         }
-        return acquire_shared(self);
+        return nullptr;
     }
     [[gnu::always_inline]] static void release(Hold hold) { hold->store(nullptr, std::memory_order_release); }
 
   private:
-    [[gnu::cold, gnu::returns_nonnull]] Hold acquire_shared(const void* self);
+    [[gnu::cold, gnu::returns_nonnull]] Hold acquire_shared();
 
     std::atomic<const void*> first_thread_ = __builtin_thread_pointer();
     std::atomic<const void*> first_inside_ = nullptr;

@@ -7,9 +7,8 @@ namespace rollcall {
 namespace {
 
 // Which of them have ended is not known.
-void give_up_requests(const Held& held, format::Thread& thread, const format::Record& wait) {
-    const std::uint64_t* first = held->threads.awaited(thread, 0);
-    const std::span awaited(first, std::min<std::size_t>(wait.bytes, thread.most_awaited));
+void give_up_requests(const Held& held, const format::Record& wait) {
+    const std::span awaited = format::table<std::uint64_t>(held->header, format::awaited).subspan(wait.extra - 1, wait.bytes);
     for (format::Handle& handle : held->handles.used()) {
         if (handle.kind != format::HandleKind::request || std::ranges::find(awaited, handle.request) == awaited.end())
             continue;
@@ -24,13 +23,13 @@ void CallFrame::abandon(Recorder& recorder, format::Thread& thread, std::uint8_t
     const Held held = recorder.hold();
     for (; thread.depth > depth; --thread.depth) {
         const format::Record& left = thread.frames[thread.depth - 1].record;
-        if (format::Record* copy = held->ring.latest_with(left.serial)) copy->result = format::Result::failed;
+        held->ring.mark_failed(left.serial);
         // Whether its message was sent or taken is not known.
         format::Scope* scope = held->scopes.numbered(left.scope);
         if (scope != nullptr && (info(left.call).has(Arg::destination) || info(left.call).has(Arg::source))) {
             scope->flags |= format::Scope::uncounted;
         }
-        if (info(left.call).has(Arg::requests) && left.extra != 0) give_up_requests(held, thread, left);
+        if (info(left.call).has(Arg::requests) && left.extra != 0) give_up_requests(held, left);
     }
     thread.polling = 0;
     format::publish(thread.progress, thread.progress + 1);

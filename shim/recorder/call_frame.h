@@ -20,11 +20,6 @@ class CallFrame {
         log(held, record, text, [](format::Record& /*copy*/) {});
         mark_progress();
     }
-    // For text that is laid out already, and ends in a zero.
-    [[gnu::always_inline]] void enter(const Held& held, const format::Record& record, const format::TextSlot& text) {
-        log(held, record, text, [](format::Record& /*copy*/) {});
-        mark_progress();
-    }
     // As the next collective of a scope.
     [[gnu::always_inline]] void enter(const Held& held, const format::Record& record, format::Scope& scope,
                                       Scopes::Step& step, std::string_view text = {}) {
@@ -33,6 +28,28 @@ class CallFrame {
         held->scopes.sequence(scope, record, step, entered(), text);
         mark_progress();
     }
+
+    // As a repeat of `model`, which is `record` in the ring and must still be there. This calls no function.
+    // `subject` is the record's text, laid out and ending in a zero.
+    [[gnu::always_inline]] void repeat(const Held& held, const format::Record& record, const Ring::Model& model,
+                                       std::uint64_t position = 0, const format::TextSlot* subject = nullptr) {
+        const std::uint64_t serial = held->ring.next_serial();
+        const std::uint64_t first = record.word(0) | serial << format::Record::serial_shift;
+        format::Frame& own = frame();
+        own.record.assign(record.pieces());
+        own.record.set_word(0, first);
+        if (position != 0) own.record.set_word(1, position);
+        if (subject != nullptr) {
+            std::memcpy(own.subject.bytes.data(), subject->text.data(), subject->text.size());
+        } else {
+            set_subject({});
+        }
+        push();
+        held->ring.repeat(serial, model, position);
+        mark_progress();
+    }
+
+    // A repeat that has failed must have been marked in the ring.
     // It needs no lock. At worst, a thread that is held up here marks a record that has just taken its own's place.
     [[gnu::always_inline]] void leave(bool succeeded) {
         if (format::Record* copy = in_ring()) copy->result = result_of(succeeded);
@@ -43,13 +60,13 @@ class CallFrame {
     // A poll is logged when it bears fruit, and the first time in a row that it does not.
     [[gnu::always_inline]] void enter_poll(const Held& /*held*/, const format::Record& record) {
         frame().record = record;
-        set_subject(std::string_view());
+        set_subject({});
         push();
     }
     [[gnu::always_inline]] void leave_poll(const Held& held, bool succeeded, bool fruitful) {
         pop();
         if (fruitful || thread_.polling == 0) {
-            frame().record.serial = ++held->header.calls;
+            frame().record.serial = held->ring.next_serial();
             held->ring.add([&](format::Record& copy) {
                 copy = entered();
                 if (fruitful) copy.result = result_of(succeeded);
@@ -63,9 +80,9 @@ class CallFrame {
     [[nodiscard, gnu::always_inline]] bool is_nested() const { return depth_ != 0; }
     // The call as it was entered.
     [[nodiscard, gnu::always_inline]] const format::Record& entered() const { return frame().record; }
-    // The ring's copy, to add what was learnt during the call. Null once overwritten.
+    // The ring's copy, to add what was learnt during the call. Null once overwritten, and for a repeat.
     [[nodiscard, gnu::always_inline]] format::Record* in_ring() const {
-        return in_ring_->word(0) == entered().word(0) ? in_ring_ : nullptr;
+        return in_ring_ != nullptr && in_ring_->word(0) == entered().word(0) ? in_ring_ : nullptr;
     }
 
     // Ends the thread's calls from `depth` on, which an exception or a longjmp has left.
@@ -85,10 +102,10 @@ class CallFrame {
         return succeeded ? format::Result::succeeded : format::Result::failed;
     }
 
-    template <class Text, class Amend>
-    [[gnu::always_inline]] void log(const Held& held, const format::Record& record, const Text& text, Amend amend) {
+    template <class Amend>
+    [[gnu::always_inline]] void log(const Held& held, const format::Record& record, std::string_view text, Amend amend) {
         const format::Record::Pieces pieces = record.pieces();
-        const std::uint64_t first = record.word(0) | ++held->header.calls << format::Record::serial_shift;
+        const std::uint64_t first = record.word(0) | held->ring.next_serial() << format::Record::serial_shift;
         const auto write = [&](format::Record& place) __attribute__((always_inline)) {
             place.assign(pieces);
             place.set_word(0, first);
@@ -105,9 +122,6 @@ class CallFrame {
         } else {
             frame().subject.assign(text);
         }
-    }
-    [[gnu::always_inline]] void set_subject(const format::TextSlot& text) {
-        std::memcpy(frame().subject.bytes.data(), text.text.data(), text.text.size());
     }
     [[gnu::always_inline]] void push() {
         format::Frame& own = frame();

@@ -38,6 +38,7 @@ std::size_t lay_out(Sections& sections, std::size_t budget) {
     add(format::checkpoints, sizeof(format::Checkpoint), scaled(2048));
     add(format::archive, sizeof(format::Record), scaled(32768));
     add(format::ring, sizeof(format::Record), std::bit_floor(scaled(16384)));
+    add(format::journal, sizeof(format::JournalEntry), sections[format::ring].capacity);
     for (const format::Section section : {format::checkpoints, format::archive, format::ring}) {
         sections[section].is_history = 1;
     }

@@ -68,6 +68,8 @@ class Recorder {
         }
 
       private:
+        friend class Recorder;
+
         Held(Recorder& recorder, BiasedLock::Hold hold) : recorder_(recorder), hold_(hold) {}
 
         Recorder& recorder_;
@@ -79,6 +81,12 @@ class Recorder {
     void open() { format::publish(header().magic, format::magic); }
 
     [[nodiscard, gnu::always_inline]] Held hold() { return Held(*this); }
+    // Returns what `work(held)` does, or false without running it if threads share the lock.
+    template <class Work>
+    [[gnu::always_inline]] bool hold_if_alone(Work work) {
+        const BiasedLock::Hold hold = lock_.acquire_if_alone();
+        return hold != nullptr && work(Held(*this, hold));
+    }
     // For what only one thread writes, such as the rank and the stage.
     [[nodiscard]] format::Header& header() const { return tables_.header; }
 

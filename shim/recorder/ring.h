@@ -1,6 +1,7 @@
-// The latest calls of every kind.
+// The latest calls of every kind: their records, and the journal that puts those and their repeats in order.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "format/log.h"
@@ -21,45 +22,52 @@ std::uint64_t write_text(std::uint64_t place, std::string_view text, SlotAt slot
 
 class Ring {
   public:
+    // A record that later calls may name in the journal, in place of writing their own.
+    struct Model {
+        format::JournalEntry entry;
+        std::uint64_t last_serial = 0;  // that may do so; the record is then sure not to have been overwritten
+    };
+
     explicit Ring(format::Header& header)
         : slots_(format::table<format::Record>(header, format::ring).data()),
+          journal_(format::table<format::JournalEntry>(header, format::journal).data()),
           mask_(header.sections[format::ring].capacity - 1),
-          head_(header.sections[format::ring].used) {}
+          model_life_(std::min<std::uint64_t>(mask_ / (format::most_slots_of_call + 1), UINT16_MAX)),
+          header_(header) {}
 
-    // `write(record)` fills the record in, and it counts only afterwards.
+    [[nodiscard, gnu::always_inline]] std::uint64_t next_serial() const { return header_.calls + 1; }
+
+    // Logs the next call. `write(record)` fills the record in, and it counts only afterwards.
     template <class Write>
     [[gnu::always_inline]] format::Record& add(Write write, std::string_view text = {}) {
-        std::uint64_t& head = head_;
+        std::uint64_t& head = header_.sections[format::ring].used;
         const std::uint64_t place = head;
         format::Record& record = slot(place);
         __builtin_prefetch(&record + 4, 1);
         write(record);
         format::publish(head, text.empty() ? place + 1 : append_text(place + 1, text));
+        count(next_serial(), {.place = static_cast<std::uint32_t>(place)});
         return record;
     }
 
-    // The same for text that is laid out already.
-    template <class Write>
-    [[gnu::always_inline]] format::Record& add(Write write, const format::TextSlot& text) {
-        std::uint64_t& head = head_;
-        const std::uint64_t place = head;
-        format::Record& record = slot(place);
-        __builtin_prefetch(&record + 8, 1);
-        __builtin_prefetch(&record + 9, 1);
-        write(record);
-        reinterpret_cast<format::TextSlot&>(slot(place + 1)) = text;
-        format::publish(head, place + 2);
-        return record;
+    // Of the call that has just been added.
+    [[nodiscard, gnu::always_inline]] Model latest() const {
+        return {journal_[header_.calls & mask_], header_.calls + model_life_};
+    }
+    // Logs the next call as a repeat. Its thread must be seen to be inside it already.
+    [[gnu::always_inline]] void repeat(std::uint64_t serial, const Model& model, std::uint64_t position) {
+        format::JournalEntry& entry = journal_[serial & mask_] = model.entry;
+        if (position != 0) entry.position = static_cast<std::uint16_t>(position);
+        format::publish(header_.calls, serial);
     }
 
-    // Null unless it is among the latest calls.
-    format::Record* latest_with(std::uint64_t serial) {
-        for (std::uint64_t place = head_; place-- > 0 && head_ - place <= mask_;) {
-            format::Record& record = slot(place);
-            if (record.kind == format::SlotKind::record && record.serial <= serial)
-                return record.serial == serial ? &record : nullptr;
-        }
-        return nullptr;
+    // Does nothing unless it is among the latest calls.
+    void mark_failed(std::uint64_t serial) {
+        if (header_.calls - serial > mask_) return;
+        format::JournalEntry& entry = journal_[serial & mask_];
+        entry.repeat_result = format::Result::failed;
+        format::Record& record = slot(entry.place);
+        if (record.kind == format::SlotKind::record && record.serial == serial) record.result = format::Result::failed;
     }
 
   private:
@@ -67,10 +75,16 @@ class Ring {
     [[gnu::noinline]] std::uint64_t append_text(std::uint64_t place, std::string_view text) {
         return write_text(place, text, [this](std::uint64_t at) -> format::Record& { return slot(at); });
     }
+    [[gnu::always_inline]] void count(std::uint64_t serial, format::JournalEntry entry) {
+        journal_[serial & mask_] = entry;
+        format::publish(header_.calls, serial);
+    }
 
     format::Record* slots_;
+    format::JournalEntry* journal_;
     std::uint64_t mask_;
-    std::uint64_t& head_;
+    std::uint64_t model_life_;
+    format::Header& header_;
 };
 
 }  // namespace rollcall

@@ -36,6 +36,7 @@ class Scopes {
     struct Step {
         std::uint64_t agreement = 0;
         std::uint32_t archive_key = 0;
+        Archive::Predictor* predictor = nullptr;  // the scope's, once the step has been taken
     };
     [[nodiscard]] Step step_of(const format::Record& record) const {
         const std::uint64_t agreement = format::agreement(record);
@@ -49,16 +50,21 @@ class Scopes {
     // `logged` is the same call with its serial and position, which is read only if the archive wants it.
     [[gnu::always_inline]] void sequence(format::Scope& scope, const format::Record& record, Step& step,
                                          const format::Record& logged, std::string_view text) {
-        scope.last_call = record.call;
-        scope.last_path = record.path;
-        scope.digest.add(step.agreement);
-        format::publish(scope.check, scope.expected_check());
-        Archive::Predictor& predictor = state(scope).predictor;
-        if (!Archive::pass_over(predictor, scope.digest.count, step.archive_key)) [[unlikely]] {
-            // The archive may have stopped looking at arguments since the key was made.
-            step.archive_key = archive_.key_of(logged, step.agreement);
-            archive_.note(scope, predictor, logged, step.archive_key, text);
+        step.predictor = &state(scope).predictor;
+        if (sequence_if_expected(scope, record, step)) [[likely]] {
+            return;
         }
+        advance(scope, record, step);
+        // The archive may have stopped looking at arguments since the key was made.
+        step.archive_key = archive_.key_of(logged, step.agreement);
+        archive_.note(scope, *step.predictor, logged, step.archive_key, text);
+    }
+    // Takes a step again, unless the archive wants its record. This calls no function.
+    [[gnu::always_inline]] static bool sequence_if_expected(format::Scope& scope, const format::Record& record,
+                                                            const Step& step) {
+        if (!Archive::pass_over(*step.predictor, scope.digest.count + 1, step.archive_key)) return false;
+        advance(scope, record, step);
+        return true;
     }
 
     [[gnu::always_inline]] format::Channel& channel(format::Scope& scope, std::int32_t peer, std::int32_t tag) {
@@ -79,6 +85,12 @@ class Scopes {
         Channels::List channels;
     };
 
+    [[gnu::always_inline]] static void advance(format::Scope& scope, const format::Record& record, const Step& step) {
+        scope.last_call = record.call;
+        scope.last_path = record.path;
+        scope.digest.add(step.agreement);
+        format::publish(scope.check, scope.expected_check());
+    }
     State& state(const format::Scope& scope) { return states_[pool_.index(scope)]; }
     format::ScopeNumber next_number();
     format::Scope* evict();
