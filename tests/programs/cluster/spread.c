@@ -6,11 +6,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "all_started.h"
+
 int main(int argc, char** argv) {
     int rank = 0, size = 0, go = 0;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
+    wait_until_all_started(rank, size);
     const char* way = argv[1];
     const int odd = rank == size - 1;
     MPI_Barrier(MPI_COMM_WORLD);  // last
