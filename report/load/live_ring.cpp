@@ -61,7 +61,8 @@ class LiveRing {
     void make_repeat(Record& record, std::uint64_t serial, const format::JournalEntry& entry) const {
         record.serial = serial;
         if (record.position != 0) record.position += static_cast<std::uint16_t>(entry.position - record.position);
-        record.result = std::ranges::count(unreturned_, serial) > 0 ? format::Result::not_returned : entry.repeat_result;
+        record.result =
+            std::ranges::count(unreturned_, serial) > 0 ? format::Result::not_returned : entry.repeat_result;
     }
 
     const format::Header& header_;

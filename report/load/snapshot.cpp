@@ -67,7 +67,8 @@ std::string snapshot(std::span<const std::byte> live, Detail detail) {
     for (const std::size_t section : history_last(header)) {
         const format::Extent& extent = header.sections[section];
         const std::byte* table = live.data() + extent.offset;
-        const std::uint64_t count = std::min<std::uint64_t>(format::observe(source.sections[section].used), extent.capacity);
+        const std::uint64_t count =
+            std::min<std::uint64_t>(format::observe(source.sections[section].used), extent.capacity);
         std::string rows;
         if (section == format::scopes) {
             append_scopes(rows, table, count);

@@ -94,8 +94,8 @@ inline constexpr std::size_t most_slots_of_call = 1 + longest_text / sizeof(Text
 // The journal has one of these for each of the latest calls, found by the call's serial. It is all that is written
 // for a call that repeats an earlier one, whose record then stands for both.
 struct JournalEntry {
-    std::uint32_t place = 0;     // of the record in the ring: the low bits of the ring's count of slots
-    std::uint16_t position = 0;  // the low bits, which suffice as a record is not repeated for long
+    std::uint32_t place = 0;                   // of the record in the ring: the low bits of the ring's count of slots
+    std::uint16_t position = 0;                // the low bits, which suffice as a record is not repeated for long
     Result repeat_result = Result::succeeded;  // unless its thread is still inside it
     std::uint8_t unused = 0;
 };

@@ -59,6 +59,7 @@ void record_any_transfer(Library& library, Call which, std::span<Object* const> 
 }
 
 void note_failed_transfer(const format::Record& record, std::span<Object* const> datasets) noexcept {
+    Observed::hold()->ring.mark_failed(record.serial);
     note_failure(*datasets[0]->file->library, record, nullptr);
     if (record.call != Call::H5Dwrite || (record.flags & format::Record::collective) != 0) return;
     for (const Object* dataset : datasets) {

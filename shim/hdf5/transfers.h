@@ -13,6 +13,7 @@ struct TransferPlan {
     std::uint64_t epoch = 0;
     const Object* dataset = nullptr;  // where the plan of an MPI call has its symbol, so neither passes for the other
     format::TextSlot path;
+    Ring::Model model;
 };
 static_assert(sizeof(TransferPlan) <= sizeof(Memo));
 
@@ -46,8 +47,8 @@ template <std::derived_from<Route> SomeRoute>
 [[gnu::always_inline]] inline void record_transfer(Library& library, Call which, std::span<Object* const> datasets,
                                                    SomeRoute& route, Caller caller) {
     Local& local = this_thread;
-    const PathCache::Entry* known = local.paths->cache.find(caller);
-    const auto* plan = known != nullptr ? reinterpret_cast<const TransferPlan*>(&known->memo) : nullptr;
+    PathCache::Entry* known = local.paths->cache.find(caller);
+    auto* plan = known != nullptr ? reinterpret_cast<TransferPlan*>(&known->memo) : nullptr;
     const Object& dataset = *datasets[0];
     if (plan == nullptr || plan->epoch != memo_epoch.load(std::memory_order_relaxed) || plan->dataset != &dataset ||
         plan->record.call != info(which).operation || datasets.size() > 1 || local.thread->depth != 0 ||
@@ -56,7 +57,12 @@ template <std::derived_from<Route> SomeRoute>
     }
     const ScopedFlag inside(local.inside_hdf5, true);
     PlannedTransfer call(*local.thread, caller, 0);
-    call.enter(Observed::hold(), plan->record, plan->path);
+    if (const Held held = Observed::hold(); held->ring.next_serial() <= plan->model.last_serial) [[likely]] {
+        call.repeat(held, plan->record, plan->model, std::nullopt, &plan->path);
+    } else {
+        call.enter(held, plan->record, dataset.path);
+        plan->model = held->ring.latest();
+    }
     perform_transfer(call, which, datasets, route);
 }
 

@@ -45,10 +45,18 @@ struct Abi {
         return handle_size == sizeof(Word) ? reinterpret_cast<const Word*>(array)[index]
                                            : reinterpret_cast<const std::uint32_t*>(array)[index];
     }
+    // Not by memcpy, which a plain loop would become.
+    [[gnu::always_inline]] void copy_few_handles(Word array, std::size_t count, volatile Word* to) const {
+        if (handle_size == sizeof(Word)) {
+            for (std::size_t at = 0; at < count; ++at) to[at] = reinterpret_cast<const Word*>(array)[at];
+        } else {
+            for (std::size_t at = 0; at < count; ++at) to[at] = reinterpret_cast<const std::uint32_t*>(array)[at];
+        }
+    }
+    static constexpr std::size_t few_handles = 16;
     [[gnu::always_inline]] void copy_handles(Word array, std::size_t count, Word* to) const {
-        if (count <= 8 && handle_size == sizeof(Word)) [[likely]] {
-            // Not by memcpy, which a plain loop would become.
-            for (std::size_t at = 0; at < count; ++at) to[at] = reinterpret_cast<const volatile Word*>(array)[at];
+        if (count <= few_handles) [[likely]] {
+            copy_few_handles(array, count, to);
         } else if (handle_size == sizeof(Word)) {
             std::copy_n(reinterpret_cast<const Word*>(array), count, to);
         } else {

@@ -172,10 +172,25 @@ struct Collective {
             call.enter(held, plan.record, *scope, plan.step, text_of(call));
             if (row.has(Arg::send_count) && plan.sides_differ) [[unlikely]] {
                 note_own_mismatch(held.lent(), call.entered(), plan.sent, plan.received);
+            } else {
+                call.keep_model(held);
             }
         } else {
-            call.begin(call.hold());
+            call.enter(call.hold(), plan.record);
         }
+        return conclude(call);
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static bool begin_repeat(const Held& held, Planned<which>& call) {
+        const Plan& plan = call.plan;
+        if (!Scopes::sequence_if_expected(*plan.scope, plan.record, plan.step)) return false;
+        call.begin_repeat(held, plan.scope->digest.count);
+        return true;
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static int conclude(Planned<which>& call) {
         return call.finish(call.forward());
     }
 };

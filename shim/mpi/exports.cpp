@@ -35,6 +35,21 @@ consteval auto body_of() {
 template <Call which>
 using Body = decltype(body_of<which>());
 
+// Logs a whole record, and makes the call. One copy serves each of a row's names.
+template <Call which>
+[[gnu::noinline]] int make_by_plan(Plan& plan, Word* words, Caller caller, std::uint8_t depth) {
+    Planned<which> call(plan, words, caller, depth);
+    return Body<which>::make(call);
+}
+
+// Enters the call as a repeat, or else changes nothing. This calls no function, so the arguments stay in registers.
+template <Call which>
+[[gnu::always_inline]] inline bool begin_repeat(Planned<which>& call) {
+    return call.plan.recorder->hold_if_alone([&](const Held& held) __attribute__((always_inline)) {
+        return call.has_model(held) && Body<which>::begin_repeat(held, call);
+    });
+}
+
 // Makes a plan, unless the stack's last one still fits, and then the call.
 template <Call which>
 int wrap(Symbol& symbol, Word* words, Caller caller) {
@@ -55,8 +70,8 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
                              [&](auto slot, Word word) { return std::get<slot>(plan.given) = word, true; });
         }
     }
-    Planned<which> call(plan, words, caller, admission.depth);
-    return Body<which>::make(call);
+    plan.has_null_buffer = has_null_buffer(Arguments<which>(words));
+    return make_by_plan<which>(plan, words, caller, admission.depth);
 }
 
 // The export's own part: a call that fits its plan goes no further.
@@ -66,8 +81,14 @@ template <Call which, bool large, class... Words>
     if constexpr (!std::is_void_v<Body<which>> && has_lasting_plan(info(which)) && !large) {
         std::array words{given...};
         if (Plan* plan = remembered_plan<which>(symbol, words.data(), caller)) [[likely]] {
-            Planned<which> call(*plan, words.data(), caller, 0);
-            return Body<which>::make(call);
+            if constexpr (can_repeat(info(which))) {
+                Planned<which> call(*plan, words.data(), caller, 0);
+                if (begin_repeat(call)) [[likely]] {
+                    return Body<which>::conclude(call);
+                }
+            }
+            std::array in_memory{given...};
+            return make_by_plan<which>(*plan, in_memory.data(), caller, 0);
         }
     }
     // The array keeps the export's frame on the stack while the call lasts, and `caller` points into that frame.

@@ -46,6 +46,23 @@ template <bool sends, bool receives, bool probes>
 
 struct Message {
     template <Call which>
+    static constexpr bool sends_now =
+        info(which).has(Arg::destination) && !info(which).has(Arg::new_persistent_request);
+    template <Call which>
+    static constexpr bool receives_now =
+        info(which).has(Arg::source) && !makes_request(which) && info(which).shape != Shape::probe;
+
+    template <Call which>
+    [[gnu::always_inline]] static bool is_aimed(const Planned<which>& call) {
+        const Ends given = ends_given(call);
+        const Ends& before = call.plan.aimed_at;
+        return (!info(which).has(Arg::destination) ||
+                (given.destination == before.destination && given.send_tag == before.send_tag)) &&
+               (!info(which).has(Arg::source) ||
+                (given.source == before.source && given.receive_tag == before.receive_tag));
+    }
+
+    template <Call which>
     static void aim_plan(const Held& held, Plan& plan, const Ends& given) {
         constexpr const CallInfo& row = info(which);
         plan.aimed_at = given;
@@ -59,39 +76,46 @@ struct Message {
 
     template <Call which>
     [[gnu::always_inline]] static int make(Planned<which>& call) {
-        constexpr const CallInfo& row = info(which);
-        constexpr bool sends_now = row.has(Arg::destination) && !row.has(Arg::new_persistent_request);
-        constexpr bool receives_now = row.has(Arg::source) && !makes_request(which) && row.shape != Shape::probe;
         Plan& plan = call.plan;
         {
             const Held held = call.hold();
-            const Ends given = ends_given(call);
-            const Ends& before = plan.aimed_at;
-            if ((row.has(Arg::destination) &&
-                 (given.destination != before.destination || given.send_tag != before.send_tag)) ||
-                (row.has(Arg::source) && (given.source != before.source || given.receive_tag != before.receive_tag))) {
-                aim_plan<which>(held.lent(), plan, given);
-            }
-            if (sends_now) count_send(plan.channels.out, which, plan.record.path);
+            if (!is_aimed(call)) aim_plan<which>(held.lent(), plan, ends_given(call));
+            if (sends_now<which>) count_send(plan.channels.out, which, plan.record.path);
             call.begin(held);
         }
 
+        // Only its status tells where a wildcard's message came from, so such a call is never a repeat.
         [[maybe_unused]] std::array<Word, Abi::status_words> own_status;  // NOLINT(*-member-init): MPI fills it
-        if constexpr (receives_now) {
-            Word& status = call.word(Arg::status);
-            if (plan.channels.in == nullptr && status == call.abi().status_ignore) [[unlikely]] {
-                status = reinterpret_cast<Word>(own_status.data());
+        if constexpr (receives_now<which>) {
+            if (plan.channels.in == nullptr && plan.request.source != format::no_peer) [[unlikely]] {
+                plan.model = {};
+                Word& status = call.word(Arg::status);
+                if (status == call.abi().status_ignore) status = reinterpret_cast<Word>(own_status.data());
             }
         }
+        return conclude(call);
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static bool begin_repeat(const Held& held, Planned<which>& call) {
+        if (!is_aimed(call)) return false;
+        if (sends_now<which>) count_send(call.plan.channels.out, which, call.plan.record.path);
+        call.begin_repeat(held);
+        return true;
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static int conclude(Planned<which>& call) {
+        const Plan& plan = call.plan;
         const int result = call.forward();
-        if (!receives_now && !is_poll(which) && result == 0) return call.finish(result);
+        if (!receives_now<which> && !is_poll(which) && result == 0) return call.finish(result);
 
         bool fruitful = true;
         if constexpr (is_poll(which)) fruitful = result != 0 || *call.integers(Arg::flag) != 0;
         const Held held = call.hold();
         if (result != 0) [[unlikely]] {
             if (plan.scope != nullptr) plan.scope->flags |= format::Scope::uncounted;
-        } else if constexpr (receives_now) {
+        } else if constexpr (receives_now<which>) {
             if (fruitful && !count_receive(plan.channels.in, plan.record.scope) && plan.scope != nullptr &&
                 plan.request.source != format::no_peer) [[unlikely]] {
                 count_receive(held.lent(), *plan.scope, call.abi(), plan.request, call.word(Arg::status));

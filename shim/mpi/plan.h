@@ -1,5 +1,5 @@
 // How one call is logged, worked out from its arguments. Programs loop, so the plan is kept with the call's stack, and
-// the next call from there need only confirm it.
+// the next call from there need only confirm it. If nothing that is logged has changed, that call is a repeat.
 #pragma once
 
 #include <array>
@@ -23,6 +23,8 @@ struct Plan {
     format::Thread* thread = nullptr;
     format::Scope* scope = nullptr;
     std::array<Word, 7> given{};  // the arguments that it was made from
+    bool has_null_buffer = false;
+    Ring::Model model;  // the record as it was last logged, if calls can repeat it
 
     // Collectives.
     Scopes::Step step;
@@ -33,6 +35,8 @@ struct Plan {
     // Messages. A loop over neighbours changes these with every call, and they alone are then worked out again.
     Ends aimed_at;  // as MPI was given them
     Counters channels;
+
+    Word* awaited = nullptr;  // where a wait lists its requests
 
     format::Handle request;  // that the call makes, but for MPI's handle
 };
@@ -55,6 +59,23 @@ constexpr bool shapes_plan(const CallInfo& row, Arg role) {
 constexpr bool has_lasting_plan(const CallInfo& row) {
     return row.shape == Shape::neighbor ||
            !(row.has(Arg::send_counts) || row.has(Arg::receive_counts) || row.has(Arg::representation));
+}
+
+// Whether a row's calls can be logged as repeats. Those on files and windows are each looked at, and polls seldom
+// logged.
+constexpr bool can_repeat(const CallInfo& row) {
+    const bool waits = row.shape == Shape::wait_all || row.shape == Shape::wait_any;
+    const bool communicates = row.has(Arg::comm) && row.shape != Shape::local;
+    return has_lasting_plan(row) && (waits || communicates) && !row.has(Trait::polls);
+}
+
+template <Call which>
+[[gnu::always_inline]] inline bool has_null_buffer(const Arguments<which>& call) {
+    bool found = false;
+    if constexpr (info(which).has(Arg::buffer)) found = call.word(Arg::buffer) == 0;
+    if constexpr (info(which).has(Arg::send_buffer)) found = found || call.word(Arg::send_buffer) == 0;
+    if constexpr (info(which).has(Arg::receive_buffer)) found = found || call.word(Arg::receive_buffer) == 0;
+    return found;
 }
 
 // Calls `visit(slot, value)` for each argument that shapes the plan. Of a buffer, only MPI_IN_PLACE matters.

@@ -1,4 +1,4 @@
-// An MPI call that is being made by its plan. All of this is inlined into each wrapper.
+// An MPI call that is being made by its plan. All of this is inlined into the code for each row.
 #pragma once
 
 #include "mpi/plan.h"
@@ -45,14 +45,20 @@ template <Call which>
 
 // Nearly every call is the program's own, from a native stack that has made just that call before. Null for any other.
 template <Call which>
-[[gnu::always_inline]] inline Plan* remembered_plan(const Symbol& symbol, const Word* words, Caller caller) {
+[[gnu::always_inline]] inline Plan* remembered_plan(const Symbol& symbol, Word* words, Caller caller) {
     const ThreadPaths* paths = this_thread.paths;
     PathCache::Entry* known = paths != nullptr ? paths->cache.find(caller) : nullptr;
     if (known == nullptr) [[unlikely]] {
         return nullptr;
     }
     Plan& plan = *reinterpret_cast<Plan*>(&known->memo);
-    return fits<which>(plan, symbol, words) && plan.thread->depth == 0 ? &plan : nullptr;
+    if (!fits<which>(plan, symbol, words) || plan.thread->depth != 0) [[unlikely]] {
+        return nullptr;
+    }
+    if (has_null_buffer(Arguments<which>(words))) [[unlikely]] {
+        return plan.has_null_buffer ? &plan : nullptr;
+    }
+    return &plan;
 }
 
 template <Call which>
@@ -71,6 +77,16 @@ class Planned : public CallFrame, public Arguments<which> {
     // A poll and any other call are logged differently.
     [[gnu::always_inline]] void begin(const Held& held) {
         is_poll(which) ? enter_poll(held, plan.record) : enter(held, plan.record);
+        keep_model(held);
+    }
+    [[gnu::always_inline]] void keep_model(const Held& held) {
+        if constexpr (can_repeat(info(which))) plan.model = held->ring.latest();
+    }
+    [[nodiscard, gnu::always_inline]] bool has_model(const Held& held) const {
+        return held->ring.next_serial() <= plan.model.last_serial;
+    }
+    [[gnu::always_inline]] void begin_repeat(const Held& held, std::optional<std::uint64_t> position = {}) {
+        repeat(held, plan.record, plan.model, position);
     }
     [[nodiscard, gnu::always_inline]] int forward() const {
         const int result = this->template pass_to<int>(plan.function);

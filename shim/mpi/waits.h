@@ -73,6 +73,24 @@ template <Call which>
     return any;
 }
 
+// Makes a wait that has been entered. `given` is a copy of its requests.
+template <Call which>
+[[gnu::always_inline]] inline int conclude_wait(Planned<which>& call, std::span<const Word> given) {
+    const int result = call.forward();
+    const Held held = call.hold();
+    bool fruitful = true;
+    if (result == 0) [[likely]] {
+        fruitful = complete_returned(held, call, given);
+    } else if constexpr (info(which).has(Arg::requests)) {
+        for (std::size_t at = 0; at < given.size(); ++at) {
+            call.requests().fail(held.lent(), given[at],
+                                 call.abi().handle_at(call.word(Arg::requests), at) != given[at]);
+        }
+    }
+    call.end(held, result, fruitful);
+    return result;
+}
+
 // MPI overwrites the handles that it completes, so they are copied first. The copy is in the log if there is room,
 // and a reader looks each one up only if the wait hangs.
 template <Call which>
@@ -90,6 +108,7 @@ template <Call which>
         }
         update(call.plan.record.bytes, static_cast<std::int64_t>(count));
         update(call.plan.record.extra, std::uint64_t{keys != nullptr ? thread.first_awaited + 1 : 0});
+        call.plan.awaited = keys;
         if (keys == nullptr) keys = unlogged.words(count);
         if constexpr (row.has(Arg::request)) {
             keys[0] = call.abi().handle(call.word(Arg::request));
@@ -107,21 +126,7 @@ template <Call which>
     if (keys == nullptr) [[unlikely]] {
         stop_recording("out of memory");
     }
-    const std::span<const Word> given(keys, keys != nullptr ? count : 0);
-
-    const int result = call.forward();
-    const Held held = call.hold();
-    bool fruitful = true;
-    if (result == 0) [[likely]] {
-        fruitful = complete_returned(held, call, given);
-    } else if constexpr (row.has(Arg::requests)) {
-        for (std::size_t at = 0; at < given.size(); ++at) {
-            call.requests().fail(held.lent(), given[at],
-                                 call.abi().handle_at(call.word(Arg::requests), at) != given[at]);
-        }
-    }
-    call.end(held, result, fruitful);
-    return result;
+    return conclude_wait(call, {keys, keys != nullptr ? count : 0});
 }
 
 template <Call which>
@@ -155,6 +160,24 @@ struct RequestCall {
         } else {
             return record_wait(call);
         }
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static bool begin_repeat(const Held& held, Planned<which>& call) {
+        const Plan& plan = call.plan;
+        const std::size_t count = request_count(call);
+        if (static_cast<std::int64_t>(count) != plan.record.bytes || count > Abi::few_handles ||
+            plan.awaited == nullptr || call.requests().has_wildcards(held))
+            return false;
+        call.abi().copy_few_handles(call.word(Arg::requests), count, plan.awaited);
+        call.begin_repeat(held);
+        return true;
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static int conclude(Planned<which>& call) {
+        const std::size_t count = info(which).has(Arg::request_count) ? call.plan.record.bytes : 1;
+        return conclude_wait(call, {call.plan.awaited, count});
     }
 };
 

@@ -18,7 +18,7 @@ namespace rollcall {
 
 // Room for whatever a wrapper wants to remember of the last call from one stack. It starts as zeros.
 struct alignas(16) Memo {
-    std::array<std::byte, 336> bytes{};
+    std::array<std::byte, 384> bytes{};
 };
 
 // What a stack says about a call.

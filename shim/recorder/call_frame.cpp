@@ -8,7 +8,8 @@ namespace {
 
 // Which of them have ended is not known.
 void give_up_requests(const Held& held, const format::Record& wait) {
-    const std::span awaited = format::table<std::uint64_t>(held->header, format::awaited).subspan(wait.extra - 1, wait.bytes);
+    const std::span awaited =
+        format::table<std::uint64_t>(held->header, format::awaited).subspan(wait.extra - 1, wait.bytes);
     for (format::Handle& handle : held->handles.used()) {
         if (handle.kind != format::HandleKind::request || std::ranges::find(awaited, handle.request) == awaited.end())
             continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <optional>
 #include <string_view>
 
 #include "common/caller.h"
@@ -32,13 +33,14 @@ class CallFrame {
     // As a repeat of `model`, which is `record` in the ring and must still be there. This calls no function.
     // `subject` is the record's text, laid out and ending in a zero.
     [[gnu::always_inline]] void repeat(const Held& held, const format::Record& record, const Ring::Model& model,
-                                       std::uint64_t position = 0, const format::TextSlot* subject = nullptr) {
+                                       std::optional<std::uint64_t> position,
+                                       const format::TextSlot* subject = nullptr) {
         const std::uint64_t serial = held->ring.next_serial();
         const std::uint64_t first = record.word(0) | serial << format::Record::serial_shift;
         format::Frame& own = frame();
         own.record.assign(record.pieces());
         own.record.set_word(0, first);
-        if (position != 0) own.record.set_word(1, position);
+        if (position) own.record.set_word(1, *position);
         if (subject != nullptr) {
             std::memcpy(own.subject.bytes.data(), subject->text.data(), subject->text.size());
         } else {
@@ -103,7 +105,8 @@ class CallFrame {
     }
 
     template <class Amend>
-    [[gnu::always_inline]] void log(const Held& held, const format::Record& record, std::string_view text, Amend amend) {
+    [[gnu::always_inline]] void log(const Held& held, const format::Record& record, std::string_view text,
+                                    Amend amend) {
         const format::Record::Pieces pieces = record.pieces();
         const std::uint64_t first = record.word(0) | held->ring.next_serial() << format::Record::serial_shift;
         const auto write = [&](format::Record& place) __attribute__((always_inline)) {

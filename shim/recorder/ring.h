@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string_view>
 
 #include "format/log.h"
@@ -55,9 +56,10 @@ class Ring {
         return {journal_[header_.calls & mask_], header_.calls + model_life_};
     }
     // Logs the next call as a repeat. Its thread must be seen to be inside it already.
-    [[gnu::always_inline]] void repeat(std::uint64_t serial, const Model& model, std::uint64_t position) {
+    [[gnu::always_inline]] void repeat(std::uint64_t serial, const Model& model,
+                                       std::optional<std::uint64_t> position) {
         format::JournalEntry& entry = journal_[serial & mask_] = model.entry;
-        if (position != 0) entry.position = static_cast<std::uint16_t>(position);
+        if (position) entry.position = static_cast<std::uint16_t>(*position);
         format::publish(header_.calls, serial);
     }
 
