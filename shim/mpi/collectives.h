@@ -182,11 +182,10 @@ struct Collective {
     }
 
     template <Call which>
-    [[gnu::always_inline]] static bool begin_repeat(const Held& held, Planned<which>& call) {
-        const Plan& plan = call.plan;
-        if (!Scopes::sequence_if_expected(*plan.scope, plan.record, plan.step)) return false;
-        call.begin_repeat(held, plan.scope->digest.count);
-        return true;
+    [[gnu::always_inline]] static bool begin_repeat(Planned<which>& call) {
+        return call.begin_repeat([&plan = call.plan](const Held& /*held*/) __attribute__((always_inline)) {
+            return Scopes::sequence_if_expected(*plan.scope, plan.record, plan.step);
+        });
     }
 
     template <Call which>

@@ -35,19 +35,16 @@ consteval auto body_of() {
 template <Call which>
 using Body = decltype(body_of<which>());
 
-// Logs a whole record, and makes the call. One copy serves each of a row's names.
+// Makes a call whose plan fits. One copy serves all of a row's names.
 template <Call which>
-[[gnu::noinline]] int make_by_plan(Plan& plan, Word* words, Caller caller, std::uint8_t depth) {
+[[gnu::noinline, gnu::hot]] int make_by_plan(Plan& plan, Word* words, Caller caller, std::uint8_t depth) {
+    if constexpr (can_repeat(info(which))) {
+        // A nested call has no plan that lasts, and so no model.
+        Planned<which> call(plan, words, caller, 0);
+        if (Body<which>::begin_repeat(call)) return Body<which>::conclude(call);
+    }
     Planned<which> call(plan, words, caller, depth);
     return Body<which>::make(call);
-}
-
-// Enters the call as a repeat, or else changes nothing. This calls no function, so the arguments stay in registers.
-template <Call which>
-[[gnu::always_inline]] inline bool begin_repeat(Planned<which>& call) {
-    return call.plan.recorder->hold_if_alone([&](const Held& held) __attribute__((always_inline)) {
-        return call.has_model(held) && Body<which>::begin_repeat(held, call);
-    });
 }
 
 // Makes a plan, unless the stack's last one still fits, and then the call.
@@ -74,25 +71,38 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
     return make_by_plan<which>(plan, words, caller, admission.depth);
 }
 
-// The export's own part: a call that fits its plan goes no further.
+// Most calls that are not plain repeats are still the program's own, from a native stack whose plan fits.
+template <Call which>
+[[gnu::noinline, gnu::hot]] int find_plan(Symbol& symbol, Word* words, Caller caller, PathCache::Search search) {
+    const ThreadPaths* paths = this_thread.paths;
+    PathCache::Entry* known = paths != nullptr ? paths->cache.find(caller, search) : nullptr;
+    Plan* plan = known != nullptr ? remembered_plan<which>(*known, symbol, words) : nullptr;
+    return plan != nullptr ? make_by_plan<which>(*plan, words, caller, 0) : symbol(words, caller);
+}
+
+// The export's own part: a repeat goes no further.
 template <Call which, bool large, class... Words>
 [[gnu::always_inline]] inline int enter_export(Symbol& symbol, Caller caller, Words... given) {
     // Large counts come from mpi4py, or with data that takes far longer than one more step does.
-    if constexpr (!std::is_void_v<Body<which>> && has_lasting_plan(info(which)) && !large) {
-        std::array words{given...};
-        if (Plan* plan = remembered_plan<which>(symbol, words.data(), caller)) [[likely]] {
-            if constexpr (can_repeat(info(which))) {
-                Planned<which> call(*plan, words.data(), caller, 0);
-                if (begin_repeat(call)) [[likely]] {
+    constexpr bool has_plans = !std::is_void_v<Body<which>> && has_lasting_plan(info(which)) && !large;
+    [[maybe_unused]] PathCache::Search search;
+    if constexpr (has_plans && can_repeat(info(which))) {
+        std::array in_registers{given...};
+        if (const ThreadPaths* paths = this_thread.paths) search = paths->cache.first_look(caller);
+        if (search.entry != nullptr && search.is_over()) [[likely]] {
+            if (Plan* plan = remembered_plan<which>(*search.entry, symbol, in_registers.data())) [[likely]] {
+                Planned<which> call(*plan, in_registers.data(), caller, 0);
+                if (Body<which>::begin_repeat(call)) [[likely]] {
                     return Body<which>::conclude(call);
                 }
+                std::array words{given...};
+                return make_by_plan<which>(*plan, words.data(), caller, 0);
             }
-            std::array in_memory{given...};
-            return make_by_plan<which>(*plan, in_memory.data(), caller, 0);
         }
     }
     // The array keeps the export's frame on the stack while the call lasts, and `caller` points into that frame.
     std::array<Word, sizeof...(given) + 1> words{given...};
+    if constexpr (has_plans) return find_plan<which>(symbol, words.data(), caller, search);
     return symbol(words.data(), caller);
 }
 
@@ -124,7 +134,7 @@ consteval Handler wrapper_of() {
 
 #define ROLLCALL_SYMBOL(symbol, name, narrow, ...)                                                            \
     static constinit Symbol of_##symbol{RealFunction(#symbol), Call::name, wrapper_of<Call::name>(), narrow}; \
-    ROLLCALL_EXPORT int symbol(ROLLCALL_WORDS(Word, __VA_ARGS__)) {                                           \
+    ROLLCALL_EXPORT [[gnu::hot]] int symbol(ROLLCALL_WORDS(Word, __VA_ARGS__)) {                              \
         return enter_export<Call::name, !std::is_null_pointer_v<decltype(narrow)>>(                           \
             of_##symbol, ROLLCALL_CALLER __VA_OPT__(, ) ROLLCALL_WORDS(, __VA_ARGS__));                       \
     }

@@ -97,11 +97,12 @@ struct Message {
     }
 
     template <Call which>
-    [[gnu::always_inline]] static bool begin_repeat(const Held& held, Planned<which>& call) {
-        if (!is_aimed(call)) return false;
-        if (sends_now<which>) count_send(call.plan.channels.out, which, call.plan.record.path);
-        call.begin_repeat(held);
-        return true;
+    [[gnu::always_inline]] static bool begin_repeat(Planned<which>& call) {
+        return is_aimed(call) &&
+               call.begin_repeat([&plan = call.plan](const Held& /*held*/) __attribute__((always_inline)) {
+                   if (sends_now<which>) count_send(plan.channels.out, which, plan.record.path);
+                   return true;
+               });
     }
 
     template <Call which>

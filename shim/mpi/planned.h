@@ -43,15 +43,10 @@ template <Call which>
                             [&](auto slot, Word word) { return std::get<slot>(plan.given) == word; });
 }
 
-// Nearly every call is the program's own, from a native stack that has made just that call before. Null for any other.
+// Null unless the stack's last call left a plan that fits this one, and nothing about this one needs a closer look.
 template <Call which>
-[[gnu::always_inline]] inline Plan* remembered_plan(const Symbol& symbol, Word* words, Caller caller) {
-    const ThreadPaths* paths = this_thread.paths;
-    PathCache::Entry* known = paths != nullptr ? paths->cache.find(caller) : nullptr;
-    if (known == nullptr) [[unlikely]] {
-        return nullptr;
-    }
-    Plan& plan = *reinterpret_cast<Plan*>(&known->memo);
+[[gnu::always_inline]] inline Plan* remembered_plan(PathCache::Entry& known, const Symbol& symbol, Word* words) {
+    Plan& plan = *reinterpret_cast<Plan*>(&known.memo);
     if (!fits<which>(plan, symbol, words) || plan.thread->depth != 0) [[unlikely]] {
         return nullptr;
     }
@@ -70,7 +65,9 @@ class Planned : public CallFrame, public Arguments<which> {
     Planned(const Planned&) = delete;
     Planned& operator=(const Planned&) = delete;
 
-    [[nodiscard, gnu::always_inline]] Held hold() const { return plan.recorder->hold(); }
+    [[nodiscard, gnu::always_inline]] Held hold() const {
+        return is_repeat() ? plan.recorder->hold_as_first() : plan.recorder->hold();
+    }
     [[nodiscard, gnu::always_inline]] const Abi& abi() const { return plan.state->abi; }
     [[nodiscard, gnu::always_inline]] Requests& requests() const { return plan.state->requests; }
 
@@ -80,13 +77,21 @@ class Planned : public CallFrame, public Arguments<which> {
         keep_model(held);
     }
     [[gnu::always_inline]] void keep_model(const Held& held) {
-        if constexpr (can_repeat(info(which))) plan.model = held->ring.latest();
+        if (can_repeat(info(which)) && !plan.recorder->is_shared()) plan.model = held->ring.latest();
     }
-    [[nodiscard, gnu::always_inline]] bool has_model(const Held& held) const {
-        return held->ring.next_serial() <= plan.model.last_serial;
-    }
-    [[gnu::always_inline]] void begin_repeat(const Held& held, std::optional<std::uint64_t> position = {}) {
-        repeat(held, plan.record, plan.model, position);
+    // Enters the call as a repeat if `count(held)` agrees, and else changes nothing. This calls no function, so the
+    // arguments stay in their registers.
+    template <class Count>
+    [[gnu::always_inline]] bool begin_repeat(Count count) {
+        // Only a thread that was alone has a model.
+        if (plan.recorder->header().calls >= plan.model.last_serial) return false;
+        return plan.recorder->hold_if_still_alone([&](const Held& held) __attribute__((always_inline)) {
+            if (!count(held)) return false;
+            std::optional<std::uint64_t> position;
+            if constexpr (info(which).has(Trait::collective)) position = plan.scope->digest.count;
+            repeat(held, plan.record, plan.model, position);
+            return true;
+        });
     }
     [[nodiscard, gnu::always_inline]] int forward() const {
         const int result = this->template pass_to<int>(plan.function);

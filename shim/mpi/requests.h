@@ -9,11 +9,11 @@ namespace rollcall::mpi {
 // Each is known by MPI's handle for it. MPI soon gives that handle out again, so an entry stays when its request ends.
 class Requests {
   public:
-    Requests(const Abi& abi, std::size_t most) : abi_(abi), known_(most) {}
+    Requests(const Abi& abi, std::size_t most) : abi_(abi), known_(most, 512) {}
 
     [[gnu::always_inline]] void add(const Held& held, Word key, const format::Handle& made, format::Scope* scope,
                                     const Counters& channels) {
-        Request* request = known_.find_allowed(key);
+        Request* request = known_.find_at_home(key);
         if (request == nullptr || !request->has_ended() || is_wildcard(made)) [[unlikely]] {
             return add_slowly(held.lent(), key, made, scope, channels);
         }
@@ -25,7 +25,7 @@ class Requests {
 
     // `status` is 0 if there is none. False if the request was not active. MPI has accepted the handle.
     [[gnu::always_inline]] bool complete(const Held& held, Word key, Word status) {
-        const Request* request = known_.find_allowed(key);
+        const Request* request = known_.find_at_home(key);
         if (request == nullptr || request->is_unusual || (request->handle->flags & format::Handle::active) == 0 ||
             (request->handle->source != format::no_peer &&
              !count_receive(request->channels.in, request->handle->scope))) [[unlikely]] {

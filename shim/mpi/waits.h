@@ -122,6 +122,7 @@ template <Call which>
             }
         }
         call.begin(held);
+        if (call.plan.awaited == nullptr || count > Abi::few_handles) call.plan.model = {};
     }
     if (keys == nullptr) [[unlikely]] {
         stop_recording("out of memory");
@@ -163,15 +164,15 @@ struct RequestCall {
     }
 
     template <Call which>
-    [[gnu::always_inline]] static bool begin_repeat(const Held& held, Planned<which>& call) {
+    [[gnu::always_inline]] static bool begin_repeat(Planned<which>& call) {
         const Plan& plan = call.plan;
         const std::size_t count = request_count(call);
-        if (static_cast<std::int64_t>(count) != plan.record.bytes || count > Abi::few_handles ||
-            plan.awaited == nullptr || call.requests().has_wildcards(held))
-            return false;
-        call.abi().copy_few_handles(call.word(Arg::requests), count, plan.awaited);
-        call.begin_repeat(held);
-        return true;
+        return static_cast<std::int64_t>(count) == plan.record.bytes &&
+               call.begin_repeat([&](const Held& held) __attribute__((always_inline)) {
+                   if (call.requests().has_wildcards(held)) return false;
+                   call.abi().copy_few_handles(call.word(Arg::requests), count, plan.awaited);
+                   return true;
+               });
     }
 
     template <Call which>

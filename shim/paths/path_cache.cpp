@@ -20,7 +20,11 @@ PathCache::Entry& PathCache::store(std::uint64_t key, std::span<const StackWord>
 
 PathCache::Entry& PathCache::add(Caller caller, std::span<const StackWord> words, const Stack& stack) {
     std::uint64_t key = first_key(caller);
-    const std::size_t confirmed = search(key).confirmed;
+    std::size_t confirmed = 0;
+    for (Search search; (search = compare(entries_.find(key))).entry != nullptr && !search.is_over();) {
+        confirmed += static_cast<std::size_t>(search.differs - search.entry->words.data()) + 1;
+        key = next_key(search);
+    }
     return store(key, words.subspan(std::min(confirmed, words.size())), stack);
 }
 

@@ -47,10 +47,24 @@ class PathCache {
         std::uint64_t key = 0;
     };
 
+    // How far a search has come.
+    struct Search {
+        Entry* entry = nullptr;
+        const StackWord* differs = nullptr;  // the first of the entry's words that the stack does not have
+
+        [[nodiscard, gnu::always_inline]] bool is_over() const { return differs->at == &never_matches; }
+    };
+
     // Null if the stack is new.
-    [[nodiscard, gnu::always_inline]] Entry* find(Caller caller) const {
-        std::uint64_t key = first_key(caller);
-        return search(key).entry;
+    [[nodiscard, gnu::always_inline]] Entry* find(Caller caller) const { return find(caller, {}); }
+    // The same in two parts. The first ends most searches, and needs few registers.
+    [[nodiscard, gnu::always_inline]] Search first_look(Caller caller) const {
+        return compare(entries_.find_at_home(first_key(caller)));
+    }
+    [[nodiscard, gnu::always_inline]] Entry* find(Caller caller, Search search) const {
+        if (search.entry == nullptr) search = compare(entries_.find(first_key(caller)));
+        while (search.entry != nullptr && !search.is_over()) search = compare(entries_.find(next_key(search)));
+        return search.entry;
     }
     // `words` are those of a walk from `caller`, for which `find` has just failed.
     Entry& add(Caller caller, std::span<const StackWord> words, const Stack& stack);
@@ -67,42 +81,31 @@ class PathCache {
     void clear(bool inside_call);
 
   private:
-    struct Outcome {
-        Entry* entry;
-        std::size_t confirmed;  // words
-    };
-
     static constexpr std::uintptr_t never_matches = 0;
 
     // Every key is even.
     [[gnu::always_inline]] static std::uint64_t first_key(Caller caller) {
-        return 2 * caller.return_address() + caller.address() * 0xd1b54a32d192ed03U;
+        return 2 * caller.return_address() + caller.address() * 0x61c88647U;
+    }
+    [[gnu::always_inline]] static std::uint64_t next_key(Search search) {
+        return 2 * mix(search.entry->key + reinterpret_cast<std::uintptr_t>(search.differs->at), *search.differs->at);
     }
     static std::uint64_t python_key(std::uint64_t native_key, std::uint64_t frames) {
         return 2 * mix(native_key, frames);
     }
 
-    // Leaves `key` as that of the entry, or of the one that is lacking.
-    [[gnu::always_inline]] Outcome search(std::uint64_t& key) const {
-        for (std::size_t confirmed = 0;;) {
-            Entry** found = entries_.find_allowed(key);
-            if (found == nullptr) [[unlikely]] {
-                return {nullptr, confirmed};
-            }
-            Entry& entry = **found;
-            const StackWord* word = entry.words.data();
-#pragma GCC unroll 4
-            while (*word->at == word->value) ++word;
-            if (word->at == &never_matches) [[likely]] {
-                return {&entry, confirmed};
-            }
-            confirmed += static_cast<std::size_t>(word - entry.words.data()) + 1;
-            key = 2 * mix(key + reinterpret_cast<std::uintptr_t>(word->at), *word->at);
+    [[gnu::always_inline]] static Search compare(Entry* const* found) {
+        if (found == nullptr) [[unlikely]] {
+            return {};
         }
+        const StackWord* word = (*found)->words.data();
+#pragma GCC unroll 4
+        while (*word->at == word->value) ++word;
+        return {*found, word};
     }
     Entry& store(std::uint64_t key, std::span<const StackWord> words, const Stack& stack);
 
-    WordMap<Entry*> entries_{SIZE_MAX};
+    WordMap<Entry*> entries_{SIZE_MAX, 256};
     std::vector<std::unique_ptr<Entry>> stored_;
     std::size_t bytes_ = 0;
 };

@@ -13,23 +13,27 @@ class BiasedLock {
     using Hold = std::atomic<const void*>*;
 
     [[gnu::always_inline]] Hold acquire() {
-        const Hold hold = acquire_if_alone();
+        if (__builtin_thread_pointer() == first_thread_.load(std::memory_order_relaxed)) [[likely]] {
+            return acquire_as_first();
+        }
+        return acquire_shared();
+    }
+    // These two are for a thread that is known to have been the only one.
+    [[gnu::always_inline]] Hold acquire_as_first() {
+        const Hold hold = acquire_if_still_alone();
         return hold != nullptr ? hold : acquire_shared();
     }
-    // Null once a second thread has taken the lock. This calls no function.
-    [[gnu::always_inline]] Hold acquire_if_alone() {
-        const void* self = __builtin_thread_pointer();
-        if (self == first_thread_.load(std::memory_order_relaxed)) [[likely]] {
-            first_inside_.store(self, std::memory_order_relaxed);
-            // The thread that sets `shared_` runs a barrier on this core for us.
-            std::atomic_signal_fence(std::memory_order_seq_cst);
-            if (!shared_.load(std::memory_order_relaxed)) [[likely]] {
-                return &first_inside_;
-            }
-            release(&first_inside_);
+    [[gnu::always_inline]] Hold acquire_if_still_alone() {
+        first_inside_.store(this, std::memory_order_relaxed);
+        // The thread that sets `shared_` runs a barrier on this core for us.
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        if (!is_shared()) [[likely]] {
+            return &first_inside_;
         }
+        release(&first_inside_);
         return nullptr;
     }
+    [[nodiscard, gnu::always_inline]] bool is_shared() const { return shared_.load(std::memory_order_relaxed); }
     [[gnu::always_inline]] static void release(Hold hold) { hold->store(nullptr, std::memory_order_release); }
 
   private:

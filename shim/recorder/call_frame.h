@@ -47,6 +47,7 @@ class CallFrame {
             set_subject({});
         }
         push();
+        is_repeat_ = true;
         held->ring.repeat(serial, model, position);
         mark_progress();
     }
@@ -80,11 +81,12 @@ class CallFrame {
     }
 
     [[nodiscard, gnu::always_inline]] bool is_nested() const { return depth_ != 0; }
+    [[nodiscard, gnu::always_inline]] bool is_repeat() const { return is_repeat_; }
     // The call as it was entered.
     [[nodiscard, gnu::always_inline]] const format::Record& entered() const { return frame().record; }
     // The ring's copy, to add what was learnt during the call. Null once overwritten, and for a repeat.
     [[nodiscard, gnu::always_inline]] format::Record* in_ring() const {
-        return in_ring_ != nullptr && in_ring_->word(0) == entered().word(0) ? in_ring_ : nullptr;
+        return !is_repeat_ && in_ring_->word(0) == entered().word(0) ? in_ring_ : nullptr;
     }
 
     // Ends the thread's calls from `depth` on, which an exception or a longjmp has left.
@@ -149,6 +151,7 @@ class CallFrame {
     Caller caller_;
     std::uint8_t depth_;
     bool inside_ = false;
+    bool is_repeat_ = false;
     format::Record* in_ring_ = nullptr;
 };
 

@@ -81,10 +81,14 @@ class Recorder {
     void open() { format::publish(header().magic, format::magic); }
 
     [[nodiscard, gnu::always_inline]] Held hold() { return Held(*this); }
-    // Returns what `work(held)` does, or false without running it if threads share the lock.
+    // Whether a second thread has ever taken the lock.
+    [[nodiscard, gnu::always_inline]] bool is_shared() const { return lock_.is_shared(); }
+    // These two are quicker, but only for a thread that has held the lock while it was not shared.
+    [[nodiscard, gnu::always_inline]] Held hold_as_first() { return {*this, lock_.acquire_as_first()}; }
+    // Returns what `work(held)` does, or false without running it. This calls no function.
     template <class Work>
-    [[gnu::always_inline]] bool hold_if_alone(Work work) {
-        const BiasedLock::Hold hold = lock_.acquire_if_alone();
+    [[gnu::always_inline]] bool hold_if_still_alone(Work work) {
+        const BiasedLock::Hold hold = lock_.acquire_if_still_alone();
         return hold != nullptr && work(Held(*this, hold));
     }
     // For what only one thread writes, such as the rank and the stage.

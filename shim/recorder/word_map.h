@@ -14,19 +14,23 @@ namespace rollcall {
 template <class Value>
 class WordMap {
   public:
-    explicit WordMap(std::size_t most) : slots_(std::make_unique<Slot[]>(mask_ + 1)), most_(most) {}
+    // `first_slots` is a power of two. With many, a few keys are all but sure to be at home.
+    explicit WordMap(std::size_t most, std::size_t first_slots = 32)
+        : mask_(first_slots - 1), slots_(std::make_unique<Slot[]>(first_slots)), most_(most) {}
 
     // The oldest with this key, or null.
-    Value* find(std::uint64_t key) const { return key != no_key ? find_allowed(key) : nullptr; }
-    // For a key that cannot be all ones.
-    [[gnu::always_inline]] Value* find_allowed(std::uint64_t key) const {
-        for (std::size_t at = home(key);; at = (at + 1) & mask_) {
-            Slot& slot = slots_[at];
-            if (slot.key == key) [[likely]] {
-                return &slot.value;
+    [[gnu::always_inline]] Value* find(std::uint64_t key) const {
+        for (std::size_t at = home(key); slots_[at].key != no_key; at = (at + 1) & mask_) {
+            if (slots_[at].key == key) [[likely]] {
+                return &slots_[at].value;
             }
-            if (slot.key == no_key) return nullptr;
         }
+        return nullptr;
+    }
+    // A first look, which finds most. The key must not be all ones.
+    [[gnu::always_inline]] Value* find_at_home(std::uint64_t key) const {
+        Slot& slot = slots_[home(key)];
+        return slot.key == key ? &slot.value : nullptr;
     }
 
     // Null if the table is full.
@@ -112,7 +116,7 @@ class WordMap {
         return true;
     }
 
-    std::size_t mask_ = 31;
+    std::size_t mask_;
     std::unique_ptr<Slot[]> slots_;
     std::size_t size_ = 0;
     std::size_t room_ = 0;  // until it has to grow
