@@ -35,16 +35,34 @@ consteval auto body_of() {
 template <Call which>
 using Body = decltype(body_of<which>());
 
-// Makes a call whose plan fits. One copy serves all of a row's names.
+// Logs a whole record, and makes the call. One copy of this serves all of a row's names.
 template <Call which>
-[[gnu::noinline, gnu::hot]] int make_by_plan(Plan& plan, Word* words, Caller caller, std::uint8_t depth) {
-    if constexpr (can_repeat(info(which))) {
-        // A nested call has no plan that lasts, and so no model.
-        Planned<which> call(plan, words, caller, 0);
-        if (Body<which>::begin_repeat(call)) return Body<which>::conclude(call);
-    }
+[[gnu::noinline, gnu::hot]] int make_anew(Plan& plan, Word* words, Caller caller, std::uint8_t depth) {
     Planned<which> call(plan, words, caller, depth);
     return Body<which>::make(call);
+}
+
+// For a call whose plan fits, but that is no repeat.
+template <Call which>
+[[gnu::noinline, gnu::hot]] int make_changed(Plan& plan, Word* words, Caller caller, Symbol& symbol) {
+    if constexpr (std::is_same_v<Body<which>, Message>) {
+        if (has_doubtful_ends(Arguments<which>(words), plan)) [[unlikely]] {
+            return symbol(words, caller);
+        }
+    }
+    return make_anew<which>(plan, words, caller, 0);
+}
+
+// Returns nothing, and changes nothing, unless the call is a repeat.
+template <Call which>
+[[gnu::always_inline]] inline std::optional<int> make_repeat(Plan& plan, Word* words, Caller caller) {
+    if constexpr (can_repeat(info(which))) {
+        Planned<which> call(plan, words, caller, 0);
+        if (Body<which>::begin_repeat(call)) [[likely]] {
+            return Body<which>::conclude(call);
+        }
+    }
+    return std::nullopt;
 }
 
 // Makes a plan, unless the stack's last one still fits, and then the call.
@@ -68,7 +86,7 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
         }
     }
     plan.has_null_buffer = has_null_buffer(Arguments<which>(words));
-    return make_by_plan<which>(plan, words, caller, admission.depth);
+    return make_anew<which>(plan, words, caller, admission.depth);
 }
 
 // Most calls that are not plain repeats are still the program's own, from a native stack whose plan fits.
@@ -77,7 +95,9 @@ template <Call which>
     const ThreadPaths* paths = this_thread.paths;
     PathCache::Entry* known = paths != nullptr ? paths->cache.find(caller, search) : nullptr;
     Plan* plan = known != nullptr ? remembered_plan<which>(*known, symbol, words) : nullptr;
-    return plan != nullptr ? make_by_plan<which>(*plan, words, caller, 0) : symbol(words, caller);
+    if (plan == nullptr) return symbol(words, caller);
+    if (const std::optional<int> result = make_repeat<which>(*plan, words, caller)) return *result;
+    return make_changed<which>(*plan, words, caller, symbol);
 }
 
 // The export's own part: a repeat goes no further.
@@ -91,12 +111,9 @@ template <Call which, bool large, class... Words>
         if (const ThreadPaths* paths = this_thread.paths) search = paths->cache.first_look(caller);
         if (search.entry != nullptr && search.is_over()) [[likely]] {
             if (Plan* plan = remembered_plan<which>(*search.entry, symbol, in_registers.data())) [[likely]] {
-                Planned<which> call(*plan, in_registers.data(), caller, 0);
-                if (Body<which>::begin_repeat(call)) [[likely]] {
-                    return Body<which>::conclude(call);
-                }
+                if (const auto result = make_repeat<which>(*plan, in_registers.data(), caller)) return *result;
                 std::array words{given...};
-                return make_by_plan<which>(*plan, words.data(), caller, 0);
+                return make_changed<which>(*plan, words.data(), caller, symbol);
             }
         }
     }

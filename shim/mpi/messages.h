@@ -3,13 +3,15 @@
 
 #include <algorithm>
 
+#include "mpi/contents.h"
 #include "mpi/planned.h"
 
 namespace rollcall::mpi {
 
 template <Call which>
-[[gnu::always_inline]] inline Ends ends_given(const Arguments<which>& call) {
+[[gnu::always_inline]] inline Ends ends_given(const Arguments<which>& call, const Plan& plan) {
     Ends ends;
+    add_counts(call, plan.symbol->narrow != nullptr, ends);
     if constexpr (info(which).has(Arg::destination)) {
         ends.destination = call.integer(Arg::destination);
         ends.send_tag = call.integer(Arg::send_tag);
@@ -21,9 +23,25 @@ template <Call which>
     return ends;
 }
 
+// Whether a rank, a tag or a count may be out of range. MPI may abort over that, so the call is then checked first.
+template <Call which>
+[[gnu::always_inline]] inline bool has_doubtful_ends(const Arguments<which>& call, const Plan& plan) {
+    const Abi& abi = plan.state->abi;
+    const auto is_rank = [&](int rank) { return static_cast<unsigned>(rank) < plan.peers || rank == abi.proc_null; };
+    const auto is_tag = [&](int tag) {
+        return static_cast<unsigned>(tag) <= static_cast<unsigned>(plan.state->tag_ub);
+    };
+    const Ends given = ends_given(call, plan);
+    const bool sends_well = is_rank(given.destination) && is_tag(given.send_tag);
+    const bool receives_well = (is_rank(given.source) || given.source == abi.any_source) &&
+                               (is_tag(given.receive_tag) || given.receive_tag == abi.any_tag);
+    return (info(which).has(Arg::destination) && !sends_well) || (info(which).has(Arg::source) && !receives_well) ||
+           (given.send_count | given.receive_count) < 0;
+}
+
 // Works out the part of the plan that depends on `aimed_at`.
 template <bool sends, bool receives, bool probes>
-[[gnu::noinline]] void aim(const Held& held, Plan& plan) {
+[[gnu::noinline, gnu::hot]] void aim(const Held& held, Plan& plan) {
     const Ends& given = plan.aimed_at;
     format::Scope* scope = plan.scope;
     Ends ends;
@@ -35,13 +53,16 @@ template <bool sends, bool receives, bool probes>
     if constexpr (receives) {
         ends.source = peer_index(plan.state->abi, scope, given.source);
         ends.receive_tag = plan.state->abi.logged_tag(given.receive_tag);
-        if (!probes) plan.channels.in = channel_of(held, scope, ends.source, ends.receive_tag);
+        const bool swaps = sends && ends.source == ends.destination && ends.receive_tag == ends.send_tag;
+        if (!probes)
+            plan.channels.in = swaps ? plan.channels.out : channel_of(held, scope, ends.source, ends.receive_tag);
     }
     plan.request.destination = plan.record.peer = ends.destination;
     plan.request.send_tag = plan.record.tag = ends.send_tag;
     plan.request.source = ends.source;
     plan.request.receive_tag = ends.receive_tag;
     plan.record.set_receive(ends.source, ends.receive_tag);
+    aim_contents<sends, receives && !probes>(held, plan);
 }
 
 struct Message {
@@ -54,12 +75,18 @@ struct Message {
 
     template <Call which>
     [[gnu::always_inline]] static bool is_aimed(const Planned<which>& call) {
-        const Ends given = ends_given(call);
+        constexpr const CallInfo& row = info(which);
         const Ends& before = call.plan.aimed_at;
-        return (!info(which).has(Arg::destination) ||
-                (given.destination == before.destination && given.send_tag == before.send_tag)) &&
-               (!info(which).has(Arg::source) ||
-                (given.source == before.source && given.receive_tag == before.receive_tag));
+        bool same = true;
+        if constexpr (row.has(Arg::destination)) {
+            same =
+                call.integer(Arg::destination) == before.destination && call.integer(Arg::send_tag) == before.send_tag;
+        }
+        if constexpr (row.has(Arg::source)) {
+            same = same && call.integer(Arg::source) == before.source &&
+                   call.integer(Arg::receive_tag) == before.receive_tag;
+        }
+        return same && has_counts_of(call, before);
     }
 
     template <Call which>
@@ -71,7 +98,9 @@ struct Message {
 
     template <Call which>
     static void describe(Held& held, const Planning<which>& call) {
-        aim_plan<which>(held, call.plan, ends_given(call));
+        if (const format::Scope* scope = call.plan.scope) call.plan.peers = peer_count(scope->members);
+        describe_contents(held, call);
+        aim_plan<which>(held, call.plan, ends_given(call, call.plan));
     }
 
     template <Call which>
@@ -79,7 +108,7 @@ struct Message {
         Plan& plan = call.plan;
         {
             const Held held = call.hold();
-            if (!is_aimed(call)) aim_plan<which>(held.lent(), plan, ends_given(call));
+            if (!is_aimed(call)) aim_plan<which>(held.lent(), plan, ends_given(call, plan));
             if (sends_now<which>) count_send(plan.channels.out, which, plan.record.path);
             call.begin(held);
         }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <climits>
 #include <unordered_map>
 #include <vector>
 
@@ -51,6 +52,7 @@ class State {
     const Abi abi;
     Datatypes datatypes;
     Requests requests;
+    int tag_ub = INT_MAX;      // MPI_TAG_UB
     bool world_model = false;  // between MPI_Init and MPI_Finalize
     std::vector<Word> sessions;
 
