@@ -60,7 +60,7 @@ struct Record {
 
     // The whole in four registers, to be written to several places.
     struct Pieces {
-        using Piece [[gnu::vector_size(16), gnu::may_alias, gnu::aligned(8)]] = char;
+        using Piece [[gnu::vector_size(16), gnu::may_alias, gnu::aligned(8)]] = std::uint64_t;
         Piece first, second, third, fourth;
     };
     [[nodiscard, gnu::always_inline]] Pieces pieces() const {

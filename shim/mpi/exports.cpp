@@ -53,16 +53,16 @@ template <Call which>
     return make_anew<which>(plan, words, caller, 0);
 }
 
-// Returns nothing, and changes nothing, unless the call is a repeat.
-template <Call which>
-[[gnu::always_inline]] inline std::optional<int> make_repeat(Plan& plan, Word* words, Caller caller) {
+// `otherwise()` makes the call if it is no repeat.
+template <Call which, class Otherwise>
+[[gnu::always_inline]] inline int make_repeat(Plan& plan, Word* words, Caller caller, Otherwise otherwise) {
     if constexpr (can_repeat(info(which))) {
         Planned<which> call(plan, words, caller, 0);
         if (Body<which>::begin_repeat(call)) [[likely]] {
             return Body<which>::conclude(call);
         }
     }
-    return std::nullopt;
+    return otherwise();
 }
 
 // Makes a plan, unless the stack's last one still fits, and then the call.
@@ -96,8 +96,7 @@ template <Call which>
     PathCache::Entry* known = paths != nullptr ? paths->cache.find(caller, search) : nullptr;
     Plan* plan = known != nullptr ? remembered_plan<which>(*known, symbol, words) : nullptr;
     if (plan == nullptr) return symbol(words, caller);
-    if (const std::optional<int> result = make_repeat<which>(*plan, words, caller)) return *result;
-    return make_changed<which>(*plan, words, caller, symbol);
+    return make_repeat<which>(*plan, words, caller, [&] { return make_changed<which>(*plan, words, caller, symbol); });
 }
 
 // The export's own part: a repeat goes no further.
@@ -111,9 +110,10 @@ template <Call which, bool large, class... Words>
         if (const ThreadPaths* paths = this_thread.paths) search = paths->cache.first_look(caller);
         if (search.entry != nullptr && search.is_over()) [[likely]] {
             if (Plan* plan = remembered_plan<which>(*search.entry, symbol, in_registers.data())) [[likely]] {
-                if (const auto result = make_repeat<which>(*plan, in_registers.data(), caller)) return *result;
-                std::array words{given...};
-                return make_changed<which>(*plan, words.data(), caller, symbol);
+                return make_repeat<which>(*plan, in_registers.data(), caller, [&]() __attribute__((always_inline)) {
+                    std::array words{given...};
+                    return make_changed<which>(*plan, words.data(), caller, symbol);
+                });
             }
         }
     }

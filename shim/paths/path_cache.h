@@ -98,10 +98,13 @@ class PathCache {
         if (found == nullptr) [[unlikely]] {
             return {};
         }
-        const StackWord* word = (*found)->words.data();
+        // Four at a time, with no count to keep: the last word never matches.
+        for (const StackWord* word = (*found)->words.data();; word += 4) {
 #pragma GCC unroll 4
-        while (*word->at == word->value) ++word;
-        return {*found, word};
+            for (std::size_t at = 0; at < 4; ++at) {
+                if (*word[at].at != word[at].value) return {*found, word + at};
+            }
+        }
     }
     Entry& store(std::uint64_t key, std::span<const StackWord> words, const Stack& stack);
 

@@ -35,12 +35,13 @@ class CallFrame {
     [[gnu::always_inline]] void repeat(const Held& held, const format::Record& record, const Ring::Model& model,
                                        std::optional<std::uint64_t> position,
                                        const format::TextSlot* subject = nullptr) {
-        const std::uint64_t serial = held->ring.next_serial();
-        const std::uint64_t first = record.word(0) | serial << format::Record::serial_shift;
+        // Everything is read first, as a store to the log could be to any of it for all that the compiler knows.
+        const Ring::Repeat next = held->ring.next_repeat(model, position);
+        format::Record::Pieces pieces = record.pieces();
+        pieces.first = format::Record::Pieces::Piece{record.word(0) | next.serial << format::Record::serial_shift,
+                                                     position.value_or(0)};
         format::Frame& own = frame();
-        own.record.assign(record.pieces());
-        own.record.set_word(0, first);
-        if (position) own.record.set_word(1, *position);
+        own.record.assign(pieces);
         if (subject != nullptr) {
             std::memcpy(own.subject.bytes.data(), subject->text.data(), subject->text.size());
         } else {
@@ -48,7 +49,7 @@ class CallFrame {
         }
         push();
         is_repeat_ = true;
-        held->ring.repeat(serial, model, position);
+        next.log();
         mark_progress();
     }
 

@@ -29,6 +29,20 @@ class Ring {
         std::uint64_t last_serial = 0;  // that may do so; the record is then sure not to have been overwritten
     };
 
+    // The next call, if it is a repeat.
+    struct Repeat {
+        std::uint64_t serial;
+        format::JournalEntry entry;
+        format::JournalEntry& place;
+        std::uint64_t& calls;
+
+        // Its thread must be seen to be inside it already.
+        [[gnu::always_inline]] void log() const {
+            place = entry;
+            format::publish(calls, serial);
+        }
+    };
+
     explicit Ring(format::Header& header)
         : slots_(format::table<format::Record>(header, format::ring).data()),
           journal_(format::table<format::JournalEntry>(header, format::journal).data()),
@@ -55,12 +69,11 @@ class Ring {
     [[nodiscard, gnu::always_inline]] Model latest() const {
         return {journal_[header_.calls & mask_], header_.calls + model_life_};
     }
-    // Logs the next call as a repeat. Its thread must be seen to be inside it already.
-    [[gnu::always_inline]] void repeat(std::uint64_t serial, const Model& model,
-                                       std::optional<std::uint64_t> position) {
-        format::JournalEntry& entry = journal_[serial & mask_] = model.entry;
-        if (position) entry.position = static_cast<std::uint16_t>(*position);
-        format::publish(header_.calls, serial);
+    [[nodiscard, gnu::always_inline]] Repeat next_repeat(const Model& model,
+                                                         std::optional<std::uint64_t> position) const {
+        Repeat repeat{next_serial(), model.entry, journal_[next_serial() & mask_], header_.calls};
+        if (position) repeat.entry.position = static_cast<std::uint16_t>(*position);
+        return repeat;
     }
 
     // Does nothing unless it is among the latest calls.
