@@ -17,6 +17,7 @@ struct Context {
     const Job& job;
     bool from_python;    // the line at fault is, which brings in h5py's traps
     std::string called;  // what the line at fault calls, if that is not the MPI or HDF5 function itself
+    bool from_fortran = false;
 
     // Empty for a scope that the log has lost.
     [[nodiscard]] std::string name(const std::optional<ScopeView>& scope) const {
@@ -51,6 +52,9 @@ Text describe(const Context& context, const facts::FailedCall& failed);
 Text describe(const Context& context, const facts::Departure& departure);
 Text describe(const Context& context, const facts::EndedFromOutside& ended);
 Text describe(const Context& context, const facts::SurvivedDeath& survived);
+
+// netcdf.cpp
+Text describe(const Context& context, const facts::NetcdfRefusal& refusal);
 
 // hazards.cpp
 Text describe(const Context& context, const facts::OpenAtFinalize& open);

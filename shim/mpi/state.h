@@ -8,6 +8,7 @@
 
 #include "mpi/abi.h"
 #include "mpi/datatypes.h"
+#include "mpi/layout.h"
 #include "mpi/requests.h"
 #include "process/process.h"
 #include "recorder/word_map.h"
@@ -24,6 +25,7 @@ class State {
           recorder(owner.recorder),
           abi(found),
           datatypes(abi),
+          layouts(abi),
           requests(abi, recorder.header().sections[format::handles].capacity),
           scopes_(recorder.header().sections[format::scopes].capacity) {}
 
@@ -38,6 +40,7 @@ class State {
         scopes_.erase(known);
     }
     void forget_type(const Held& held, Word handle) {
+        layouts.forget(held, handle);
         if (datatypes.forget(held, handle)) ++memo_epoch;
     }
     // `scope` is null if there was no room for it.
@@ -51,6 +54,7 @@ class State {
     Recorder& recorder;
     const Abi abi;
     Datatypes datatypes;
+    Layouts layouts;
     Requests requests;
     int tag_ub = INT_MAX;      // MPI_TAG_UB
     bool world_model = false;  // between MPI_Init and MPI_Finalize
