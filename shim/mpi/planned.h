@@ -84,9 +84,9 @@ class Planned : public CallFrame, public Arguments<which> {
     template <class Count>
     [[gnu::always_inline]] bool begin_repeat(Count count) {
         // Only a thread that was alone has a model.
-        if (plan.recorder->header().calls >= plan.model.last_serial) return false;
+        if (plan.model.last_serial == 0) return false;
         return plan.recorder->hold_if_still_alone([&](const Held& held) __attribute__((always_inline)) {
-            if (!count(held)) return false;
+            if (!held->ring.can_repeat(plan.model) || !count(held)) return false;
             std::optional<std::uint64_t> position;
             if constexpr (info(which).has(Trait::collective)) position = plan.scope->digest.count;
             repeat(held, plan.record, plan.model, position);

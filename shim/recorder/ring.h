@@ -69,6 +69,9 @@ class Ring {
     [[nodiscard, gnu::always_inline]] Model latest() const {
         return {journal_[header_.calls & mask_], header_.calls + model_life_};
     }
+    [[nodiscard, gnu::always_inline]] bool can_repeat(const Model& model) const {
+        return header_.calls < model.last_serial;
+    }
     [[nodiscard, gnu::always_inline]] Repeat next_repeat(const Model& model,
                                                          std::optional<std::uint64_t> position) const {
         Repeat repeat{next_serial(), model.entry, journal_[next_serial() & mask_], header_.calls};

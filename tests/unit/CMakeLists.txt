@@ -2,8 +2,8 @@
 find_package(Catch2 REQUIRED)
 find_package(Threads REQUIRED)
 
-add_executable(unit_tests departure_test.cpp matcher_test.cpp proof_test.cpp reader_test.cpp recorder_test.cpp
-               rules_test.cpp)
+add_executable(unit_tests departure_test.cpp journal_test.cpp matcher_test.cpp proof_test.cpp reader_test.cpp
+               recorder_test.cpp rules_test.cpp)
 target_link_libraries(unit_tests PRIVATE rollcall_report rollcall_recorder Catch2::Catch2WithMain Threads::Threads)
 # Debian 12 has Catch2 2.
 set(header $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,catch.hpp,catch_test_macros.hpp>)
