@@ -48,7 +48,7 @@ void describe_contents(Held& held, const Planning<which>& call) {
 
 // The part that depends on the counts too. The plan must have its channels.
 template <bool sends, bool receives>
-[[gnu::always_inline]] inline void aim_contents(const Held& held, Plan& plan) {
+[[gnu::noinline]] void aim_contents(const Held& held, Plan& plan) {
     format::Record& record = plan.record;
     const auto portion = [&](format::Portion unit, std::int64_t count) {
         // The type was not asked about while the count was 0. The next call plans anew, and does.

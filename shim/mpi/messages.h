@@ -39,30 +39,40 @@ template <Call which>
            (given.send_count | given.receive_count) < 0;
 }
 
-// Works out the part of the plan that depends on `aimed_at`.
+// Works out the part of the plan that depends on the ends.
 template <bool sends, bool receives, bool probes>
-[[gnu::noinline, gnu::hot]] void aim(const Held& held, Plan& plan) {
-    const Ends& given = plan.aimed_at;
+[[gnu::always_inline]] inline void aim(const Held& held, Plan& plan, const Ends& given) {
+    const Abi& abi = plan.state->abi;
     format::Scope* scope = plan.scope;
     Ends ends;
+    Counters channels;
     if constexpr (sends) {
-        ends.destination = std::max(peer_index(plan.state->abi, scope, given.destination), format::no_peer);
+        ends.destination = std::max(peer_index(abi, scope, given.destination), format::no_peer);
         ends.send_tag = given.send_tag;
-        plan.channels.out = channel_of(held, scope, ends.destination, ends.send_tag);
+        channels.out = channel_of(held, scope, ends.destination, ends.send_tag);
     }
     if constexpr (receives) {
-        ends.source = peer_index(plan.state->abi, scope, given.source);
-        ends.receive_tag = plan.state->abi.logged_tag(given.receive_tag);
+        ends.source = peer_index(abi, scope, given.source);
+        ends.receive_tag = abi.logged_tag(given.receive_tag);
         const bool swaps = sends && ends.source == ends.destination && ends.receive_tag == ends.send_tag;
-        if (!probes)
-            plan.channels.in = swaps ? plan.channels.out : channel_of(held, scope, ends.source, ends.receive_tag);
+        if (!probes) channels.in = swaps ? channels.out : channel_of(held, scope, ends.source, ends.receive_tag);
     }
     plan.request.destination = plan.record.peer = ends.destination;
     plan.request.send_tag = plan.record.tag = ends.send_tag;
     plan.request.source = ends.source;
     plan.request.receive_tag = ends.receive_tag;
     plan.record.set_receive(ends.source, ends.receive_tag);
-    aim_contents<sends, receives && !probes>(held, plan);
+
+    // A program that uses its step as the tag soon has one channel for them all.
+    const auto is_kept = [](const format::Channel* now, const format::Channel* before) {
+        return now != nullptr && now == before;
+    };
+    const bool same_contents =
+        (!sends || (is_kept(channels.out, plan.channels.out) && given.send_count == plan.aimed_at.send_count)) &&
+        (!receives || (is_kept(channels.in, plan.channels.in) && given.receive_count == plan.aimed_at.receive_count));
+    plan.aimed_at = given;
+    plan.channels = channels;
+    if (!same_contents) aim_contents<sends, receives && !probes>(held.lent(), plan);
 }
 
 struct Message {
@@ -90,17 +100,17 @@ struct Message {
     }
 
     template <Call which>
-    static void aim_plan(const Held& held, Plan& plan, const Ends& given) {
+    [[gnu::always_inline]] static void aim_plan(const Held& held, Plan& plan, const Arguments<which>& call) {
         constexpr const CallInfo& row = info(which);
-        plan.aimed_at = given;
-        aim<row.has(Arg::destination), row.has(Arg::source), row.shape == Shape::probe>(held, plan);
+        aim<row.has(Arg::destination), row.has(Arg::source), row.shape == Shape::probe>(held, plan,
+                                                                                        ends_given(call, plan));
     }
 
     template <Call which>
     static void describe(Held& held, const Planning<which>& call) {
         if (const format::Scope* scope = call.plan.scope) call.plan.peers = peer_count(scope->members);
         describe_contents(held, call);
-        aim_plan<which>(held, call.plan, ends_given(call, call.plan));
+        aim_plan<which>(held, call.plan, call);
     }
 
     template <Call which>
@@ -108,7 +118,7 @@ struct Message {
         Plan& plan = call.plan;
         {
             const Held held = call.hold();
-            if (!is_aimed(call)) aim_plan<which>(held.lent(), plan, ends_given(call, plan));
+            if (!is_aimed(call)) aim_plan<which>(held, plan, call);
             if (sends_now<which>) count_send(plan.channels.out, which, plan.record.path);
             call.begin(held);
         }

@@ -97,7 +97,7 @@ void Requests::end(const Held& held, Request& request) {
     known_.erase(&request);
 }
 
-bool Requests::complete_slowly(const Held& held, Word key, Word status) {
+bool Requests::complete(const Held& held, Word key, Word status) {
     Request* request = live(key);
     if (request == nullptr) {
         if (held->header.unlisted_requests > 0 && --held->header.unlisted_requests == 0) entries_until_drop_ = 0;
@@ -113,7 +113,7 @@ bool Requests::complete_slowly(const Held& held, Word key, Word status) {
         // The status of a combined send and receive is not reliably that of the receive.
         count_receive(held, *scope, abi_, handle, handle.destination == format::no_peer ? status : 0);
     }
-    (handle.flags & format::Handle::persistent) != 0 ? finish(handle) : end(held, *request);
+    (handle.flags & format::Handle::persistent) != 0 ? finish(handle, handle.flags) : end(held, *request);
     return true;
 }
 
@@ -130,7 +130,7 @@ format::ScopeNumber Requests::free(const Held& held, Word key) {
     Request* request = live(key);
     const format::ScopeNumber scope = request != nullptr ? request->handle->scope : format::ScopeNumber::none;
     if (request == nullptr || request->others > 0) {
-        complete_slowly(held, key, 0);
+        complete(held, key, 0);
         return scope;
     }
     // A freed receive still takes a message, at a time nobody learns.
@@ -146,7 +146,7 @@ void Requests::fail(const Held& held, Word key, bool gone) {
     if (gone) {
         free(held, key);
     } else if ((request->handle->flags & format::Handle::persistent) != 0) {
-        complete_slowly(held, key, 0);
+        complete(held, key, 0);
     }
 }
 

@@ -1,6 +1,8 @@
 // Follows requests from the call that makes them to the one that completes them.
 #pragma once
 
+#include <cstring>
+
 #include "mpi/peers.h"
 #include "recorder/word_map.h"
 
@@ -17,21 +19,29 @@ class Requests {
         if (request == nullptr || !request->has_ended() || is_wildcard(made)) [[unlikely]] {
             return add_slowly(held.lent(), key, made, scope, channels);
         }
-        *request->handle = made;
-        request->handle->request = key;
+        // Not by assignment, which GCC may turn into a call.
+        constexpr std::size_t piece = 16;
+        static_assert(offsetof(format::Handle, request) == 3 * piece);
+        format::Handle* handle = request->handle;
+        for (std::size_t at = 0; at < 3 * piece; at += piece) {
+            std::memcpy(reinterpret_cast<std::byte*>(handle) + at, reinterpret_cast<const std::byte*>(&made) + at, piece);
+        }
+        handle->request = key;
         request->scope = scope;
         request->channels = channels;
     }
 
     // `status` is 0 if there is none. False if the request was not active. MPI has accepted the handle.
-    [[gnu::always_inline]] bool complete(const Held& held, Word key, Word status) {
+    bool complete(const Held& held, Word key, Word status);
+    // The same for most requests. For any other it returns false, and changes nothing.
+    [[gnu::always_inline]] bool complete_quickly(const Held& /*held*/, Word key) {
         const Request* request = known_.find_at_home(key);
-        if (request == nullptr || request->is_unusual || (request->handle->flags & format::Handle::active) == 0 ||
-            (request->handle->source != format::no_peer &&
-             !count_receive(request->channels.in, request->handle->scope))) [[unlikely]] {
-            return complete_slowly(held.lent(), key, status);
-        }
-        finish(*request->handle);
+        if (request == nullptr || request->is_unusual) return false;
+        format::Handle& handle = *request->handle;
+        const std::uint8_t flags = handle.flags;
+        if ((flags & format::Handle::active) == 0) return false;
+        if (handle.source != format::no_peer && !count_receive(request->channels.in, handle.scope)) return false;
+        finish(handle, flags);
         return true;
     }
 
@@ -73,15 +83,14 @@ class Requests {
         }
     };
 
-    [[gnu::always_inline]] static void finish(format::Handle& handle) {
-        handle.flags &= format::Handle::persistent;
-        if (handle.flags == 0) handle.kind = format::HandleKind::unused;
+    [[gnu::always_inline]] static void finish(format::Handle& handle, std::uint8_t flags) {
+        handle.flags = flags & format::Handle::persistent;
+        if ((flags & format::Handle::persistent) == 0) handle.kind = format::HandleKind::unused;
     }
     // Null if it is unknown or has ended.
     [[nodiscard]] Request* live(Word key) const;
     void add_slowly(const Held& held, Word key, const format::Handle& made, format::Scope* scope,
                     const Counters& channels);
-    bool complete_slowly(const Held& held, Word key, Word status);
     Request* new_entry(const Held& held, Word key);
     void end(const Held& held, Request& request);
     void drop_ended(const Held& held);

@@ -61,14 +61,25 @@ template <Call which>
 
     auto completed = static_cast<std::ptrdiff_t>(row.shape == Shape::wait_all ? keys.size() : 1);
     if constexpr (row.has(Arg::completed_count)) completed = *call.integers(Arg::completed_count);
-    const Word statuses = call.word(Arg::status);
+    const Abi& abi = call.abi();
+    Requests& requests = call.requests();
+    const auto status_of = [&](std::size_t at) {
+        const Word statuses = call.word(Arg::status);
+        return statuses != abi.status_ignore ? statuses + at * abi.status_size : 0;
+    };
     bool any = false;
     for (std::ptrdiff_t at = 0; at < completed; ++at) {
         std::size_t index = at;
-        if constexpr (row.has(Arg::completed_index)) index = call.integers(Arg::completed_index)[at];
-        if (index >= keys.size() || keys[index] == call.abi().request_null) continue;
-        const Word status = statuses != call.abi().status_ignore ? statuses + at * call.abi().status_size : 0;
-        any = call.requests().complete(held, keys[index], status) || any;
+        if constexpr (row.has(Arg::completed_index)) {
+            index = call.integers(Arg::completed_index)[at];
+            if (index >= keys.size()) continue;
+        }
+        const Word key = keys[index];
+        if (requests.complete_quickly(held, key)) [[likely]] {
+            any = true;
+        } else if (key != abi.request_null) {
+            any = requests.complete(held.lent(), key, status_of(at)) || any;
+        }
     }
     return any;
 }
