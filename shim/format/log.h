@@ -46,21 +46,22 @@ enum Section : std::uint8_t {
     checkpoints,
     archive,
     ring,
-    window_spans = 25,
-    window_accesses = 26,
-    lapses = 27,
-    stores = 18,
-    regions = 19,
-    lone_opens = 20,
-    times = 16,
-    late_stacks = 17,  // as `stack`, each followed by an empty line; taken while other ranks waited for this one
-    patterns = 28,
-    forms = 29,
-    opening = 30,
-    mistakes = 23,
-    tallies = 24,
+    journal,  // only in a live log; a snapshot has a whole record in its ring for each entry
+    patterns,
+    forms,
+    opening,
+    mistakes,
+    tallies,
+    lapses,
+    window_spans,
+    window_accesses,
+    stores,
+    regions,
+    lone_opens,
+    times,
+    late_stacks,  // as `stack`, each followed by an empty line; taken while other ranks waited for this one
 };
-inline constexpr std::size_t most_sections = 32;
+inline constexpr std::size_t most_sections = 64;
 
 struct Extent {
     std::uint32_t offset = 0;
@@ -112,10 +113,10 @@ struct Header {
         channels_left = 16384,     // at some time the table of channels was full
         bridge_left = 32768,       // an intercommunicator is not in the log, as threads could have made several at once
         fault_tolerant = 65536,    // MPI lets the job go on when a rank dies
-        forms_left = 1U << 28U,    // at some time the table of patterns or of forms was full
-        opening_over = 1U << 29U,  // it has made calls that its opening does not have
-        regions_left = 1U << 24U,  // some write has no region, for lack of room
-        thorough = 131072,         // ROLLCALL_THOROUGH
+        thorough = 1U << 17U,      // ROLLCALL_THOROUGH
+        forms_left = 1U << 18U,    // at some time the table of patterns or of forms was full
+        opening_over = 1U << 19U,  // it has made calls that its opening does not have
+        regions_left = 1U << 20U,  // some write has no region, for lack of room
     };
 
     std::uint64_t magic = 0;

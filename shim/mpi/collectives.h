@@ -186,10 +186,24 @@ struct Collective {
             if constexpr (which == Call::Win_fence) note_fence(held.lent(), *plan.state, *scope, plan.record);
             if (row.has(Arg::send_count) && plan.sides_differ) [[unlikely]] {
                 note_own_mismatch(held.lent(), call.entered(), plan.sent, plan.received);
+            } else {
+                call.keep_model(held);
             }
         } else {
-            call.begin(call.hold());
+            call.enter(call.hold(), plan.record);
         }
+        return conclude(call);
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static bool begin_repeat(Planned<which>& call) {
+        return call.begin_repeat([&plan = call.plan](const Held& /*held*/) __attribute__((always_inline)) {
+            return Scopes::sequence_if_expected(*plan.scope, plan.record, plan.step);
+        });
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static int conclude(Planned<which>& call) {
         return call.finish(call.forward());
     }
 };

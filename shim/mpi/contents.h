@@ -17,6 +17,19 @@ template <Call which>
     if constexpr (info(which).has(Arg::receive_count)) ends.receive_count = count(call.word(Arg::receive_count));
 }
 
+// Whole words are compared, which suits large counts too. At worst an equal count is taken for another.
+template <Call which>
+[[gnu::always_inline]] inline bool has_counts_of(const Arguments<which>& call, const Ends& ends) {
+    bool same = true;
+    if constexpr (has_one_buffer<which>) same = call.word(Arg::count) == static_cast<Word>(ends.send_count);
+    if constexpr (info(which).has(Arg::send_count))
+        same = call.word(Arg::send_count) == static_cast<Word>(ends.send_count);
+    if constexpr (info(which).has(Arg::receive_count)) {
+        same = same && call.word(Arg::receive_count) == static_cast<Word>(ends.receive_count);
+    }
+    return same;
+}
+
 // The part of a plan that depends on the datatypes.
 template <Call which>
 void describe_contents(Held& held, const Planning<which>& call) {
@@ -35,7 +48,7 @@ void describe_contents(Held& held, const Planning<which>& call) {
 
 // The part that depends on the counts too. The plan must have its channels.
 template <bool sends, bool receives>
-[[gnu::always_inline]] inline void aim_contents(const Held& held, Plan& plan) {
+[[gnu::noinline]] void aim_contents(const Held& held, Plan& plan) {
     format::Record& record = plan.record;
     const auto portion = [&](format::Portion unit, std::int64_t count) {
         // The type was not asked about while the count was 0. The next call plans anew, and does.

@@ -37,17 +37,70 @@ consteval auto body_of() {
 template <Call which>
 using Body = decltype(body_of<which>());
 
+// Logs a whole record, and makes the call. One copy of this serves all of a row's names.
+template <Call which>
+[[gnu::noinline, gnu::hot]] int make_anew(Plan& plan, Word* words, Caller caller, std::uint8_t depth) {
+    Planned<which> call(plan, words, caller, depth);
+    return Body<which>::make(call);
+}
+
+// Whether a call may be wrong, although the one that its plan was made for has been checked.
+template <Call which>
+[[gnu::always_inline]] inline bool needs_check(const Plan& plan, Word* words) {
+    const Arguments<which> call(words);
+    if constexpr (std::is_same_v<Body<which>, Message>) {
+        if (has_doubtful_ends(call, plan)) return true;
+    }
+    return (has_null_buffer(call) && !plan.has_null_buffer) ||
+           (plan.recorder->is_shared() && plan.state->thread_checks.may_clash(info(which)));
+}
+
+// For a call whose plan fits, but that is no repeat.
+template <Call which>
+[[gnu::noinline, gnu::hot]] int make_changed(Plan& plan, Word* words, Caller caller, Symbol& symbol) {
+    if (needs_check<which>(plan, words)) [[unlikely]] {
+        return symbol(words, caller);
+    }
+    return make_anew<which>(plan, words, caller, 0);
+}
+
+// `otherwise()` makes the call if it is no repeat.
+template <Call which, class Otherwise>
+[[gnu::always_inline]] inline int make_repeat(Plan& plan, Word* words, Caller caller, Otherwise otherwise) {
+    if constexpr (can_repeat(info(which))) {
+        Planned<which> call(plan, words, caller, 0);
+        if (Body<which>::begin_repeat(call)) [[likely]] {
+            return Body<which>::conclude(call);
+        }
+    }
+    return otherwise();
+}
+
+// A call of the opening, or of a thorough run, is looked at before and after `make` has made it.
+[[gnu::noinline]] int make_closely_watched(int (*make)(Plan&, Word*, Caller, std::uint8_t), Plan& plan, Word* words,
+                                           Caller caller, const Admission& admission) {
+    std::optional<OpeningCall> opening;
+    if (admission.state->opening.lasts() && admission.flags == 0) opening.emplace(plan, words);
+    std::optional<BufferCheck> buffers;
+    if (is_thorough()) buffers.emplace(*plan.symbol, words, admission);
+    const int result = make(plan, words, caller, admission.depth);
+    if (opening) opening->finish(result);
+    if (buffers) buffers->returned(result);
+    return result;
+}
+
 // Makes a plan, unless the stack's last one still fits, and then the call.
 template <Call which>
 int wrap(Symbol& symbol, Word* words, Caller caller) {
     const Admission admission = admit(symbol, caller);
     if (admission.state == nullptr) return pass(symbol, words, caller);
-    check_call(admission, symbol, words);
-    if (info(which).has(Trait::collective)) settle_undecided();
     alignas(Plan) std::array<std::byte, sizeof(Plan)> once;  // NOLINT(*-member-init): `begin_plan` fills it
     const bool lasts = has_lasting_plan(info(which)) && admission.memo != nullptr;
     Plan& plan = *reinterpret_cast<Plan*>(lasts ? admission.memo->bytes.data() : once.data());
-    if (!lasts || !fits<which>(plan, symbol, words)) {
+    const bool is_known = lasts && fits<which>(plan, symbol, words);
+    if (!is_known || needs_check<which>(plan, words)) check_call(admission, symbol, words);
+    if (info(which).has(Trait::collective)) settle_undecided();
+    if (!is_known) {
         begin_plan(plan, symbol, admission);
         const Planning<which> planning(plan, words);
         Held held = admission.state->recorder.hold();
@@ -58,30 +111,42 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
                              [&](auto slot, Word word) { return std::get<slot>(plan.given) = word, true; });
         }
     }
-    std::optional<OpeningCall> opening;
-    if (admission.state->opening.lasts() && admission.flags == 0) opening.emplace(plan, words);
-    Planned<which> call(plan, words, caller, admission.depth);
-    std::optional<BufferCheck> buffers;
-    if (is_thorough()) buffers.emplace(symbol, words, admission);
-    const int result = Body<which>::make(call);
-    if (opening) opening->finish(result);
-    if (buffers) buffers->returned(result);
-    return result;
+    plan.has_null_buffer = has_null_buffer(Arguments<which>(words));
+    if (admission.memo != nullptr) return make_anew<which>(plan, words, caller, admission.depth);
+    return make_closely_watched(make_anew<which>, plan, words, caller, admission);
 }
 
-// The export's own part: a call that fits its plan goes no further.
+// Most calls that are not plain repeats are still the program's own, from a native stack whose plan fits.
+template <Call which>
+[[gnu::noinline, gnu::hot]] int find_plan(Symbol& symbol, Word* words, Caller caller, PathCache::Search search) {
+    const ThreadPaths* paths = this_thread.paths;
+    PathCache::Entry* known = paths != nullptr ? paths->cache.find(caller, search) : nullptr;
+    Plan* plan = known != nullptr ? remembered_plan<which>(*known, symbol, words) : nullptr;
+    if (plan == nullptr) return symbol(words, caller);
+    return make_repeat<which>(*plan, words, caller, [&] { return make_changed<which>(*plan, words, caller, symbol); });
+}
+
+// The export's own part: a repeat goes no further.
 template <Call which, bool large, class... Words>
 [[gnu::always_inline]] inline int enter_export(Symbol& symbol, Caller caller, Words... given) {
     // Large counts come from mpi4py, or with data that takes far longer than one more step does.
-    if constexpr (!std::is_void_v<Body<which>> && has_lasting_plan(info(which)) && !large) {
-        std::array words{given...};
-        if (Plan* plan = remembered_plan<which>(symbol, words.data(), caller)) [[likely]] {
-            Planned<which> call(*plan, words.data(), caller, 0);
-            return Body<which>::make(call);
+    constexpr bool has_plans = !std::is_void_v<Body<which>> && has_lasting_plan(info(which)) && !large;
+    [[maybe_unused]] PathCache::Search search;
+    if constexpr (has_plans && can_repeat(info(which))) {
+        std::array in_registers{given...};
+        if (const ThreadPaths* paths = this_thread.paths) search = paths->cache.first_look(caller);
+        if (search.entry != nullptr && search.is_over()) [[likely]] {
+            if (Plan* plan = remembered_plan<which>(*search.entry, symbol, in_registers.data())) [[likely]] {
+                return make_repeat<which>(*plan, in_registers.data(), caller, [&]() __attribute__((always_inline)) {
+                    std::array words{given...};
+                    return make_changed<which>(*plan, words.data(), caller, symbol);
+                });
+            }
         }
     }
     // The array keeps the export's frame on the stack while the call lasts, and `caller` points into that frame.
     std::array<Word, sizeof...(given) + 1> words{given...};
+    if constexpr (has_plans) return find_plan<which>(symbol, words.data(), caller, search);
     return symbol(words.data(), caller);
 }
 
@@ -113,7 +178,7 @@ consteval Handler wrapper_of() {
 
 #define ROLLCALL_SYMBOL(symbol, name, narrow, ...)                                                            \
     static constinit Symbol of_##symbol{RealFunction(#symbol), Call::name, wrapper_of<Call::name>(), narrow}; \
-    ROLLCALL_EXPORT int symbol(ROLLCALL_WORDS(Word, __VA_ARGS__)) {                                           \
+    ROLLCALL_EXPORT int symbol(ROLLCALL_WORDS(Word, __VA_ARGS__)) {                              \
         return enter_export<Call::name, !std::is_null_pointer_v<decltype(narrow)>>(                           \
             of_##symbol, ROLLCALL_CALLER __VA_OPT__(, ) ROLLCALL_WORDS(, __VA_ARGS__));                       \
     }

@@ -24,74 +24,139 @@ template <Call which>
     return ends;
 }
 
-// Works out the part of the plan that depends on `aimed_at`.
+// Whether a rank, a tag or a count may be out of range. MPI may abort over that, so the call is then checked first.
+template <Call which>
+[[gnu::always_inline]] inline bool has_doubtful_ends(const Arguments<which>& call, const Plan& plan) {
+    const Abi& abi = plan.state->abi;
+    const auto is_rank = [&](int rank) { return static_cast<unsigned>(rank) < plan.peers || rank == abi.proc_null; };
+    const auto is_tag = [&](int tag) {
+        return static_cast<unsigned>(tag) <= static_cast<unsigned>(plan.state->tag_ub);
+    };
+    const Ends given = ends_given(call, plan);
+    const bool sends_well = is_rank(given.destination) && is_tag(given.send_tag);
+    const bool receives_well = (is_rank(given.source) || given.source == abi.any_source) &&
+                               (is_tag(given.receive_tag) || given.receive_tag == abi.any_tag);
+    return (info(which).has(Arg::destination) && !sends_well) || (info(which).has(Arg::source) && !receives_well) ||
+           (given.send_count | given.receive_count) < 0;
+}
+
+// Works out the part of the plan that depends on the ends.
 template <bool sends, bool receives, bool probes>
-[[gnu::noinline]] void aim(const Held& held, Plan& plan) {
-    const Ends& given = plan.aimed_at;
+[[gnu::always_inline]] inline void aim(const Held& held, Plan& plan, const Ends& given) {
+    const Abi& abi = plan.state->abi;
     format::Scope* scope = plan.scope;
     Ends ends;
+    Counters channels;
     if constexpr (sends) {
-        ends.destination = std::max(peer_index(plan.state->abi, scope, given.destination), format::no_peer);
+        ends.destination = std::max(peer_index(abi, scope, given.destination), format::no_peer);
         ends.send_tag = given.send_tag;
-        plan.channels.out = channel_of(held, scope, ends.destination, ends.send_tag);
+        channels.out = channel_of(held, scope, ends.destination, ends.send_tag);
     }
     if constexpr (receives) {
-        ends.source = peer_index(plan.state->abi, scope, given.source);
-        ends.receive_tag = plan.state->abi.logged_tag(given.receive_tag);
-        if (!probes) plan.channels.in = channel_of(held, scope, ends.source, ends.receive_tag);
+        ends.source = peer_index(abi, scope, given.source);
+        ends.receive_tag = abi.logged_tag(given.receive_tag);
+        const bool swaps = sends && ends.source == ends.destination && ends.receive_tag == ends.send_tag;
+        if (!probes) channels.in = swaps ? channels.out : channel_of(held, scope, ends.source, ends.receive_tag);
     }
     plan.request.destination = plan.record.peer = ends.destination;
     plan.request.send_tag = plan.record.tag = ends.send_tag;
     plan.request.source = ends.source;
     plan.request.receive_tag = ends.receive_tag;
     plan.record.set_receive(ends.source, ends.receive_tag);
-    aim_contents<sends, receives && !probes>(held, plan);
+
+    // A program that uses its step as the tag soon has one channel for them all.
+    const auto is_kept = [](const format::Channel* now, const format::Channel* before) {
+        return now != nullptr && now == before;
+    };
+    const bool same_contents =
+        (!sends || (is_kept(channels.out, plan.channels.out) && given.send_count == plan.aimed_at.send_count)) &&
+        (!receives || (is_kept(channels.in, plan.channels.in) && given.receive_count == plan.aimed_at.receive_count));
+    plan.aimed_at = given;
+    plan.channels = channels;
+    if (!same_contents) aim_contents<sends, receives && !probes>(held.lent(), plan);
 }
 
 struct Message {
     template <Call which>
-    static void aim_plan(const Held& held, Plan& plan, const Ends& given) {
+    static constexpr bool sends_now =
+        info(which).has(Arg::destination) && !info(which).has(Arg::new_persistent_request);
+    template <Call which>
+    static constexpr bool receives_now =
+        info(which).has(Arg::source) && !makes_request(which) && info(which).shape != Shape::probe;
+
+    template <Call which>
+    [[gnu::always_inline]] static bool is_aimed(const Planned<which>& call) {
         constexpr const CallInfo& row = info(which);
-        plan.aimed_at = given;
-        aim<row.has(Arg::destination), row.has(Arg::source), row.shape == Shape::probe>(held, plan);
+        const Ends& before = call.plan.aimed_at;
+        bool same = true;
+        if constexpr (row.has(Arg::destination)) {
+            same =
+                call.integer(Arg::destination) == before.destination && call.integer(Arg::send_tag) == before.send_tag;
+        }
+        if constexpr (row.has(Arg::source)) {
+            same = same && call.integer(Arg::source) == before.source &&
+                   call.integer(Arg::receive_tag) == before.receive_tag;
+        }
+        return same && has_counts_of(call, before);
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static void aim_plan(const Held& held, Plan& plan, const Arguments<which>& call) {
+        constexpr const CallInfo& row = info(which);
+        aim<row.has(Arg::destination), row.has(Arg::source), row.shape == Shape::probe>(held, plan,
+                                                                                        ends_given(call, plan));
     }
 
     template <Call which>
     static void describe(Held& held, const Planning<which>& call) {
+        if (const format::Scope* scope = call.plan.scope) call.plan.peers = peer_count(scope->members);
         describe_contents(held, call);
-        aim_plan<which>(held, call.plan, ends_given(call, call.plan));
+        aim_plan<which>(held, call.plan, call);
     }
 
     template <Call which>
     [[gnu::always_inline]] static int make(Planned<which>& call) {
-        constexpr const CallInfo& row = info(which);
-        constexpr bool sends_now = row.has(Arg::destination) && !row.has(Arg::new_persistent_request);
-        constexpr bool receives_now = row.has(Arg::source) && !makes_request(which) && row.shape != Shape::probe;
         Plan& plan = call.plan;
         {
             const Held held = call.hold();
-            const Ends given = ends_given(call, plan);
-            if (given != plan.aimed_at) aim_plan<which>(held.lent(), plan, given);
-            if (sends_now) count_send(plan.channels.out, which, plan.record.path);
+            if (!is_aimed(call)) aim_plan<which>(held, plan, call);
+            if (sends_now<which>) count_send(plan.channels.out, which, plan.record.path);
             call.begin(held);
         }
 
+        // Only its status tells where a wildcard's message came from, so such a call is never a repeat.
         [[maybe_unused]] std::array<Word, Abi::status_words> own_status;  // NOLINT(*-member-init): MPI fills it
-        if constexpr (receives_now) {
-            Word& status = call.word(Arg::status);
-            if (plan.channels.in == nullptr && status == call.abi().status_ignore) [[unlikely]] {
-                status = reinterpret_cast<Word>(own_status.data());
+        if constexpr (receives_now<which>) {
+            if (plan.channels.in == nullptr && plan.request.source != format::no_peer) [[unlikely]] {
+                plan.model = {};
+                Word& status = call.word(Arg::status);
+                if (status == call.abi().status_ignore) status = reinterpret_cast<Word>(own_status.data());
             }
         }
+        return conclude(call);
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static bool begin_repeat(Planned<which>& call) {
+        return is_aimed(call) &&
+               call.begin_repeat([&plan = call.plan](const Held& /*held*/) __attribute__((always_inline)) {
+                   if (sends_now<which>) count_send(plan.channels.out, which, plan.record.path);
+                   return true;
+               });
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static int conclude(Planned<which>& call) {
+        const Plan& plan = call.plan;
         const int result = call.forward();
-        if (!receives_now && !is_poll(which) && result == 0) return call.finish(result);
+        if (!receives_now<which> && !is_poll(which) && result == 0) return call.finish(result);
 
         bool fruitful = true;
         if constexpr (is_poll(which)) fruitful = result != 0 || *call.integers(Arg::flag) != 0;
         const Held held = call.hold();
         if (result != 0) [[unlikely]] {
             if (plan.scope != nullptr) plan.scope->flags |= format::Scope::uncounted;
-        } else if constexpr (receives_now) {
+        } else if constexpr (receives_now<which>) {
             if (fruitful && !count_receive(plan.channels.in, plan.record.scope) && plan.scope != nullptr &&
                 plan.request.source != format::no_peer) [[unlikely]] {
                 count_receive(held.lent(), *plan.scope, call.abi(), plan.request, call.word(Arg::status));

@@ -16,6 +16,12 @@ namespace rollcall::mpi {
     return members.self < members.second_group ? rank + members.second_group : rank;
 }
 
+// How many ranks a message can name: those of the other group, on an intercommunicator.
+inline std::uint32_t peer_count(const format::Members& members) {
+    return members.self < members.second_group || members.second_group == 0 ? members.size - members.second_group
+                                                                            : members.second_group;
+}
+
 // Where a call's messages go to and come from, and how long they are.
 struct Ends {
     std::int32_t destination = format::no_peer;

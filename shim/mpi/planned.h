@@ -1,4 +1,4 @@
-// An MPI call that is being made by its plan. All of this is inlined into each wrapper.
+// An MPI call that is being made by its plan. All of this is inlined into the code for each row.
 #pragma once
 
 #include "mpi/file_access.h"
@@ -44,16 +44,17 @@ template <Call which>
                             [&](auto slot, Word word) { return std::get<slot>(plan.given) == word; });
 }
 
-// Nearly every call is the program's own, from a native stack that has made just that call before. Null for any other.
+// Null unless the stack's last call left a plan that fits this one, and nothing about this one needs a closer look.
 template <Call which>
-[[gnu::always_inline]] inline Plan* remembered_plan(const Symbol& symbol, const Word* words, Caller caller) {
-    const ThreadPaths* paths = this_thread.paths;
-    PathCache::Entry* known = paths != nullptr ? paths->cache.find(caller) : nullptr;
-    if (known == nullptr) [[unlikely]] {
+[[gnu::always_inline]] inline Plan* remembered_plan(PathCache::Entry& known, const Symbol& symbol, Word* words) {
+    Plan& plan = *reinterpret_cast<Plan*>(&known.memo);
+    if (!fits<which>(plan, symbol, words) || plan.thread->depth != 0) [[unlikely]] {
         return nullptr;
     }
-    Plan& plan = *reinterpret_cast<Plan*>(&known->memo);
-    return fits<which>(plan, symbol, words) && plan.thread->depth == 0 ? &plan : nullptr;
+    if (has_null_buffer(Arguments<which>(words))) [[unlikely]] {
+        return plan.has_null_buffer ? &plan : nullptr;
+    }
+    return &plan;
 }
 
 template <Call which>
@@ -65,13 +66,33 @@ class Planned : public CallFrame, public Arguments<which> {
     Planned(const Planned&) = delete;
     Planned& operator=(const Planned&) = delete;
 
-    [[nodiscard, gnu::always_inline]] Held hold() const { return plan.recorder->hold(); }
+    [[nodiscard, gnu::always_inline]] Held hold() const {
+        return is_repeat() ? plan.recorder->hold_as_first() : plan.recorder->hold();
+    }
     [[nodiscard, gnu::always_inline]] const Abi& abi() const { return plan.state->abi; }
     [[nodiscard, gnu::always_inline]] Requests& requests() const { return plan.state->requests; }
 
     // A poll and any other call are logged differently.
     [[gnu::always_inline]] void begin(const Held& held) {
         is_poll(which) ? enter_poll(held, plan.record) : enter(held, plan.record);
+        keep_model(held);
+    }
+    [[gnu::always_inline]] void keep_model(const Held& held) {
+        if (can_repeat(info(which)) && !plan.recorder->is_shared()) plan.model = held->ring.latest();
+    }
+    // Enters the call as a repeat if `count(held)` agrees, and else changes nothing. This calls no function, so the
+    // arguments stay in their registers.
+    template <class Count>
+    [[gnu::always_inline]] bool begin_repeat(Count count) {
+        // Only a thread that was alone has a model.
+        if (plan.model.last_serial == 0) return false;
+        return plan.recorder->hold_if_still_alone([&](const Held& held) __attribute__((always_inline)) {
+            if (!held->ring.can_repeat(plan.model) || !count(held)) return false;
+            std::optional<std::uint64_t> position;
+            if constexpr (info(which).has(Trait::collective)) position = plan.scope->digest.count;
+            repeat(held, plan.record, plan.model, position);
+            return true;
+        });
     }
     [[nodiscard, gnu::always_inline]] int forward() const {
         int result = 0;

@@ -10,6 +10,7 @@ void note_failure(Recorder& recorder, const format::Record& during, int result) 
     int length = 0;
     if (recorder.header().stage != format::Stage::finalized) query::error_string(result, text.data(), &length);
     const Held held = recorder.hold();
+    held->ring.mark_failed(during.serial);
     held->incidents.add(format::IncidentKind::failed, during, text.data());
     held->mistakes.mark_failed(during);
     if (State* state = current_state()) state->one_sided.doubt(held, during.scope);

@@ -15,6 +15,11 @@ class ThreadChecks {
     // From the thread that started MPI, which is its main thread.
     void grant(const Held& held, format::ThreadLevel level);
 
+    // Whether a call that has passed `check` once may fail it another time, by meeting another thread's.
+    [[nodiscard, gnu::always_inline]] bool may_clash(const CallInfo& row) const {
+        return level_ == format::ThreadLevel::serialized ||
+               (level_ == format::ThreadLevel::multiple && row.has(Trait::collective));
+    }
     // For a call that this thread is about to make. The fault is `none` if all is well.
     format::Mistake check(const Held& held, CallSite site, const format::Scope* scope);
     // Once MPI_Finalize has run its callbacks, which may still stop threads, no other thread may be in a call.

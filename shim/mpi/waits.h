@@ -61,16 +61,45 @@ template <Call which>
 
     auto completed = static_cast<std::ptrdiff_t>(row.shape == Shape::wait_all ? keys.size() : 1);
     if constexpr (row.has(Arg::completed_count)) completed = *call.integers(Arg::completed_count);
-    const Word statuses = call.word(Arg::status);
+    const Abi& abi = call.abi();
+    Requests& requests = call.requests();
+    const auto status_of = [&](std::size_t at) {
+        const Word statuses = call.word(Arg::status);
+        return statuses != abi.status_ignore ? statuses + at * abi.status_size : 0;
+    };
     bool any = false;
     for (std::ptrdiff_t at = 0; at < completed; ++at) {
         std::size_t index = at;
-        if constexpr (row.has(Arg::completed_index)) index = call.integers(Arg::completed_index)[at];
-        if (index >= keys.size() || keys[index] == call.abi().request_null) continue;
-        const Word status = statuses != call.abi().status_ignore ? statuses + at * call.abi().status_size : 0;
-        any = call.requests().complete(held, keys[index], status) || any;
+        if constexpr (row.has(Arg::completed_index)) {
+            index = call.integers(Arg::completed_index)[at];
+            if (index >= keys.size()) continue;
+        }
+        const Word key = keys[index];
+        if (requests.complete_quickly(held, key)) [[likely]] {
+            any = true;
+        } else if (key != abi.request_null) {
+            any = requests.complete(held.lent(), key, status_of(at)) || any;
+        }
     }
     return any;
+}
+
+// Makes a wait that has been entered. `given` is a copy of its requests.
+template <Call which>
+[[gnu::always_inline]] inline int conclude_wait(Planned<which>& call, std::span<const Word> given) {
+    const int result = call.forward();
+    const Held held = call.hold();
+    bool fruitful = true;
+    if (result == 0) [[likely]] {
+        fruitful = complete_returned(held, call, given);
+    } else if constexpr (info(which).has(Arg::requests)) {
+        for (std::size_t at = 0; at < given.size(); ++at) {
+            call.requests().fail(held.lent(), given[at],
+                                 call.abi().handle_at(call.word(Arg::requests), at) != given[at]);
+        }
+    }
+    call.end(held, result, fruitful);
+    return result;
 }
 
 // MPI overwrites the handles that it completes, so they are copied first. The copy is in the log if there is room,
@@ -90,6 +119,7 @@ template <Call which>
         }
         update(call.plan.record.bytes, static_cast<std::int64_t>(count));
         update(call.plan.record.extra, std::uint64_t{keys != nullptr ? thread.first_awaited + 1 : 0});
+        call.plan.awaited = keys;
         if (keys == nullptr) keys = unlogged.words(count);
         if constexpr (row.has(Arg::request)) {
             keys[0] = call.abi().handle(call.word(Arg::request));
@@ -103,25 +133,12 @@ template <Call which>
             }
         }
         call.begin(held);
+        if (call.plan.awaited == nullptr || count > Abi::few_handles) call.plan.model = {};
     }
     if (keys == nullptr) [[unlikely]] {
         stop_recording("out of memory");
     }
-    const std::span<const Word> given(keys, keys != nullptr ? count : 0);
-
-    const int result = call.forward();
-    const Held held = call.hold();
-    bool fruitful = true;
-    if (result == 0) [[likely]] {
-        fruitful = complete_returned(held, call, given);
-    } else if constexpr (row.has(Arg::requests)) {
-        for (std::size_t at = 0; at < given.size(); ++at) {
-            call.requests().fail(held.lent(), given[at],
-                                 call.abi().handle_at(call.word(Arg::requests), at) != given[at]);
-        }
-    }
-    call.end(held, result, fruitful);
-    return result;
+    return conclude_wait(call, {keys, keys != nullptr ? count : 0});
 }
 
 template <Call which>
@@ -155,6 +172,24 @@ struct RequestCall {
         } else {
             return record_wait(call);
         }
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static bool begin_repeat(Planned<which>& call) {
+        const Plan& plan = call.plan;
+        const std::size_t count = request_count(call);
+        return static_cast<std::int64_t>(count) == plan.record.bytes &&
+               call.begin_repeat([&](const Held& held) __attribute__((always_inline)) {
+                   if (call.requests().has_wildcards(held)) return false;
+                   call.abi().copy_few_handles(call.word(Arg::requests), count, plan.awaited);
+                   return true;
+               });
+    }
+
+    template <Call which>
+    [[gnu::always_inline]] static int conclude(Planned<which>& call) {
+        const std::size_t count = info(which).has(Arg::request_count) ? call.plan.record.bytes : 1;
+        return conclude_wait(call, {call.plan.awaited, count});
     }
 };
 

@@ -13,22 +13,31 @@ class BiasedLock {
     using Hold = std::atomic<const void*>*;
 
     [[gnu::always_inline]] Hold acquire() {
-        const void* self = __builtin_thread_pointer();
-        if (self == first_thread_.load(std::memory_order_relaxed)) [[likely]] {
-            first_inside_.store(self, std::memory_order_relaxed);
-            // The thread that sets `shared_` runs a barrier on this core for us.
-            std::atomic_signal_fence(std::memory_order_seq_cst);
-            if (!shared_.load(std::memory_order_relaxed)) [[likely]] {
-                return &first_inside_;
-            }
-            release(&first_inside_);
+        if (__builtin_thread_pointer() == first_thread_.load(std::memory_order_relaxed)) [[likely]] {
+            return acquire_as_first();
         }
-        return acquire_shared(self);
+        return acquire_shared();
     }
+    // These two are for a thread that is known to have been the only one.
+    [[gnu::always_inline]] Hold acquire_as_first() {
+        const Hold hold = acquire_if_still_alone();
+        return hold != nullptr ? hold : acquire_shared();
+    }
+    [[gnu::always_inline]] Hold acquire_if_still_alone() {
+        first_inside_.store(this, std::memory_order_relaxed);
+        // The thread that sets `shared_` runs a barrier on this core for us.
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        if (!is_shared()) [[likely]] {
+            return &first_inside_;
+        }
+        release(&first_inside_);
+        return nullptr;
+    }
+    [[nodiscard, gnu::always_inline]] bool is_shared() const { return shared_.load(std::memory_order_relaxed); }
     [[gnu::always_inline]] static void release(Hold hold) { hold->store(nullptr, std::memory_order_release); }
 
   private:
-    [[gnu::cold, gnu::returns_nonnull]] Hold acquire_shared(const void* self);
+    [[gnu::cold, gnu::returns_nonnull]] Hold acquire_shared();
 
     std::atomic<const void*> first_thread_ = __builtin_thread_pointer();
     std::atomic<const void*> first_inside_ = nullptr;

@@ -12,6 +12,7 @@ format::Channel& Channels::add(format::Scope& scope, List& list, std::int32_t pe
         return discarded_;
     }
     *channel = {.scope = scope.number, .peer = peer, .tag = tag};
+    largest_tag_ = std::max(largest_tag_, tag);
     crowded_ = pool_.room() < pool_.capacity() / 2;
     next_[pool_.index(*channel)] = list.first;
     list.first = channel;

@@ -26,7 +26,7 @@ class Channels {
     // Null if there is none yet.
     [[gnu::always_inline]] format::Channel* find(const format::Scope& scope, std::int32_t peer,
                                                  std::int32_t tag) const {
-        format::Channel* const* found = by_key_.find(key(scope.number, peer, tag));
+        format::Channel* const* found = tag <= largest_tag_ ? by_key_.find(key(scope.number, peer, tag)) : nullptr;
         if (found == nullptr && pools(tag)) found = by_key_.find(key(scope.number, peer, format::other_tags));
         return found != nullptr ? *found : nullptr;
     }
@@ -65,6 +65,7 @@ class Channels {
     WordMap<format::Channel*> by_key_;
     std::vector<format::Channel*> next_;
     bool crowded_ = false;
+    std::int32_t largest_tag_ = 0;  // that has had a channel
     format::Channel discarded_;
     format::Header& header_;
 };
