@@ -37,7 +37,8 @@ model::FileUse read_file_use(const format::Header& header, const Sections& summa
         if (row.store >= use.stores.size()) continue;
         model::StoreUse& store = use.stores[row.store];
         if (is_sound(row.series)) {
-            store.regions.push_back({row.series, row.values, row.call, path(row.path), row.reads != 0, row.element_size});
+            store.regions.push_back(
+                {row.series, row.values, row.call, path(row.path), row.reads != 0, row.element_size});
         } else {
             store.partial = true;
         }

@@ -66,7 +66,8 @@ bool Conflicts::add_pieces_of(const SharedStore& store, std::vector<RankPiece>& 
         for (const Region& region : use->regions) {
             own.clear();
             if (!add_pieces(region.series, store.store.in_bytes, Times::apart, pieces_of_region_, own))
-                enough = moves_alike(*cut.try_emplace(region.path, &region.series).first->second, region.series) && enough;
+                enough =
+                    moves_alike(*cut.try_emplace(region.path, &region.series).first->second, region.series) && enough;
             for (const Piece& piece : own) pieces.push_back({piece, process->rank, &region});
         }
     }

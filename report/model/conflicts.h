@@ -51,9 +51,9 @@ struct Coverage {
     Coverage(const Job& job, const SharedStore& shared);
 
     std::vector<RankPiece> pieces;
-    Slab area;              // all of a dataset, or an MPI file up to the last byte written
-    bool is_complete = true;   // no write is missing, and no more can come
-    bool would_fit = false;    // the sizes of the writes add up to the area's
+    Slab area;                // all of a dataset, or an MPI file up to the last byte written
+    bool is_complete = true;  // no write is missing, and no more can come
+    bool would_fit = false;   // the sizes of the writes add up to the area's
 };
 
 }  // namespace rollcall::model

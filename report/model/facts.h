@@ -7,9 +7,9 @@
 
 #include "format/unseen.h"
 #include "model/entry.h"
+#include "model/file_facts.h"
 #include "model/mistakes.h"
 #include "model/one_sided.h"
-#include "model/file_facts.h"
 #include "model/rank_set.h"
 #include "model/tables.h"
 
@@ -380,6 +380,14 @@ struct LibraryRequest {
     std::string library;
 };
 
-using Any = std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, MessageMismatch, MessageRace, UnsearchedWildcards, Deadlock, CrossedScopes, WaitForRanks, StuckCall, EndlessPoll, ClearedStall, SlowReads, UnsafeSend, WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal, ObjectsOpen, Exception, ImplicitClose, FailedCall, Departure, EndedFromOutside, SurvivedDeath, UntrackedBridge, Lapsed, OutsideWindow, ConflictingAccess, UnmatchedStart, OpenAtFinalize, Leftover, UseAfterFork, Leak, SilentRanks, UnseenLibrary, Untracked, DamagedHistories, Bypass, Aftermath, LibraryRequest, SlowRanks, EarlyExit, Uncaught, LeftTest, Overlap, UnorderedRead, LostWrite, SharedSerialFile, DroppedRegions, MistakenCall, HandleLeak>;
+using Any =
+    std::variant<std::monostate, Mismatch, SendUnlikeReceive, UnbalancedCounts, RetiredMismatch, MessageMismatch,
+                 MessageRace, UnsearchedWildcards, Deadlock, CrossedScopes, WaitForRanks, StuckCall, EndlessPoll,
+                 ClearedStall, SlowReads, UnsafeSend, WrongLauncher, LockedFile, FilteredWrite, NetcdfRefusal,
+                 ObjectsOpen, Exception, ImplicitClose, FailedCall, Departure, EndedFromOutside, SurvivedDeath,
+                 UntrackedBridge, Lapsed, OutsideWindow, ConflictingAccess, UnmatchedStart, OpenAtFinalize, Leftover,
+                 UseAfterFork, Leak, SilentRanks, UnseenLibrary, Untracked, DamagedHistories, Bypass, Aftermath,
+                 LibraryRequest, SlowRanks, EarlyExit, Uncaught, LeftTest, Overlap, UnorderedRead, LostWrite,
+                 SharedSerialFile, DroppedRegions, MistakenCall, HandleLeak>;
 
 }  // namespace rollcall::model::facts

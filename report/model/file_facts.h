@@ -35,9 +35,9 @@ struct Overlap {
     RankSet ranks;  // that wrote `common`
     Common common;
     Values values = Values::unknown;
-    bool is_whole = false;    // each of them wrote all of the dataset
-    bool elsewhere = false;   // ranks overlap in other places too
-    bool would_fit = false;   // the ranks' writes add up to the whole, so their sizes are right
+    bool is_whole = false;   // each of them wrote all of the dataset
+    bool elsewhere = false;  // ranks overlap in other places too
+    bool would_fit = false;  // the ranks' writes add up to the whole, so their sizes are right
     std::vector<Slab> holes = {};
     RegionMap map = {};
 };

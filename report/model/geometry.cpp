@@ -104,7 +104,8 @@ void add_remainder(Slab hole, const Slab& box, std::vector<Slab>& holes) {
 
 }  // namespace
 
-bool add_pieces(const format::Series& series, bool in_bytes, Times times, std::size_t most, std::vector<Piece>& pieces) {
+bool add_pieces(const format::Series& series, bool in_bytes, Times times, std::size_t most,
+                std::vector<Piece>& pieces) {
     most += pieces.size();
     const auto add = [&](std::uint64_t first, std::vector<Loop> loops) {
         const format::Access access = series.at(first);

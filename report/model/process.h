@@ -7,13 +7,13 @@
 #include <span>
 #include <vector>
 
-#include "format/unseen.h"
 #include "format/times.h"
+#include "format/unseen.h"
 #include "model/call_kinds.h"
 #include "model/entry.h"
+#include "model/file_use.h"
 #include "model/mistakes.h"
 #include "model/one_sided.h"
-#include "model/file_use.h"
 #include "model/rank_set.h"
 #include "model/tables.h"
 

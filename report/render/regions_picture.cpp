@@ -17,7 +17,8 @@ using namespace model;
 
 class RegionsPicture {
   public:
-    explicit RegionsPicture(const facts::Overlap& overlap) : store_(overlap.store), map_(overlap.map), plane_(map_.area) {
+    explicit RegionsPicture(const facts::Overlap& overlap)
+        : store_(overlap.store), map_(overlap.map), plane_(map_.area) {
         if (has_lanes()) {
             choose_lanes(overlap.ranks);
         } else {
@@ -36,8 +37,8 @@ class RegionsPicture {
         for (const Slab& box : map_.overlaps) out += rectangle("overlap", box, "written by several ranks");
         for (const Slab& box : map_.holes) out += rectangle("hole", box, "written by no rank");
         return out + scales() + "</svg><ul class=legend><li class=overlap>overlap" +
-               (map_.holes.empty() ? "" : "<li class=hole>written by no rank") + "<li class=plain>" + markup(caption()) +
-               "</ul></figure>\n";
+               (map_.holes.empty() ? "" : "<li class=hole>written by no rank") + "<li class=plain>" +
+               markup(caption()) + "</ul></figure>\n";
     }
 
   private:
@@ -96,8 +97,9 @@ class RegionsPicture {
         if (!common_to(box, plane_)) return {};
         const Span x = along(box, across_, left, width);
         const Span y = rows.value_or(rows_of(box));
-        return fmt::format(R"(<rect class={}{} x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}"><title>{}</title></rect>)",
-                           kind, style, x.start, y.start, x.size, y.size, title);
+        return fmt::format(
+            R"(<rect class={}{} x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}"><title>{}</title></rect>)", kind,
+            style, x.start, y.start, x.size, y.size, title);
     }
 
     [[nodiscard]] std::string written(Rank rank, const Slab& box, std::set<Rank>& named) const {
@@ -105,8 +107,9 @@ class RegionsPicture {
         if (has_lanes() ? lane == lanes_.end() : !common_to(box, plane_)) return {};
         const std::string name = fmt::format("rank {}", rank);
         const Span x = along(box, across_, left, width);
-        const Span y = has_lanes() ? Span{top + lane_height * static_cast<double>(lane - lanes_.begin()) + 3, lane_height - 6}
-                                   : rows_of(box);
+        const Span y = has_lanes()
+                           ? Span{top + lane_height * static_cast<double>(lane - lanes_.begin()) + 3, lane_height - 6}
+                           : rows_of(box);
         // Neighbouring ranks get hues far apart.
         const std::string style = fmt::format(R"( style="--hue:{}")", (210 + 137 * std::int64_t{rank}) % 360);
         std::string out = rectangle("written", box, name, y, style);
@@ -114,10 +117,12 @@ class RegionsPicture {
             // Ranks with the same region would write their names on each other.
             const auto before = std::ranges::count_if(
                 map_.written, [&](const auto& other) { return !has_lanes() && other.box == box && other.rank < rank; });
-            const double baseline = has_lanes() ? y.start + 13 : y.start + y.size / 2 + 4 + 15 * static_cast<double>(before);
+            const double baseline =
+                has_lanes() ? y.start + 13 : y.start + y.size / 2 + 4 + 15 * static_cast<double>(before);
             if (baseline < y.start + y.size) {
-                out += fmt::format(R"(<text class="label {}" x="{:.0f}" y="{:.0f}">{}</text>)", has_lanes() ? "last" : "middle",
-                                   has_lanes() ? left - 8 : x.start + x.size / 2, baseline, name);
+                out += fmt::format(R"(<text class="label {}" x="{:.0f}" y="{:.0f}">{}</text>)",
+                                   has_lanes() ? "last" : "middle", has_lanes() ? left - 8 : x.start + x.size / 2,
+                                   baseline, name);
             }
         }
         return out + "\n";
@@ -125,18 +130,20 @@ class RegionsPicture {
 
     [[nodiscard]] std::string scales() const {
         const double below = top + height_ + 16;
-        std::string out = fmt::format(R"(<text x="{0}" y="{2}">0</text><text class=last x="{1}" y="{2}">{3}</text>)", left,
-                                      left + width, below, plane_[across_].end() - 1);
+        std::string out = fmt::format(R"(<text x="{0}" y="{2}">0</text><text class=last x="{1}" y="{2}">{3}</text>)",
+                                      left, left + width, below, plane_[across_].end() - 1);
         if (has_lanes()) return out;
-        return out + fmt::format(R"(<text class=last x="{0}" y="{1}">0</text><text class=last x="{0}" y="{2}">{3}</text>)",
-                                 left - 8, top + 10, top + height_, plane_[down_].end() - 1);
+        return out +
+               fmt::format(R"(<text class=last x="{0}" y="{1}">0</text><text class=last x="{0}" y="{2}">{3}</text>)",
+                           left - 8, top + 10, top + height_, plane_[down_].end() - 1);
     }
 
     [[nodiscard]] std::string caption() const {
         std::string text = store_.in_bytes ? "bytes of " + store_.file : "elements of " + store_.dataset;
         if (!has_lanes()) text += fmt::format(", dimension {} down and {} across", down_, across_);
         for (std::size_t axis = 0; !has_lanes() && axis < store_.dimensions; ++axis) {
-            if (axis != down_ && axis != across_) text += fmt::format(", index {} of dimension {}", plane_[axis].start, axis);
+            if (axis != down_ && axis != across_)
+                text += fmt::format(", index {} of dimension {}", plane_[axis].start, axis);
         }
         return text + (map_.is_cut || lanes_left_ ? "; not every region is drawn" : "");
     }

@@ -84,7 +84,8 @@ bool share_an_end(const RankPiece& one, const RankPiece& other) {
 std::optional<Severity> judge(const LineClashes& lines, const Coverage& coverage, bool has_hole) {
     if (lines.values == Verdict::same) return coverage.would_fit ? std::optional(Severity::note) : std::nullopt;
     const bool is_fault = lines.values == Verdict::different || has_hole || lines.one_encloses;
-    return coverage.would_fit || (is_fault && !lines.only_shared_ends) ? std::optional(Severity::warning) : std::nullopt;
+    return coverage.would_fit || (is_fault && !lines.only_shared_ends) ? std::optional(Severity::warning)
+                                                                       : std::nullopt;
 }
 
 // Along the axes that the ranks share out, and level with the overlap on the others, such as that of time steps.
@@ -187,20 +188,22 @@ std::optional<Finding> overlap_of(const Job& job, const SharedStore& shared, con
 std::optional<Finding> overlap_in(const Job& job, const SharedStore& shared, Conflicts& conflicts, bool& all_compared) {
     constexpr std::size_t most_kept = 4096;
     std::map<std::pair<PathId, PathId>, LineClashes> by_lines;
-    all_compared &= conflicts.each_between_writes(shared, [&](const RankPiece& one, const RankPiece& other, auto common) {
-        LineClashes& lines = by_lines[std::minmax(one.region->path, other.region->path)];
-        const bool at_ends = share_an_end(one, other);
-        const Verdict values = compare_values(one, other, shared.store.in_bytes);
-        const bool says_more = values != Verdict::unknown && lines.values != Verdict::different && values != lines.values;
-        if (says_more) lines.values = values;
-        if (says_more || lines.clashes.size() < most_kept) lines.clashes.push_back({one, other, common, values});
-        lines.only_shared_ends = lines.only_shared_ends && at_ends;
-        const std::uint64_t ours = format::size_of(one.region->series.first.slab);
-        const std::uint64_t theirs = format::size_of(other.region->series.first.slab);
-        if (one.region->values.digested != 0 && other.region->values.digested != 0 && ours != theirs &&
-            common.size == std::min(ours, theirs))
-            lines.one_encloses = true;
-    });
+    all_compared &=
+        conflicts.each_between_writes(shared, [&](const RankPiece& one, const RankPiece& other, auto common) {
+            LineClashes& lines = by_lines[std::minmax(one.region->path, other.region->path)];
+            const bool at_ends = share_an_end(one, other);
+            const Verdict values = compare_values(one, other, shared.store.in_bytes);
+            const bool says_more =
+                values != Verdict::unknown && lines.values != Verdict::different && values != lines.values;
+            if (says_more) lines.values = values;
+            if (says_more || lines.clashes.size() < most_kept) lines.clashes.push_back({one, other, common, values});
+            lines.only_shared_ends = lines.only_shared_ends && at_ends;
+            const std::uint64_t ours = format::size_of(one.region->series.first.slab);
+            const std::uint64_t theirs = format::size_of(other.region->series.first.slab);
+            if (one.region->values.digested != 0 && other.region->values.digested != 0 && ours != theirs &&
+                common.size == std::min(ours, theirs))
+                lines.one_encloses = true;
+        });
     if (by_lines.empty()) return std::nullopt;
     const Coverage coverage(job, shared);
     std::optional<Finding> worst;

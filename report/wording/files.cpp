@@ -41,9 +41,10 @@ std::string holes_words(const facts::Overlap& overlap) {
 
 std::string overlap_advice(const Context& context, const facts::Overlap& overlap) {
     using Values = facts::Overlap::Values;
-    std::string advice = overlap.values == Values::same
-                             ? "Their values seem to be the same, so this is harmless if the rest is meant to stay empty."
-                             : "Nothing orders these writes, so which rank's values the file keeps is left to chance.";
+    std::string advice =
+        overlap.values == Values::same
+            ? "Their values seem to be the same, so this is harmless if the rest is meant to stay empty."
+            : "Nothing orders these writes, so which rank's values the file keeps is left to chance.";
     if (overlap.values == Values::unknown) advice += " The values could not be compared.";
     if (overlap.is_whole) {
         return advice + (context.from_python
@@ -52,8 +53,9 @@ std::string overlap_advice(const Context& context, const facts::Overlap& overlap
                              : " Select a part of the dataset for each rank, or let one rank write.");
     }
     if (overlap.would_fit) {
-        return advice + " The sizes of the writes add up to the whole, so look at how each rank's offset is worked "
-                        "out. MPI_Exscan gives offsets from sizes.";
+        return advice +
+               " The sizes of the writes add up to the whole, so look at how each rank's offset is worked "
+               "out. MPI_Exscan gives offsets from sizes.";
     }
     return advice + " Give each rank a part of its own. If one write is meant to replace another, put " +
            (overlap.store.in_bytes ? "MPI_File_sync, MPI_Barrier and MPI_File_sync" : "H5Fflush and MPI_Barrier") +
@@ -70,13 +72,15 @@ std::string loss_advice(const facts::LostWrite& lost) {
                 lost.number, static_cast<std::uint32_t>(lost.number), call_name(lost.call));
         case Cause::offset_overflow:
             return fmt::format(
-                "The offset was {}, as comes of a product that overflowed an int. Work it out in MPI_Offset. ", lost.number);
+                "The offset was {}, as comes of a product that overflowed an int. Work it out in MPI_Offset. ",
+                lost.number);
         case Cause::storage:
             return "The disk or the quota may be full, or the file may have reached a limit on its size. ";
         case Cause::read_only:
             return "The file was opened for reading only. ";
         case Cause::selection:
-            return "The selection must lie within the dataset's present extent, and have as many elements as the one in "
+            return "The selection must lie within the dataset's present extent, and have as many elements as the one "
+                   "in "
                    "memory. ";
         case Cause::unknown:
             break;
@@ -93,8 +97,8 @@ Text describe(const Context& context, const facts::Overlap& overlap) {
         overlap.is_whole
             ? fmt::format("{} each wrote all of {}{}", who, store_words(overlap.store), values)
             : fmt::format("{} overlap in {}: {} wrote {}{}{}{}", who, store_words(overlap.store),
-                          overlap.ranks.size() == 2 ? "both" : "all", common_words(overlap.store, overlap.common), values,
-                          holes_words(overlap), overlap.elsewhere ? "; there are other overlaps too" : "");
+                          overlap.ranks.size() == 2 ? "both" : "all", common_words(overlap.store, overlap.common),
+                          values, holes_words(overlap), overlap.elsewhere ? "; there are other overlaps too" : "");
     return {summary, overlap_advice(context, overlap)};
 }
 
@@ -106,7 +110,8 @@ Text describe(const Context&, const facts::UnorderedRead& read) {
                 "The read may return what was there before. Put H5Fflush and MPI_Barrier between the write and the "
                 "read, on every rank, or close the file and open it again."};
     }
-    return {what + (read.after_one_sync ? ", with only one MPI_File_sync between them" : ", with no MPI_File_sync between them"),
+    return {what + (read.after_one_sync ? ", with only one MPI_File_sync between them"
+                                        : ", with no MPI_File_sync between them"),
             "The read may return what was there before: a barrier alone does not empty a file system's caches, and a "
             "sync alone waits for no other rank. Call MPI_File_sync, MPI_Barrier and MPI_File_sync between them, or "
             "close the file and open it again."};
@@ -115,8 +120,9 @@ Text describe(const Context&, const facts::UnorderedRead& read) {
 Text describe(const Context&, const facts::LostWrite& lost) {
     const std::string file = lost.file.empty() ? "the file" : lost.file;
     const std::string where = lost.dataset.empty() ? file : lost.dataset + " in " + file;
-    const char* check = "Check the result of each write: MPI-IO returns its errors, unless MPI_File_set_errhandler gives "
-                        "the file MPI_ERRORS_ARE_FATAL.";
+    const char* check =
+        "Check the result of each write: MPI-IO returns its errors, unless MPI_File_set_errhandler gives "
+        "the file MPI_ERRORS_ARE_FATAL.";
     if (is_hdf5(lost.call)) check = "Check the result of each write.";
     if (lost.may_be_handled) check = "Make sure that the program does not pass over this error.";
     if (lost.is_short) check = "The call still returned MPI_SUCCESS: only MPI_Get_count on its status shows this.";
@@ -127,18 +133,20 @@ Text describe(const Context&, const facts::LostWrite& lost) {
 
 Text describe(const Context& context, const facts::SharedSerialFile& shared) {
     const std::string what =
-        shared.last ? fmt::format("{} each created {} for itself, so it holds only what rank {} wrote", shared.ranks.words(),
-                                  shared.file, *shared.last)
+        shared.last ? fmt::format("{} each created {} for itself, so it holds only what rank {} wrote",
+                                  shared.ranks.words(), shared.file, *shared.last)
                     : fmt::format("{} had {} open for writing at once, each for itself, which can corrupt it",
                                   shared.ranks.words(), shared.file);
-    return {what, fmt::format("Open it on all the ranks together, with {}. Or let one rank write, give each a file of its "
-                              "own, or have them take turns to append after one has created it.",
-                              context.from_python ? "driver=\"mpio\" and comm=" : "H5Pset_fapl_mpio")};
+    return {what,
+            fmt::format("Open it on all the ranks together, with {}. Or let one rank write, give each a file of its "
+                        "own, or have them take turns to append after one has created it.",
+                        context.from_python ? "driver=\"mpio\" and comm=" : "H5Pset_fapl_mpio")};
 }
 
 Text describe(const Context&, const facts::DroppedRegions& dropped) {
     if (dropped.ranks.empty()) {
-        return {fmt::format("{} had more accesses than a report compares, so some were not checked for overlaps", dropped.file),
+        return {fmt::format("{} had more accesses than a report compares, so some were not checked for overlaps",
+                            dropped.file),
                 "The first turns of each loop were checked."};
     }
     return {fmt::format("on {}, the accesses to files were too many or too irregular for the log, so some were not "

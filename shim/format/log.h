@@ -12,16 +12,16 @@
 
 #include "format/handle.h"
 #include "format/incident.h"
-#include "format/opening.h"
-#include "format/mistake.h"
 #include "format/lapse.h"
+#include "format/mistake.h"
+#include "format/opening.h"
 #include "format/path.h"
 #include "format/record.h"
 #include "format/region.h"
 #include "format/scope.h"
 #include "format/thread.h"
-#include "format/window.h"
 #include "format/times.h"
+#include "format/window.h"
 
 namespace rollcall::format {
 

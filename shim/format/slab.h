@@ -1,4 +1,5 @@
-// Which elements of a dataset or bytes of a file were accessed, and when. The recorder and the report share these terms.
+// Which elements of a dataset or bytes of a file were accessed, and when. The recorder and the report share these
+// terms.
 #pragma once
 
 #include <algorithm>

@@ -81,8 +81,9 @@ void note_lost_write(const format::Record& failed, const Object& dataset) noexce
         text.append(1, format::field_separator).append(dataset.path).append(2, format::field_separator);
         // The connector alone does not see the printing turned off.
         const bool printed = file.library->prints_errors && file.library->in_use;
-        Observed::hold()->incidents.add(printed ? format::IncidentKind::failed_write : format::IncidentKind::quiet_write,
-                                        failed, text + stack.innermost);
+        Observed::hold()->incidents.add(
+            printed ? format::IncidentKind::failed_write : format::IncidentKind::quiet_write, failed,
+            text + stack.innermost);
     });
 }
 

@@ -27,7 +27,8 @@ bool is_networked(const std::string& path) {
     constexpr std::array<std::uint32_t, 9> types{0x6969,     0x0bd00bd0, 0x47504653, 0x19830326, 0x00c36400,
                                                  0xaad7aaea, 0x18031977, 0x20030528, 0xfe534d42};
     struct statfs system{};
-    return statfs(path.c_str(), &system) == 0 && std::ranges::count(types, static_cast<std::uint32_t>(system.f_type)) > 0;
+    return statfs(path.c_str(), &system) == 0 &&
+           std::ranges::count(types, static_cast<std::uint32_t>(system.f_type)) > 0;
 }
 
 }  // namespace

@@ -63,8 +63,8 @@ struct Object {
     std::uint64_t address = 0;
     format::Store* store = nullptr;  // of a dataset that has been accessed
     std::uint32_t resizes_seen = 0;  // by the store's extent
-    std::uint32_t charge = 0;   // the bytes that it counts for
-    std::uint32_t sharers = 0;  // of a stand-in: the open objects that it stands for
+    std::uint32_t charge = 0;        // the bytes that it counts for
+    std::uint32_t sharers = 0;       // of a stand-in: the open objects that it stands for
     ObjectKind kind = ObjectKind::file;
     std::uint8_t dimensions = 0;  // of a dataset
     bool filtered = false;

@@ -11,8 +11,8 @@ namespace {
 
 using format::Axis;
 using format::most_axes;
-using format::Slab;
 using format::Point;
+using format::Slab;
 
 // H5S_ALL and H5S_BLOCK stand in for a dataspace. So does H5S_PLIST, and no real id is that small.
 constexpr Id all_space = 0;
@@ -48,7 +48,8 @@ struct Selection {
             regular = box;
         } else if (library.ask(Query::H5Sis_regular_hyperslab, space) > 0) {
             Point start{}, stride{}, count{}, block{};
-            library.ask(Query::H5Sget_regular_hyperslab, space, start.data(), stride.data(), count.data(), block.data());
+            library.ask(Query::H5Sget_regular_hyperslab, space, start.data(), stride.data(), count.data(),
+                        block.data());
             // Only the bounds include what H5Soffset_simple adds.
             for (std::size_t axis = 0; axis < dimensions; ++axis)
                 box[axis] = Axis::blocks(low[axis], stride[axis], count[axis], block[axis]);
@@ -115,23 +116,26 @@ void note_list(const Library& library, format::Store& store, const format::Recor
     constexpr std::uint64_t most_listed = 4096;
     const std::size_t dimensions = selection.dimensions;
     const std::size_t width = selection.has_points ? dimensions : 2 * dimensions;
-    const std::uint64_t count =
-        selection.has_points ? selection.elements : library.ask<std::uint64_t>(Query::H5Sget_select_hyper_nblocks, space);
+    const std::uint64_t count = selection.has_points
+                                    ? selection.elements
+                                    : library.ask<std::uint64_t>(Query::H5Sget_select_hyper_nblocks, space);
     std::vector<std::uint64_t> list(count <= most_listed ? count * width : 0);
-    const Query query = selection.has_points ? Query::H5Sget_select_elem_pointlist : Query::H5Sget_select_hyper_blocklist;
+    const Query query =
+        selection.has_points ? Query::H5Sget_select_elem_pointlist : Query::H5Sget_select_hyper_blocklist;
     if (list.empty() || library.ask(query, space, std::uint64_t{0}, count, list.data()) < 0)
         return Observed::hold()->regions.drop(store);
     // The list leaves out what H5Soffset_simple adds.
     Point least;
     least.fill(UINT64_MAX);
-    for (std::size_t at = 0; at < list.size(); ++at) least[at % dimensions] = std::min(least[at % dimensions], list[at]);
+    for (std::size_t at = 0; at < list.size(); ++at)
+        least[at % dimensions] = std::min(least[at % dimensions], list[at]);
     // Blocks that lie side by side take turns in the buffer.
     if (!selection.has_points && dimensions > 1) accessed.values = nullptr;
     for (std::size_t at = 0; at < list.size(); at += width) {
         for (std::size_t axis = 0; axis < dimensions; ++axis) {
             const std::uint64_t low = list[at + axis];
             accessed.access.slab[axis] = Axis::range(low - least[axis] + (*selection.bounds)[axis].start,
-                                                        list[at + width - dimensions + axis] + 1 - low);
+                                                     list[at + width - dimensions + axis] + 1 - low);
         }
         if (!note_access(store, call, accessed)) return;
         accessed.first_value += format::size_of(accessed.access.slab);
@@ -195,7 +199,8 @@ void note_selections(const format::Record& call, std::span<Object* const> datase
     guarded([&] {
         for (std::size_t index = 0; index < datasets.size(); ++index) {
             Object* dataset = datasets[index];
-            if (dataset != nullptr && dataset->file->parallel && dataset->file->writable && !dataset->file->asynchronous)
+            if (dataset != nullptr && dataset->file->parallel && dataset->file->writable &&
+                !dataset->file->asynchronous)
                 note_selection(call, *dataset, route, index);
         }
     });

@@ -178,7 +178,7 @@ consteval Handler wrapper_of() {
 
 #define ROLLCALL_SYMBOL(symbol, name, narrow, ...)                                                            \
     static constinit Symbol of_##symbol{RealFunction(#symbol), Call::name, wrapper_of<Call::name>(), narrow}; \
-    ROLLCALL_EXPORT int symbol(ROLLCALL_WORDS(Word, __VA_ARGS__)) {                              \
+    ROLLCALL_EXPORT int symbol(ROLLCALL_WORDS(Word, __VA_ARGS__)) {                                           \
         return enter_export<Call::name, !std::is_null_pointer_v<decltype(narrow)>>(                           \
             of_##symbol, ROLLCALL_CALLER __VA_OPT__(, ) ROLLCALL_WORDS(, __VA_ARGS__));                       \
     }

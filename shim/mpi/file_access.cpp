@@ -128,7 +128,9 @@ class FileAccess {
     }
 
   private:
-    [[nodiscard]] bool name_has(std::string_view word) const { return given_.row.name.find(word) != std::string_view::npos; }
+    [[nodiscard]] bool name_has(std::string_view word) const {
+        return given_.row.name.find(word) != std::string_view::npos;
+    }
     [[nodiscard]] Word type() const { return call_.state.abi.handle(given_.get(Arg::type)); }
 
     // The shared file pointer gives each access a place of its own, and does not say which.
@@ -153,7 +155,8 @@ class FileAccess {
         int length = 0;
         query::error_string(result, text.data(), &length);
         // Open MPI's code for a full disk is "known error not in list".
-        const bool says_more = system_error == ENOSPC || system_error == EDQUOT || system_error == EFBIG || system_error == EIO;
+        const bool says_more =
+            system_error == ENOSPC || system_error == EDQUOT || system_error == EFBIG || system_error == EIO;
         note_lost(format::IncidentKind::failed_write, says_more ? std::strerror(system_error) : text.data(), count_);
     }
 

@@ -87,7 +87,8 @@ std::vector<Slab> slabs_of(const ElementLayout& filetype) {
 FileView::FileView(std::int64_t displacement, std::int64_t etype_size, const ElementLayout& filetype)
     : displacement_(displacement), etype_size_(etype_size), tile_(slabs_of(filetype)), extent_(filetype.extent) {
     for (const Slab& slab : tile_) tile_bytes_ += format::size_of(slab);
-    known_ = displacement >= 0 && etype_size > 0 && tile_bytes_ > 0 && filetype.extent >= static_cast<std::int64_t>(tile_bytes_);
+    known_ = displacement >= 0 && etype_size > 0 && tile_bytes_ > 0 &&
+             filetype.extent >= static_cast<std::int64_t>(tile_bytes_);
     if (!known_ || tile_.size() > 1 || tile_[0][0].block != extent_) return;
     displacement_ += tile_[0][0].start;
     tile_.clear();

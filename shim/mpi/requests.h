@@ -25,7 +25,8 @@ class Requests {
         static_assert(offsetof(format::Handle, request) == 3 * piece);
         format::Handle* handle = request->handle;
         for (std::size_t at = 0; at < 3 * piece; at += piece) {
-            std::memcpy(reinterpret_cast<std::byte*>(handle) + at, reinterpret_cast<const std::byte*>(&made) + at, piece);
+            std::memcpy(reinterpret_cast<std::byte*>(handle) + at, reinterpret_cast<const std::byte*>(&made) + at,
+                        piece);
         }
         handle->request = key;
         request->scope = scope;

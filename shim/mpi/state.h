@@ -9,9 +9,9 @@
 #include "mpi/abi.h"
 #include "mpi/datatypes.h"
 #include "mpi/layout.h"
-#include "mpi/opening.h"
 #include "mpi/objects.h"
 #include "mpi/one_sided.h"
+#include "mpi/opening.h"
 #include "mpi/pending_buffers.h"
 #include "mpi/requests.h"
 #include "mpi/thread_checks.h"
@@ -71,7 +71,7 @@ class State {
     Opening opening{recorder.header()};
     // For each predefined operation, the last type that it was found to apply to.
     std::array<Word, format::reduction_names.size()> suited_type{};
-    int tag_ub = INT_MAX;      // MPI_TAG_UB
+    int tag_ub = INT_MAX;  // MPI_TAG_UB
     OneSided one_sided;
     PendingBuffers buffers;
     bool world_model = false;  // between MPI_Init and MPI_Finalize

@@ -25,8 +25,7 @@ void note_failure(const Held& held, const format::Record& call, const Descriptio
     // Programs enter a mode that the file may be in already. Values that are out of range do not keep the rest from
     // being transferred.
     const bool makes_sure = (shape == Shape::nc_mode || shape == Shape::nc_sync) && is_wrong_mode(status);
-    if (shape == Shape::nc_access || makes_sure || status == NetcdfStatus::out_of_range)
-        return;
+    if (shape == Shape::nc_access || makes_sure || status == NetcdfStatus::out_of_range) return;
     const bool refused = shape == Shape::nc_write || is_wrong_mode(status) || status == NetcdfStatus::requests_pending;
     if (!refused || file == nullptr) return held->incidents.add(IncidentKind::failed, call, message);
     file->has_refusals = true;

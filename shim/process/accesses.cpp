@@ -31,7 +31,8 @@ void add_sampled(const format::Slab& slab, bool in_bytes, std::vector<std::uint6
     }
 }
 
-void read_values(format::Values& kept, const Accessed& accessed, bool in_bytes, std::optional<std::size_t> first_sample) {
+void read_values(format::Values& kept, const Accessed& accessed, bool in_bytes,
+                 std::optional<std::size_t> first_sample) {
     const std::uint64_t unit = in_bytes ? format::file_word : 1;
     std::vector<std::uint64_t> ordinals;
     if (first_sample) add_sampled(accessed.access.slab, in_bytes, ordinals);
@@ -44,7 +45,8 @@ void read_values(format::Values& kept, const Accessed& accessed, bool in_bytes, 
     const std::uint64_t before = kept.digested;
     format::publish(kept.digested, std::uint64_t{0});
     if (hashes.size() <= samples) return;
-    for (std::size_t at = 0; at < samples; ++at) kept.samples[first_sample.value_or(0) + at] = static_cast<std::uint16_t>(hashes[at]);
+    for (std::size_t at = 0; at < samples; ++at)
+        kept.samples[first_sample.value_or(0) + at] = static_cast<std::uint16_t>(hashes[at]);
     for (const std::uint64_t hash : std::span(hashes).subspan(samples)) kept.digest = mix(kept.digest, hash);
     format::publish(kept.digested, before + hashes.size() - samples);
 }

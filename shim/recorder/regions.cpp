@@ -80,14 +80,14 @@ format::Access Regions::now(const format::Record& call) {
         return {.slab = {}, .collectives = scope != nullptr ? scope->id : 0, .time = {.phase = 2 * call.position}};
     }
     // Another thread may be receiving, and the connector alone sees no MPI call.
-    const bool threaded = (header_.flags & format::Header::concurrent) != 0 && header_.sections[format::threads].used > 1;
+    const bool threaded =
+        (header_.flags & format::Header::concurrent) != 0 && header_.sections[format::threads].used > 1;
     if (threaded || (header_.flags & format::Header::sees_mpi) == 0) return {};
     const std::optional<format::Record> latest =
         ring_.latest_where([&](const format::Record& each) { return each.serial <= scanned_ || may_order(each); });
     if (!latest || latest->serial > scanned_) {
         const Shape shape = latest ? info(latest->call).shape : Shape::unknown;
-        const bool together =
-            latest && (latest->position != 0 || shape == Shape::close || shape == Shape::h5_close);
+        const bool together = latest && (latest->position != 0 || shape == Shape::close || shape == Shape::h5_close);
         const format::Scope* scope = together ? scope_of(*latest) : nullptr;
         collectives_ = scope != nullptr ? scope->id : 0;
         position_ = scope != nullptr ? latest->position : 0;

@@ -22,8 +22,8 @@ static void view(MPI_Offset displacement, MPI_Datatype type) {
 // Of a cube with this side, whose last dimension has 12 elements.
 static void view_columns(int side, int first) {
     MPI_Datatype type;
-    MPI_Type_create_subarray(3, (int[]){side + 1, side + 1, 12}, (int[]){side, side, 4}, (int[]){0, 0, first}, MPI_ORDER_C,
-                             MPI_INT, &type);
+    MPI_Type_create_subarray(3, (int[]){side + 1, side + 1, 12}, (int[]){side, side, 4}, (int[]){0, 0, first},
+                             MPI_ORDER_C, MPI_INT, &type);
     view(0, type);
 }
 
