@@ -208,7 +208,7 @@ class RowReader {
                 .text = std::string(incident.text.view())};
     }
 
-    model::Time operator()(const format::Time& time) const {
+    model::TimeSpent operator()(const format::TimeSpent& time) const {
         return {time.occupation, time.call, path(time.path), time.scope, time.peer, time.samples, time.microseconds};
     }
 
@@ -445,7 +445,7 @@ Process read_process(const Header& header, std::string_view summary_bytes, std::
     for (const format::Thread& thread : threads) progress += thread.progress;
     process.observed = read_observation(header.observed, progress, read);
     if (progress == header.observed.stack_progress) process.stack = read_stack(summary, paths);
-    process.times = read.all(summary.rows<format::Time>(format::times));
+    process.times = read.all(summary.rows<format::TimeSpent>(format::times));
     process.late_stacks = read_late_stacks(summary, paths);
     credit_finalize_to_exit(process, paths);
 

@@ -20,7 +20,7 @@ void read_windows_and_lapses(const Sections& summary, const std::function<model:
                                    path(span.path), span.serial});
         }
     }
-    for (const auto& access : summary.rows_in_use<format::Access>(format::window_accesses, is_torn)) {
+    for (const auto& access : summary.rows_in_use<format::WindowAccess>(format::window_accesses, is_torn)) {
         own.accesses.push_back({access.mode, access.concurrency, access.call, path(access.path), access.window,
                                 access.serial, access.epoch, access.remote_round, access.local_round, access.target,
                                 access.blocks, access.displacement, access.first, access.length, access.stride,

@@ -8,10 +8,10 @@
 namespace rollcall::model {
 namespace {
 
-using Group = std::vector<const RankPiece*>;
+using Pieces = std::vector<const RankPiece*>;
 
 // Along which the pieces lie most apart.
-std::size_t widest_axis(const Group& group, std::size_t dimensions) {
+std::size_t widest_axis(const Pieces& group, std::size_t dimensions) {
     std::size_t best = 0;
     std::size_t most_starts = 0;
     for (std::size_t axis = 0; dimensions > 1 && axis < dimensions; ++axis) {
@@ -65,7 +65,7 @@ bool Conflicts::add_pieces_of(const SharedStore& store, std::vector<RankPiece>& 
     for (const auto& [process, use] : store.sides) {
         for (const Region& region : use->regions) {
             own.clear();
-            if (!add_pieces(region.series, store.store.in_bytes, Times::apart, pieces_of_region_, own))
+            if (!add_pieces(region.series, store.store.in_bytes, Repetitions::apart, pieces_of_region_, own))
                 enough =
                     moves_alike(*cut.try_emplace(region.path, &region.series).first->second, region.series) && enough;
             for (const Piece& piece : own) pieces.push_back({piece, process->rank, &region});
@@ -74,12 +74,12 @@ bool Conflicts::add_pieces_of(const SharedStore& store, std::vector<RankPiece>& 
     return enough;
 }
 
-bool Conflicts::sweep(Group& group, bool with_reads, const Visit& visit) {
+bool Conflicts::sweep(Pieces& group, bool with_reads, const Visit& visit) {
     const std::size_t axis = widest_axis(group, format::most_axes);
     std::ranges::stable_sort(group, [axis](const RankPiece* a, const RankPiece* b) {
         return std::tie(a->slab[axis].start, a->slab) < std::tie(b->slab[axis].start, b->slab);
     });
-    Group open;
+    Pieces open;
     for (const RankPiece* piece : group) {
         if (!with_reads && !open.empty() && open.back()->slab == piece->slab) {
             if (open.back()->rank != piece->rank)
@@ -105,7 +105,7 @@ bool Conflicts::sweep(Group& group, bool with_reads, const Visit& visit) {
 bool Conflicts::each_between_writes(const SharedStore& store, const Visit& visit) {
     std::vector<RankPiece> pieces;
     bool all = add_pieces_of(store, pieces);
-    std::map<std::pair<std::uint64_t, std::uint64_t>, Group> groups;
+    std::map<std::pair<std::uint64_t, std::uint64_t>, Pieces> groups;
     for (const RankPiece& piece : pieces) {
         const std::uint64_t collectives = piece.region->series.first.collectives;
         if (!piece.region->reads && collectives != 0) groups[{piece.time.phase, collectives}].push_back(&piece);
@@ -122,7 +122,7 @@ bool Conflicts::each_with_read(const SharedStore& store, const Visit& visit) {
     if (std::ranges::none_of(store.sides, reads) || std::ranges::any_of(store.sides, atomic)) return true;
     std::vector<RankPiece> pieces;
     bool all = add_pieces_of(store, pieces);
-    std::map<std::pair<std::uint64_t, std::uint64_t>, Group> groups;
+    std::map<std::pair<std::uint64_t, std::uint64_t>, Pieces> groups;
     for (const RankPiece& piece : pieces) {
         const std::uint64_t collectives = piece.region->series.first.collectives;
         if (!store.store.in_bytes) {
@@ -148,7 +148,7 @@ Coverage::Coverage(const Job& job, const SharedStore& shared) : area(extent_of(s
             if (region.reads) continue;
             own.clear();
             const std::size_t room = most_pieces - std::min(most_pieces, pieces.size());
-            is_complete = add_pieces(region.series, shared.store.in_bytes, Times::together, room, own) && is_complete;
+            is_complete = add_pieces(region.series, shared.store.in_bytes, Repetitions::together, room, own) && is_complete;
             for (const Piece& piece : own) pieces.push_back({piece, process->rank, &region});
         }
     }

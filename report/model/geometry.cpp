@@ -27,9 +27,9 @@ std::optional<Axis> swept(Axis axis, std::int64_t signed_shift, std::uint64_t ti
 }
 
 // The loops are the innermost first.
-bool add_loops(Piece piece, std::vector<Loop> loops, Times times, std::size_t most, std::vector<Piece>& pieces) {
+bool add_loops(Piece piece, std::vector<Loop> loops, Repetitions repetitions, std::size_t most, std::vector<Piece>& pieces) {
     for (auto loop = loops.begin(); loop != loops.end();) {
-        const bool at_once = times == Times::together || loop->times == 1 || loop->step.time == format::Time{};
+        const bool at_once = repetitions == Repetitions::together || loop->times == 1 || loop->step.time == format::Time{};
         Axis& axis = piece.slab[loop->step.axis];
         const std::optional<Axis> folded = at_once ? swept(axis, loop->step.shift, loop->times) : std::nullopt;
         if (folded) axis = *folded;
@@ -43,7 +43,7 @@ bool add_loops(Piece piece, std::vector<Loop> loops, Times times, std::size_t mo
     loops.pop_back();
     for (std::uint64_t turn = 0; turn < outermost.times; ++turn) {
         if (turn > 0 && pieces.size() >= most) return false;
-        if (!add_loops(piece, loops, times, most, pieces)) return false;
+        if (!add_loops(piece, loops, repetitions, most, pieces)) return false;
         piece.slab[outermost.step.axis].start += static_cast<std::uint64_t>(outermost.step.shift);
         piece.time = piece.time.plus(outermost.step.time, 1);
         piece.holds_first = false;
@@ -104,7 +104,7 @@ void add_remainder(Slab hole, const Slab& box, std::vector<Slab>& holes) {
 
 }  // namespace
 
-bool add_pieces(const format::Series& series, bool in_bytes, Times times, std::size_t most,
+bool add_pieces(const format::Series& series, bool in_bytes, Repetitions repetitions, std::size_t most,
                 std::vector<Piece>& pieces) {
     most += pieces.size();
     const auto add = [&](std::uint64_t first, std::vector<Loop> loops) {
@@ -115,7 +115,7 @@ bool add_pieces(const format::Series& series, bool in_bytes, Times times, std::s
             const format::Step step{.axis = 0, .shift = static_cast<std::int64_t>(repeats.stride), .time = {}};
             loops.insert(loops.begin(), {step, repeats.count});
         }
-        return add_loops(piece, std::move(loops), times, most, pieces);
+        return add_loops(piece, std::move(loops), repetitions, most, pieces);
     };
     const std::uint64_t rounds = series.inner_length != 0 ? series.length / series.inner_length : 0;
     const std::uint64_t done = rounds * series.inner_length;

@@ -46,7 +46,7 @@ std::vector<TimedWait> waits_behind(const Job& job, const std::vector<const Proc
     std::multimap<const Scope*, TimedWait> by_scope;
     for (const Process* process : ranks) {
         if (late.contains(process->rank)) continue;
-        for (const Time& time : process->times) {
+        for (const TimeSpent& time : process->times) {
             if (time.occupation != Occupation::waiting || time.microseconds == 0) continue;
             const Scope* scope = job.scope(*process, time.scope);
             if (scope == nullptr) {
@@ -83,7 +83,7 @@ std::vector<TimedWait> waits_behind(const Job& job, const std::vector<const Proc
 // A share from n looks has a standard error of at most 0.5 / sqrt(n), and the busiest of many ranks is off by several.
 double sampling_error(const Process& process) {
     double samples = 1;
-    for (const Time& time : process.times) samples += static_cast<double>(time.samples);
+    for (const TimeSpent& time : process.times) samples += static_cast<double>(time.samples);
     return 2.5 / std::sqrt(samples);
 }
 
@@ -91,7 +91,7 @@ double sampling_error(const Process& process) {
 
 std::uint64_t time_spent(const Process& process, Occupation occupation) {
     std::uint64_t sum = 0;
-    for (const Time& time : process.times) sum += time.occupation == occupation ? time.microseconds : 0;
+    for (const TimeSpent& time : process.times) sum += time.occupation == occupation ? time.microseconds : 0;
     return sum;
 }
 

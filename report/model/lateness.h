@@ -8,7 +8,7 @@ namespace rollcall::model {
 // One rank's time in the waits at one line.
 struct TimedWait {
     const Process* process;
-    const Time* time;
+    const TimeSpent* time;
 };
 
 struct Lateness {

@@ -65,7 +65,7 @@ struct Observation {
 using format::Occupation;
 
 // The time of one occupation at one line, as the watchdog has sampled it.
-struct Time {
+struct TimeSpent {
     Occupation occupation = Occupation::working;
     Call call = Call::none;
     PathId path = PathId::unknown;
@@ -142,7 +142,7 @@ struct Process {
     std::vector<PathId> stack;         // where it is now, innermost first
     std::function<History()> read_history;
 
-    std::vector<Time> times;
+    std::vector<TimeSpent> times;
     std::vector<PathId> late_stacks;  // where it was found while other ranks waited for it
 
     // Read on first use: most ranks' histories are never needed.

@@ -8,7 +8,7 @@
 namespace rollcall::rules {
 namespace {
 
-using Sequel = facts::Lapsed::Sequel;
+using LapseSequel = facts::Lapsed::Sequel;
 
 // The kind of finding, and its severity if nothing went wrong in the call.
 std::pair<Kind, Severity> classify(LapseKind kind) {
@@ -48,7 +48,7 @@ bool raised(const Process& process, Serial from, Serial to) {
 }
 
 // What became of the call, or of a later one on its window.
-Sequel sequel_of(const Process& process, const Lapse& lapse) {
+LapseSequel sequel_of(const Process& process, const Lapse& lapse) {
     const ScopeView* scope = process.scope(lapse.scope);
     const bool on_window = scope != nullptr && scope->kind == ScopeKind::window;
     const auto follows = [&](const auto& call) {
@@ -58,13 +58,13 @@ Sequel sequel_of(const Process& process, const Lapse& lapse) {
         return incident.kind == IncidentKind::failed && incident.call != Call::Abort &&
                (follows(incident) || (incident.serial > lapse.serial && incident.path == lapse.path));
     };
-    if (std::ranges::any_of(process.incidents, is_refusal)) return Sequel::refused;
+    if (std::ranges::any_of(process.incidents, is_refusal)) return LapseSequel::refused;
     for (const Activity& activity : process.activities) {
         if (!follows(activity.innermost())) continue;
-        if (process.dead() || process.exited) return Sequel::ended;
-        if (activity.stalled_ms >= settled_ms) return Sequel::stuck;
+        if (process.dead() || process.exited) return LapseSequel::ended;
+        if (activity.stalled_ms >= settled_ms) return LapseSequel::stuck;
     }
-    return Sequel::none;
+    return LapseSequel::none;
 }
 
 bool follows_from_trouble(const Process& process, const Lapse& lapse, const Symptoms& symptoms) {
@@ -90,13 +90,13 @@ Finding finding_of(const Job& job, const Symptoms& symptoms, const std::vector<O
     Groups calls;
     Groups others;
     RankSet ranks;
-    Sequel sequel = Sequel::none;
+    LapseSequel sequel = LapseSequel::none;
     bool went_on = true;
     for (const auto& [process, own] : culprits) {
         ranks.add(process->rank);
         calls.add(process->rank, row::lapsed(job, *process, *own));
         if (own->other_call != Call::none) others.add(process->rank, row::beside_lapse(job, *own));
-        if (sequel == Sequel::none) sequel = sequel_of(*process, *own);
+        if (sequel == LapseSequel::none) sequel = sequel_of(*process, *own);
         went_on = went_on && process->finalized() && symptoms.involving(process->rank) == nullptr &&
                   !raised(*process, own->serial, UINT64_MAX);
     }
@@ -109,16 +109,16 @@ Finding finding_of(const Job& job, const Symptoms& symptoms, const std::vector<O
     finding.involved = ranks;
     // A receive waits for its message whatever its buffer, but MPI does refuse a call whose own two buffers overlap.
     const bool can_harm = severity == Severity::error || (lapse->kind == LapseKind::input_overlaps_output &&
-                                                          is_one_of(sequel, {Sequel::refused, Sequel::ended}));
+                                                          is_one_of(sequel, {LapseSequel::refused, LapseSequel::ended}));
     if (!can_harm) {
-        std::get<facts::Lapsed>(finding.facts).sequel = Sequel::none;
-    } else if (sequel == Sequel::refused && went_on) {
+        std::get<facts::Lapsed>(finding.facts).sequel = LapseSequel::none;
+    } else if (sequel == LapseSequel::refused && went_on) {
         // The program may have made the call to see it fail.
         finding.severity = Severity::warning;
-    } else if (sequel != Sequel::none) {
+    } else if (sequel != LapseSequel::none) {
         finding.severity = Severity::error;
         finding.effect = Effect::derails;
-        finding.involved = sequel == Sequel::stuck ? symptoms.around(ranks) : RankSet::first(job.size());
+        finding.involved = sequel == LapseSequel::stuck ? symptoms.around(ranks) : RankSet::first(job.size());
     }
     return finding;
 }

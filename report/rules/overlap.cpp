@@ -144,7 +144,7 @@ facts::Common told_part(const Clash& clash, bool in_bytes) {
     std::vector<Piece> all;
     if (clash.values == Verdict::different && are_twins(*clash.one.region, *clash.other.region) &&
         clash.one.region->series.length == clash.other.region->series.length)
-        add_pieces(clash.one.region->series, in_bytes, Times::together, 2, all);
+        add_pieces(clash.one.region->series, in_bytes, Repetitions::together, 2, all);
     return all.size() == 1 ? facts::Common{all[0].slab, format::size_of(all[0].slab)} : clash.common;
 }
 
@@ -232,7 +232,7 @@ std::optional<Finding> unordered_read_in(const Job& job, const SharedStore& shar
             }))
             return;
         if (!finding) {
-            finding = {.kind = Kind::unordered_read,
+            finding = Finding{.kind = Kind::unordered_read,
                        .severity = Severity::warning,
                        .facts = facts::UnorderedRead{shared.store, read.rank, write.rank, common,
                                                      read.time.syncs != write.time.syncs},

@@ -115,9 +115,9 @@ std::vector<Group> lines_of_work(const Job& job, const RankSet& late, PathId arr
 }
 
 // The call that takes up most of a late rank's work, as a slow write does.
-const Time* dominant_call(const Process& late) {
+const TimeSpent* dominant_call(const Process& late) {
     const std::uint64_t work = time_spent(late, Occupation::working);
-    const auto found = std::ranges::find_if(late.times, [&](const Time& time) {
+    const auto found = std::ranges::find_if(late.times, [&](const TimeSpent& time) {
         return time.occupation == Occupation::working && time.call != Call::none && time.microseconds > work / 2;
     });
     return found != late.times.end() ? &*found : nullptr;
@@ -167,7 +167,7 @@ Findings slow_ranks(const Evidence& evidence, const Symptoms& symptoms) {
                     .severity = Severity::note,
                     .facts = facts::SlowRanks{lateness.late, lateness.held_up, lateness.lost,
                                               lateness.microseconds / 1000, host_of_all(job, lateness.late)}};
-    if (const Time* call = dominant_call(first)) {
+    if (const TimeSpent* call = dominant_call(first)) {
         finding.groups = {
             row::spent_time(job, RankSet(first.rank), *call,
                             static_cast<double>(call->microseconds) / static_cast<double>(lateness.microseconds))};
@@ -208,14 +208,14 @@ void add_times(const Job& job, Report& report) {
         std::vector<TimedWait> waits;
         for (const Process& process : job.processes) {
             if (!process.is_rank || lateness.late.contains(process.rank) != of_late) continue;
-            for (const Time& time : process.times) {
+            for (const TimeSpent& time : process.times) {
                 if (time.occupation == Occupation::waiting && time.microseconds > lateness.microseconds / 100)
                     waits.push_back({&process, &time});
             }
         }
         const std::vector<WaitsAtLine> lines = sum_by_line(job, waits);
         for (const WaitsAtLine& line : lines | std::views::take(most_lines)) {
-            const Time& time = *line.example.time;
+            const TimeSpent& time = *line.example.time;
             report.times.lines.push_back({.ranks = line.ranks,
                                           .call = time.call != Call::none ? call_name(time.call) : "",
                                           .site = job.site(time.path),

@@ -7,17 +7,17 @@ namespace rollcall::watch {
 namespace {
 
 using format::Occupation;
-using format::Time;
+using format::TimeSpent;
 using std::chrono::microseconds;
 
 // Returns all the time that the rank has spent waiting or idle.
-microseconds credit(Watched& process, const Time& now, microseconds elapsed) {
+microseconds credit(Watched& process, const TimeSpent& now, microseconds elapsed) {
     constexpr std::size_t occupations = 3;
-    const std::span<Time> table = process.table<Time>(format::times);
+    const std::span<TimeSpent> table = process.table<TimeSpent>(format::times);
     if (table.size() < occupations) return {};
     std::size_t used = std::min(process.used(format::times), table.size());
     for (; used < occupations; ++used) table[used] = {.occupation = static_cast<Occupation>(used)};
-    auto row = std::ranges::find_if(table.first(used), [&](const Time& known) {
+    auto row = std::ranges::find_if(table.first(used), [&](const TimeSpent& known) {
         return known.occupation == now.occupation && known.call == now.call && known.path == now.path;
     });
     if (row == table.end()) {
@@ -32,7 +32,7 @@ microseconds credit(Watched& process, const Time& now, microseconds elapsed) {
     process.set_used(format::times, used);
 
     microseconds waited{};
-    for (const Time& each : table.first(used))
+    for (const TimeSpent& each : table.first(used))
         waited += microseconds(each.occupation != Occupation::working ? each.microseconds : 0);
     return waited;
 }
@@ -40,7 +40,7 @@ microseconds credit(Watched& process, const Time& now, microseconds elapsed) {
 // The ranks of this host, at one look.
 class Tally {
   public:
-    void add(Watched& process, const Time& now, microseconds waited) {
+    void add(Watched& process, const TimeSpent& now, microseconds waited) {
         ++ranks_;
         waiting_ += now.occupation == Occupation::waiting ? 1 : 0;
         waited_ += waited;
@@ -73,7 +73,7 @@ void Sampler::look(std::map<std::string, Watched>& processes) {
         std::min<Clock::duration>(now - std::exchange(looked_at_, now), Milliseconds(250)));
     Tally tally;
     for (auto& [name, process] : processes) {
-        if (const std::optional<Time> doing = process.doing())
+        if (const std::optional<TimeSpent> doing = process.doing())
             tally.add(process, *doing, credit(process, *doing, elapsed));
     }
 

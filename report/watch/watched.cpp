@@ -246,7 +246,7 @@ const format::Thread* Watched::main_thread() const {
     return threads().empty() || threads()[0].tid == 0 ? nullptr : threads().data();
 }
 
-std::optional<format::Time> Watched::doing() const {
+std::optional<format::TimeSpent> Watched::doing() const {
     if (header_ == nullptr || gone() || header_->stage == format::Stage::no_mpi ||
         header_->stage == format::Stage::starting || header_->stage == format::Stage::finalized)
         return std::nullopt;
@@ -255,11 +255,11 @@ std::optional<format::Time> Watched::doing() const {
     const std::size_t depth = std::min<std::size_t>(format::observe(thread->depth), thread->frames.size());
     if (depth == 0) {
         const bool polls = thread->polling != 0 && !watches_.empty() && watches_[0].since_poll < Milliseconds(100);
-        return format::Time{.occupation = polls ? format::Occupation::idle : format::Occupation::working};
+        return format::TimeSpent{.occupation = polls ? format::Occupation::idle : format::Occupation::working};
     }
     const format::Record outermost = thread->frames[0].record;
     const format::Record innermost = thread->frames[depth - 1].record;
-    return format::Time{.occupation = occupation_in(innermost),
+    return format::TimeSpent{.occupation = occupation_in(innermost),
                         .call = outermost.call,
                         .path = outermost.path,
                         .scope = innermost.scope,

@@ -30,7 +30,7 @@ class Watched {
     void catch_up();
     void take_stack();
     // What the rank's main thread is doing at this moment. Nothing before MPI_Init has returned or after MPI_Finalize.
-    [[nodiscard]] std::optional<format::Time> doing() const;
+    [[nodiscard]] std::optional<format::TimeSpent> doing() const;
     // Adds that thread's stack to the log's `late_stacks`.
     void take_late_stack();
     [[nodiscard]] bool has_died() const;

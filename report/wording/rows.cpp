@@ -122,7 +122,7 @@ Group arrives_late(const Job& job, const RankSet& ranks, Call call, PathId path)
             job.site(path)};
 }
 
-Group spent_time(const Job& job, const RankSet& ranks, const Time& time, double share) {
+Group spent_time(const Job& job, const RankSet& ranks, const TimeSpent& time, double share) {
     const bool waits = time.occupation == Occupation::waiting;
     return {ranks, time.call != Call::none ? call_name(time.call) : "",
             fmt::format("{} for {} of the time", waits ? "waited" : "was in this call", percent(share)),

@@ -35,7 +35,7 @@ Group slow_read(const Job& job, const Incident& incident, std::string_view objec
 // Slow ranks. A share is of the job's length.
 Group found_working(const RankSet& ranks, const Site& site, std::size_t looks, std::size_t of);
 Group arrives_late(const Job& job, const RankSet& ranks, Call call, PathId path);
-Group spent_time(const Job& job, const RankSet& ranks, const Time& time, double share);
+Group spent_time(const Job& job, const RankSet& ranks, const TimeSpent& time, double share);
 
 // Tests.
 Group left_test(const Job& job, bool skipped, const std::string& message, PathId origin);

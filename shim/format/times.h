@@ -13,7 +13,7 @@ enum class Occupation : std::uint8_t {
 };
 
 // The time of one occupation at one line. The first rows stand for the lines that found no room.
-struct Time {
+struct TimeSpent {
     Occupation occupation = Occupation::working;
     Call call = Call::none;  // the outermost; none outside any call
     PathIndex path = PathIndex::unknown;
@@ -23,6 +23,6 @@ struct Time {
     std::uint64_t samples = 0;
     std::uint64_t microseconds = 0;
 };
-static_assert(sizeof(Time) == 32);
+static_assert(sizeof(TimeSpent) == 32);
 
 }  // namespace rollcall::format

@@ -31,7 +31,7 @@ struct WindowSpan {
 static_assert(sizeof(WindowSpan) == 72);
 
 // Evenly spaced blocks of a target's window that one call accessed. Only a thorough run keeps these, the latest ones.
-struct Access {
+struct WindowAccess {
     AccessMode mode = AccessMode::unused;
     Concurrency concurrency = Concurrency::none;
     Call call = Call::none;
@@ -53,6 +53,6 @@ struct Access {
 
     [[nodiscard]] std::uint64_t expected_check() const { return mix(window + serial + epoch, displacement + first); }
 };
-static_assert(sizeof(Access) == 96);
+static_assert(sizeof(WindowAccess) == 96);
 
 }  // namespace rollcall::format

@@ -3,7 +3,7 @@
 
 namespace rollcall::mpi {
 
-void AccessLog::add(format::Access access) {
+void AccessLog::add(format::WindowAccess access) {
     access.check = access.expected_check();
     table_[added_++ % table_.size()] = access;
     format::publish<std::uint64_t>(used_, std::min(added_, table_.size()));
@@ -59,7 +59,7 @@ void AccessLog::note_synchronisation(const Held& held, const format::Scope& wind
 }
 
 void AccessLog::note_transfer(const Held& held, Counts& counts, OpenEpochs::Mode mode, std::span<const ByteRun> runs,
-                              format::Access access) {
+                              format::WindowAccess access) {
     pass_over_call(held);
     is_fetching_ = is_fetching_ || info(access.call).has(Arg::receive_buffer);
     access.serial = held->header.calls;

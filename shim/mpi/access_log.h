@@ -20,7 +20,7 @@ class AccessLog {
     };
 
     explicit AccessLog(format::Header& header)
-        : table_(format::table<format::Access>(header, format::window_accesses)),
+        : table_(format::table<format::WindowAccess>(header, format::window_accesses)),
           used_(header.sections[format::window_accesses].used) {}
 
     // A window has been made.
@@ -32,14 +32,14 @@ class AccessLog {
                               const Synchronisation& call, bool holds_exclusive_lock);
     // `access` lacks its bytes, and all that says when it was made.
     void note_transfer(const Held& held, Counts& counts, OpenEpochs::Mode mode, std::span<const ByteRun> runs,
-                       format::Access access);
+                       format::WindowAccess access);
 
   private:
-    void add(format::Access access);
+    void add(format::WindowAccess access);
     // Takes the latest call as one that told this rank nothing.
     void pass_over_call(const Held& held);
 
-    std::span<format::Access> table_;
+    std::span<format::WindowAccess> table_;
     std::uint64_t& used_;
     std::size_t added_ = 0;
 

@@ -34,9 +34,9 @@ std::size_t lay_out(Sections& sections, std::size_t budget, bool is_thorough) {
     add(format::tallies, sizeof(format::Tally), 128);
     add(format::lapses, sizeof(format::Lapse), 80);
     add(format::window_spans, sizeof(format::WindowSpan), scaled(1024));
-    add(format::window_accesses, sizeof(format::Access), scaled(2048));
+    add(format::window_accesses, sizeof(format::WindowAccess), scaled(2048));
     add(format::stack, sizeof(char), 4096);
-    add(format::times, sizeof(format::Time), 256);
+    add(format::times, sizeof(format::TimeSpent), 256);
     add(format::late_stacks, sizeof(char), 16384);
     add(format::threads, sizeof(format::Thread), scaled(128));
     add(format::awaited, sizeof(std::uint64_t), scaled(12288));
