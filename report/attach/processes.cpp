@@ -3,7 +3,9 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <ctime>
 #include <filesystem>
+#include <stdexcept>
 
 #include "common/small_file.h"
 #include "watch/kernel.h"
@@ -22,6 +24,8 @@ std::string text_between(const std::string& text, const std::string& start, char
 }  // namespace
 
 Processes::Processes() {
+    if (!watch::is_within_reach(0))
+        throw std::runtime_error("/proc here shows another PID namespace's ids; run attach outside the container");
     for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
         const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
         if (pid == 0 || pid == getpid()) continue;
@@ -59,6 +63,13 @@ std::string process_file(pid_t pid, std::string_view name) {
 }
 
 std::string process_name(pid_t pid) { return text_between(process_file(pid, "comm"), "", '\n'); }
+
+std::int64_t start_time_of(pid_t pid) {
+    timespec since_boot{};
+    clock_gettime(CLOCK_BOOTTIME, &since_boot);
+    const auto ticks = static_cast<std::int64_t>(watch::status_of(pid).started);
+    return std::time(nullptr) - since_boot.tv_sec + ticks / sysconf(_SC_CLK_TCK);
+}
 
 std::string status_line(pid_t pid, std::string_view label) {
     return text_between(process_file(pid, "status"), fmt::format("\n{}\t", label), '\n');

@@ -31,6 +31,8 @@ class Processes {
 std::string process_file(pid_t pid, std::string_view name);
 // Cut to 15 letters, as the kernel keeps it.
 std::string process_name(pid_t pid);
+// In seconds since 1970.
+std::int64_t start_time_of(pid_t pid);
 // The rest of the line after `label` in the status file, such as "TracerPid:".
 std::string status_line(pid_t pid, std::string_view label);
 // The word after `option` on its command line.

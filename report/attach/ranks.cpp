@@ -30,7 +30,7 @@ constexpr std::array<Launcher, 7> launchers{{
     {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", {"FLUX_JOB_ID"}},
     {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", {"PMIX_NAMESPACE"}},
     {"PMI_RANK", "PMI_SIZE", {"PALS_APID", "SLURM_JOB_ID", "SLURM_STEP_ID"}},
-    {"PALS_RANKID", "PALS_WORLD_SIZE", {"PALS_APID"}},
+    {"PALS_RANKID", "SLURM_STEP_NUM_TASKS", {"PALS_APID"}},
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
     {"PMIX_RANK", "", {"PMIX_NAMESPACE"}},
 }};
@@ -89,6 +89,7 @@ Loaded loaded_by(pid_t pid) {
 
 SeenRank rank_in(const Processes& processes, pid_t pid, const Loaded& loaded) {
     return {.pid = pid,
+            .started = start_time_of(pid),
             .program = process_name(pid),
             .slurm_job = processes.variable(pid, "SLURM_JOB_ID"),
             .has_mpi = loaded.mpi,

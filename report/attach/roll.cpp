@@ -20,8 +20,8 @@ using model::Standing;
 // Turns the hosts' places into paths with lines.
 class SeenPaths {
   public:
-    SeenPaths()
-        : paths([this, lines = load::source_line_resolver()](const auto& place, const auto* called) {
+    explicit SeenPaths(std::filesystem::file_time_type began)
+        : paths([this, lines = load::source_line_resolver({}, began)](const auto& place, const auto* called) {
               return with_function(place, lines(place, called));
           }) {
         if (const char* libraries = std::getenv("ROLLCALL_LIBRARIES")) paths.name_libraries(libraries);
@@ -202,6 +202,15 @@ class Merger {
     std::map<Key, Members> groups_;
 };
 
+// A script that was edited after this is not the one that runs.
+std::filesystem::file_time_type start_of_job(const std::vector<HostSamples>& hosts) {
+    std::int64_t earliest = std::time(nullptr);
+    for (const HostSamples& host : hosts) {
+        for (const SeenRank& rank : host.ranks) earliest = std::min(earliest, rank.started);
+    }
+    return std::chrono::file_clock::from_sys(std::chrono::system_clock::from_time_t(earliest));
+}
+
 // The smallest groups come first. If most ranks wait, any that do not come before those.
 void put_odd_first(std::vector<RankGroup>& groups) {
     std::int64_t surplus = 0;
@@ -215,7 +224,7 @@ void put_odd_first(std::vector<RankGroup>& groups) {
 
 Roll call_roll(const std::vector<HostSamples>& hosts) {
     Roll roll{.sampling = {.samples = 0, .milliseconds = UINT64_MAX}};
-    SeenPaths paths;
+    SeenPaths paths(start_of_job(hosts));
     Merger merger(paths.paths);
     std::set<model::Rank> accounted_for;
     for (const HostSamples& host : hosts) {

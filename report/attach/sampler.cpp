@@ -63,6 +63,14 @@ class PlaceList {
     std::map<std::tuple<std::string, std::string, int, int, int>, std::size_t> python_;
 };
 
+// Tests a frame for a function whose name starts so.
+auto is_in_function(std::string_view start) {
+    return [start](const watch::NativeFrame& frame) {
+        const auto names = frame.code->file->function_at(frame.return_address - 1);
+        return !names.empty() && names.front().name.starts_with(start);
+    };
+}
+
 // One thread at one moment.
 struct ThreadLook {
     watch::ThreadCopy copy;
@@ -75,13 +83,17 @@ struct ThreadLook {
         const auto is_further_out = [&](const watch::NativeFrame& native) {
             return native.registers[watch::stack_pointer] > frame.entered_at;
         };
-        const auto evaluates = [](const watch::NativeFrame& native) {
-            const auto names = native.code->file->function_at(native.return_address - 1);
-            return !names.empty() && names.front().name.starts_with("_PyEval_EvalFrame");
-        };
-        if (frame.entered_at == 0) return std::ranges::find_if(stack.frames, evaluates) - stack.frames.begin();
+        if (frame.entered_at == 0) return evaluator_of(&frame - python_frames.data());
         const auto beyond = std::ranges::find_if(stack.frames, is_further_out);
         return beyond - stack.frames.begin() - (beyond != stack.frames.begin() && beyond != stack.frames.end() ? 1 : 0);
+    }
+
+    // Before 3.11, each Python frame has an evaluator of its own, and the two lists are in one order.
+    [[nodiscard]] std::size_t evaluator_of(std::size_t index) const {
+        const auto evaluates = is_in_function("_PyEval_EvalFrameDefault");
+        if (std::ranges::count_if(stack.frames, evaluates) != std::ssize(python_frames)) index = 0;
+        const auto is_it = [&](const watch::NativeFrame& native) { return evaluates(native) && index-- == 0; };
+        return std::ranges::find_if(stack.frames, is_it) - stack.frames.begin();
     }
 
     [[nodiscard]] bool is_in_named_call() const { return !calls.empty() && calls.front().name != unnamed_call; }
@@ -109,7 +121,8 @@ class SampledRank {
                      .doing = look.copy.was_running ? "computing" : watch::activity_of(seen.pid, look.copy.tid),
                      .stopped = !look.copy.was_running && (state == 'T' || state == 't'),
                      .in_other_thread = look.copy.tid != seen.pid});
-        sighting.script_ended = python.is_known() && look.python_frames.empty() && !sighting.in_other_thread;
+        sighting.script_ended = python.is_known() && look.python_frames.empty() && !sighting.in_other_thread &&
+                                std::ranges::any_of(look.stack.frames, is_in_function("Py_"));
         for (const CallOnStack& call : look.calls) sighting.calls.push_back(call.name);
         if (look.calls.empty()) return;
         if (!watch_) watch_.emplace(look.copy, look.stack, look.calls.back().caller);

@@ -9,8 +9,8 @@ namespace rollcall::attach {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenPlace, binary, build_id, stamp, replaced, offset, function, file, line,
                                    first_column, end_column)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting, path, whole, calls, doing, stopped, in_other_thread, script_ended)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenRank, job, rank, ranks, pid, program, slurm_job, slurm_step, has_mpi, run_folder,
-                                   refusal, unknown_python, sightings, progress)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenRank, job, rank, ranks, pid, started, program, slurm_job, slurm_step, has_mpi,
+                                   run_folder, refusal, unknown_python, sightings, progress)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostSamples, host, ranks, places, milliseconds)
 
 std::string encode(const HostSamples& samples) {

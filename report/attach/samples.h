@@ -45,6 +45,7 @@ struct SeenRank {
     std::int32_t rank = 0;
     std::int32_t ranks = 0;  // 0 if the launcher does not say
     std::int32_t pid = 0;
+    std::int64_t started = 0;  // seconds since 1970
     std::string program;
     std::string slurm_job;
     std::string slurm_step;

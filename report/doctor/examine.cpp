@@ -238,8 +238,8 @@ class Examiner {
     void judge_lines(const std::vector<Binary>& modules) {
         Words without;
         for (const Binary& module : modules) {
-            const bool users =
-                &module == modules.data() || (module.makes_calls && !model::is_known_library(module.path));
+            const bool users = &module == modules.data() ||
+                               (module.makes_calls && module.holds.empty() && !model::is_known_library(module.path));
             if (users && !module.has_lines) without.emplace_back(model::base_name(module.path));
         }
         if (without.empty()) return say(Grade::ok, "Source files and lines are reported.");
@@ -255,7 +255,10 @@ class Examiner {
                 Grade::limit,
                 fmt::format("Whether srun suits {} depends on the cluster: it needs --mpi={}, as the default or as "
                             "an option. `srun --mpi=list` shows what there is.",
-                            mpi, is_open_mpi(mpi) ? "pmix" : "pmi2 or pmix, whichever it was built for"));
+                            mpi,
+                            is_open_mpi(mpi)          ? "pmix"
+                            : mpi.starts_with("Cray") ? "cray_shasta"
+                                                      : "pmi2 or pmix, whichever it was built for"));
         }
         if (launcher_product_ == "Flux" || launcher_product_ == "PALS" || launcher_product_ == "LSF")
             return judge_site_launcher();

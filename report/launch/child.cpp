@@ -35,6 +35,8 @@ bool is_watchdog_or_keeper(pid_t pid) {
 }
 
 Descendants descendants() {
+    // In a container that keeps the outer /proc, its ids are not those that kill() takes.
+    if (!watch::is_within_reach(0)) return {};
     std::multimap<pid_t, pid_t> children;
     std::error_code ignored;
     for (fs::directory_iterator entry("/proc", ignored); entry != fs::directory_iterator(); entry.increment(ignored)) {
@@ -130,6 +132,7 @@ void Child::end(std::optional<int> signal, Patience patience) {
     for (const auto deadline = Clock::now() + 5s; Clock::now() < deadline; wait(10ms)) {
         const std::vector<pid_t> left = descendants().job;
         if (left.empty() && status_) return;
+        if (!status_) kill(pid_, SIGKILL);
         for (const pid_t pid : left) kill(pid, SIGKILL);
     }
 }

@@ -22,6 +22,7 @@ model::FileUse read_file_use(const format::Header& header, const Sections& summa
                              const std::function<model::PathId(format::PathIndex)>& path) {
     model::FileUse use;
     use.regions_left = (header.flags & format::Header::regions_left) != 0;
+    use.reads_left = (header.flags & format::Header::reads_left) != 0;
     for (const format::Store& row : summary.rows<format::Store>(format::stores)) {
         use.stores.push_back({.key = row.key,
                               .scope = row.scope,

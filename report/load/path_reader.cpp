@@ -25,13 +25,13 @@ std::vector<const model::Module*> read_modules(const Sections& summary, model::P
     return modules;
 }
 
-// A stack names a module by the kernel's path alone. The process's own table has its build id, by which a rebuilt file
-// is refused.
-const model::Module& module_of_frame(std::string_view file, const std::vector<const model::Module*>& known,
-                                     model::Paths& paths) {
+// A stack names a module by the kernel's path and its stamp. The process's own table may have its build id, which tells
+// a rebuilt file more surely.
+const model::Module& module_of_frame(std::string_view file, std::uint32_t stamp,
+                                     const std::vector<const model::Module*>& known, model::Paths& paths) {
     const auto namesake = std::ranges::find_if(
         known, [&](const model::Module* module) { return model::base_name(module->path) == model::base_name(file); });
-    if (namesake == known.end()) return *paths.module(file, 0, {});
+    if (namesake == known.end()) return *paths.module(file, stamp, {});
     return *paths.module(file, (*namesake)->stamp, (*namesake)->build_id);
 }
 
@@ -47,9 +47,13 @@ std::vector<model::PlaceId> places_in_stack(std::string_view text, const std::ve
         std::uint64_t number = 0;
         const char* after = std::from_chars(line.data() + first_tab + 1, line.end(), number).ptr;
         const std::string_view file = line.substr(0, first_tab);
-        places.push_back(after == line.end()
-                             ? paths.native(module_of_frame(file, modules, paths), number)
-                             : paths.python(file, {after + 1, line.end()}, static_cast<int>(number), {}));
+        if (after != line.end() && *after != ':') {
+            places.push_back(paths.python(file, {after + 1, line.end()}, static_cast<int>(number), {}));
+            continue;
+        }
+        std::uint32_t stamp = 0;
+        if (after != line.end()) std::from_chars(after + 1, line.end(), stamp);
+        places.push_back(paths.native(module_of_frame(file, stamp, modules, paths), number));
     }
     return places;
 }

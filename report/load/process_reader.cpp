@@ -156,6 +156,7 @@ class RowReader {
                 .tag = form.tag,
                 .is_send = form.is_send != 0,
                 .is_persistent = form.is_persistent != 0,
+                .has_other_paths = form.has_other_paths != 0,
                 .call = form.call,
                 .path = path(form.path),
                 .serial = form.serial,

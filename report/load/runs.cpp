@@ -56,7 +56,6 @@ void close_run(const RunFolder& run, bool clean) {
 void remove_run(const RunFolder& run) {
     std::error_code ignored;
     if (run.is_own()) fs::remove_all(run.path(), ignored);
-    if (run.path().parent_path().filename() == format::default_folder) rmdir(run.path().parent_path().c_str());
 }
 
 }  // namespace rollcall::load

@@ -11,7 +11,7 @@ RunFolder find_run(const fs::path& path);
 // Marks a finished run, and removes all but the latest few clean runs beside it.
 void close_run(const RunFolder& run, bool clean);
 
-// Removes a finished run, and the default folder of runs if that is then empty.
+// Removes a finished run.
 void remove_run(const RunFolder& run);
 
 }  // namespace rollcall::load

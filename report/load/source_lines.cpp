@@ -62,7 +62,17 @@ class Resolver {
     Resolver(KeptLines kept, fs::file_time_type began) : kept_(std::move(kept)), began_(began) {}
 
     std::vector<model::Site> frames(const model::CodePlace& place, const model::CodePlace* called) {
-        if (const auto known = kept_.find(key_of(place, called)); known != kept_.end()) return known->second;
+        const auto known = kept_.find(key_of(place, called));
+        if (known == kept_.end()) return look_up(place, called);
+        // The host that kept them may have lacked the sources, or the debug information.
+        const auto has_text = [](const model::Site& frame) { return frame.excerpt != nullptr; };
+        if (std::ranges::any_of(known->second, has_text)) return known->second;
+        std::vector<model::Site> now = look_up(place, called);
+        return std::ranges::any_of(now, has_text) ? now : known->second;
+    }
+
+  private:
+    std::vector<model::Site> look_up(const model::CodePlace& place, const model::CodePlace* called) {
         std::vector<model::Site> found;
         if (place.module == nullptr) {
             found = {{.file = place.file, .line = place.line, .function = place.function}};
@@ -84,7 +94,6 @@ class Resolver {
         return found;
     }
 
-  private:
     // Since it was compiled, or since the job began. Its lines may have moved.
     [[nodiscard]] bool was_edited(const model::Site& frame) const {
         constexpr std::chrono::seconds clock_skew(2);

@@ -46,6 +46,8 @@ std::vector<SharedStore> shared_stores(const Job& job) {
         }
     }
     std::erase_if(stores, [](const SharedStore& shared) { return shared.sides.size() < 2; });
+    for (SharedStore& shared : stores)
+        std::ranges::sort(shared.sides, {}, [](const SharedStore::Side& side) { return side.process->rank; });
     return stores;
 }
 
@@ -107,8 +109,9 @@ bool Conflicts::each_between_writes(const SharedStore& store, const Visit& visit
     bool all = add_pieces_of(store, pieces);
     std::map<std::pair<std::uint64_t, std::uint64_t>, Pieces> groups;
     for (const RankPiece& piece : pieces) {
-        const std::uint64_t collectives = piece.region->series.first.collectives;
-        if (!piece.region->reads && collectives != 0) groups[{piece.time.phase, collectives}].push_back(&piece);
+        if (piece.region->reads) continue;
+        const std::uint64_t when = piece.is_dated() ? piece.time.phase : static_cast<std::uint64_t>(piece.region->path);
+        groups[{when, piece.region->series.first.collectives}].push_back(&piece);
     }
     for (auto& [time, group] : groups) all = sweep(group, false, visit) && all;
     return all;
@@ -148,7 +151,8 @@ Coverage::Coverage(const Job& job, const SharedStore& shared) : area(extent_of(s
             if (region.reads) continue;
             own.clear();
             const std::size_t room = most_pieces - std::min(most_pieces, pieces.size());
-            is_complete = add_pieces(region.series, shared.store.in_bytes, Repetitions::together, room, own) && is_complete;
+            is_complete =
+                add_pieces(region.series, shared.store.in_bytes, Repetitions::together, room, own) && is_complete;
             for (const Piece& piece : own) pieces.push_back({piece, process->rank, &region});
         }
     }

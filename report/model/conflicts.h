@@ -15,8 +15,8 @@ struct SharedStore {
         const StoreUse* use;
     };
 
-    Store store;  // with the greatest extent that any rank saw
-    std::vector<Side> sides;
+    Store store;              // with the greatest extent that any rank saw
+    std::vector<Side> sides;  // by rank
 };
 // Those that several ranks accessed.
 std::vector<SharedStore> shared_stores(const Job& job);
@@ -24,6 +24,9 @@ std::vector<SharedStore> shared_stores(const Job& job);
 struct RankPiece : Piece {
     Rank rank = 0;
     const Region* region = nullptr;
+
+    // If not, a message may have come since the rank's last collective, and have ordered it after another's access.
+    [[nodiscard]] bool is_dated() const { return region->series.first.collectives != 0; }
 };
 
 // Finds conflicts, within a limit on the work for one job.
@@ -34,6 +37,7 @@ class Conflicts {
     explicit Conflicts(std::span<const SharedStore> stores);
 
     // Each is false if it left some accesses out. Of writes that are alike, only the first meets the other writes.
+    // Those that are not dated meet the others of their line that are not.
     bool each_between_writes(const SharedStore& store, const Visit& visit);
     // `one` is the write.
     bool each_with_read(const SharedStore& store, const Visit& visit);

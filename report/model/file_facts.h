@@ -34,10 +34,12 @@ struct Overlap {
     Store store;
     RankSet ranks;  // that wrote `common`
     Common common;
+    Call call = Call::none;
     Values values = Values::unknown;
-    bool is_whole = false;   // each of them wrote all of the dataset
-    bool elsewhere = false;  // ranks overlap in other places too
-    bool would_fit = false;  // the ranks' writes add up to the whole, so their sizes are right
+    bool may_be_ordered = false;  // by messages, which are not followed
+    bool is_whole = false;        // each of them wrote all of the dataset
+    bool elsewhere = false;       // ranks overlap in other places too
+    bool would_fit = false;       // the ranks' writes add up to the whole, so their sizes are right
     std::vector<Slab> holes = {};
     RegionMap map = {};
 };
@@ -48,10 +50,11 @@ struct UnorderedRead {
     Rank writer = 0;
     Common common;
     bool after_one_sync = false;
+    Call call = Call::none;
 };
 
 struct LostWrite {
-    enum class Cause : std::uint8_t { unknown, count_overflow, offset_overflow, storage, read_only, selection };
+    enum class Cause : std::uint8_t { unknown, negative_count, negative_offset, storage, read_only, selection };
 
     Call call = Call::none;
     std::string file;
@@ -60,13 +63,14 @@ struct LostWrite {
     bool is_short = false;
     bool may_be_handled = false;  // the error came as an exception, or the program had turned its printing off
     Cause cause = Cause::unknown;
-    std::int64_t number = 0;  // that overflowed
+    std::int64_t number = 0;  // that was negative
 };
 
 struct SharedSerialFile {
     std::string file;
     RankSet ranks;
     std::optional<Rank> last;  // whose file replaced the others'; none if they had it open at once
+    bool by_netcdf = false;
 };
 
 struct DroppedRegions {

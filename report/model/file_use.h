@@ -59,6 +59,7 @@ struct FileUse {
     std::vector<StoreUse> stores;
     std::vector<LoneOpen> lone_opens;
     bool regions_left = false;  // some write or open is in neither, for lack of room
+    bool reads_left = false;    // some open for reading is not listed
 };
 
 }  // namespace rollcall::model

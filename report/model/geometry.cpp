@@ -27,9 +27,11 @@ std::optional<Axis> swept(Axis axis, std::int64_t signed_shift, std::uint64_t ti
 }
 
 // The loops are the innermost first.
-bool add_loops(Piece piece, std::vector<Loop> loops, Repetitions repetitions, std::size_t most, std::vector<Piece>& pieces) {
+bool add_loops(Piece piece, std::vector<Loop> loops, Repetitions repetitions, std::size_t most,
+               std::vector<Piece>& pieces) {
     for (auto loop = loops.begin(); loop != loops.end();) {
-        const bool at_once = repetitions == Repetitions::together || loop->times == 1 || loop->step.time == format::Time{};
+        const bool at_once =
+            repetitions == Repetitions::together || loop->times == 1 || loop->step.time == format::Time{};
         Axis& axis = piece.slab[loop->step.axis];
         const std::optional<Axis> folded = at_once ? swept(axis, loop->step.shift, loop->times) : std::nullopt;
         if (folded) axis = *folded;

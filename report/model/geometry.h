@@ -18,7 +18,8 @@ struct Piece {
 enum class Repetitions : std::uint8_t { apart, together };
 
 // Adds about `most` pieces at most, from the start of each loop. False if the series has more.
-bool add_pieces(const format::Series& series, bool in_bytes, Repetitions repetitions, std::size_t most, std::vector<Piece>& pieces);
+bool add_pieces(const format::Series& series, bool in_bytes, Repetitions repetitions, std::size_t most,
+                std::vector<Piece>& pieces);
 
 std::optional<facts::Common> common_to(const Slab& a, const Slab& b);
 // The least plain box that holds it, or both.

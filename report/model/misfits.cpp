@@ -165,7 +165,7 @@ class TypeSearch {
             const std::vector<const Side*> sends = box.facing(receive);
             const auto misfits = [&](const Side* send) { return is_misfit(*send, receive); };
             if (!sends.empty() && std::ranges::all_of(sends, misfits) && has_taken_one(scope, receive))
-                add(scope, *sends.front(), receive);
+                add_unless_explained({&scope, sends.front()->form->tag, one_of(sends), receive.end()});
         }
         for (const Side& send : box.sends | std::views::values) {
             std::vector<const Side*> receives = box.facing(send);
@@ -173,13 +173,20 @@ class TypeSearch {
             const auto misfits = [&](const Side* receive) { return is_misfit(send, *receive); };
             if (!receives.empty() && std::ranges::all_of(receives, misfits) &&
                 was_taken(scope, box, send, *receives.front()->member))
-                add(scope, send, *receives.front());
+                add_unless_explained({&scope, send.form->tag, send.end(), one_of(receives)});
         }
     }
 
-    void add(const Scope& scope, const Side& send, const Side& receive) {
-        if (explained_.emplace(&scope, send.member->process, receive.member->process, send.form->tag).second)
-            add({&scope, send.form->tag, send.end(), receive.end()});
+    void add_unless_explained(const Misfit& misfit) {
+        if (explained_.emplace(misfit.scope, misfit.send.process, misfit.receive.process, misfit.tag).second)
+            add(misfit);
+    }
+
+    // The end that a misfit met. It has no line if it may have been any of several.
+    static MessageEnd one_of(const std::vector<const Side*>& facing) {
+        MessageEnd end = facing.front()->end();
+        if (facing.size() > 1 || facing.front()->form->has_other_paths) end.path = PathId::unknown;
+        return end;
     }
 
     static bool is_misfit(const Side& send, const Side& receive) {

@@ -30,8 +30,9 @@ bool is_library_header(std::string_view file) {
 }  // namespace
 
 bool is_scaffolding(std::string_view module) {
-    return is_named(module, {"libmpi.so", "libmpi_", "libmpich", "libmpifort", "libmpicxx", "libmca_", "libopen-pal.",
-                             "libpmpi.so", "libhdf5", "libnetcdff", "libpnetcdf", "librollcall"}) ||
+    return is_named(module, {"libmpi.so", "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpi_abi.so", "libmpich",
+                             "libmpifort", "libmpicxx", "libmca_", "libopen-pal.", "libpmpi.so", "libhdf5",
+                             "libnetcdff", "libpnetcdf", "librollcall"}) ||
            is_named(module, {"libc.so", "libc-2", "libpthread", "libgfortran", "libstdc++", "libgcc_s", "libgomp",
                              "libomp.", "libiomp5", "libasan.", "ld-", "libffi", "libpython3", "python3"}) ||
            has_part(module, {"/lib-dynload/", "-packages/mpi4py/", "-packages/h5py/", "-packages/netCDF4/"});

@@ -127,6 +127,14 @@ const Paths::Resolved& Paths::resolved(PathId path) const {
     return result;
 }
 
+bool Paths::passes_module(PathId path, std::string_view start) const {
+    for (; path != PathId::unknown; path = nodes_[static_cast<std::size_t>(path)].caller) {
+        const Module* module = places_[static_cast<std::size_t>(nodes_[static_cast<std::size_t>(path)].place)].module;
+        if (module != nullptr && base_name(module->path).starts_with(start)) return true;
+    }
+    return false;
+}
+
 bool Paths::same_route(PathId a, PathId b) const {
     if (a == b || stages(a).empty() || stages(b).empty()) return true;
     if (is_whole(a) && is_whole(b)) return route(a) == route(b);

@@ -72,6 +72,8 @@ class Paths {
     [[nodiscard]] bool passes(PathId path, std::uint64_t stage) const {
         return std::ranges::find(stages(path), stage) != stages(path).end();
     }
+    // Whether some frame is in a binary whose name starts so.
+    [[nodiscard]] bool passes_module(PathId path, std::string_view start) const;
     // The last of them, or 0.
     [[nodiscard]] std::uint64_t route(PathId path) const { return stages(path).empty() ? 0 : stages(path).back(); }
     // Whether the two came by the same lines, for all that is known.

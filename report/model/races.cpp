@@ -7,6 +7,7 @@
 #include <set>
 
 #include "model/playback.h"
+#include "model/waits.h"
 
 namespace rollcall::model {
 namespace {
@@ -25,9 +26,6 @@ class RaceSearch {
             if (pair.receive->source == format::any_peer)
                 last_wildcard_[{pair.scope, pair.sender, pair.send->tag}] = pair.receive;
         }
-        for (std::size_t place = 1; place < calls_.size(); ++place) {
-            if (calls_[place].serial > calls_[place - 1].serial + 1) after_gaps_.push_back(&calls_[place]);
-        }
     }
 
     void run(std::vector<Race>& races) {
@@ -38,7 +36,9 @@ class RaceSearch {
             if (pair.receive->source != format::any_peer || found.contains(pair.receive->path)) continue;
             // A request is open to messages until its wait. The playback cannot go back for one that ended out of turn.
             const Playback::Event begun = playback_.event_of(receiver_, *pair.receive);
-            const Playback::Event end = playback_.end_of(begun).value_or(begun);
+            // A synchronous send returns as soon as it is matched, and its rank may then tell others.
+            const Playback::Event end =
+                is_synchronous(pair.send->call) ? begun : playback_.end_of(begun).value_or(begun);
             if (end.place < held_at) continue;
             held_at = end.place;
             playback_.play(end);
@@ -71,8 +71,22 @@ class RaceSearch {
             return nullptr;
         // A call that has no step, such as MPI_Comm_dup or MPI_Win_fence, may have kept the two apart.
         const Entry* taker = taker_of(*sends[at]);
-        const auto gap = std::ranges::upper_bound(after_gaps_, &wildcard);
-        return gap == after_gaps_.end() || (taker != nullptr && *gap > taker) ? sends[at] : nullptr;
+        const std::vector<const Entry*>& own = after_gaps_of(receiver_);
+        const auto gap = std::ranges::upper_bound(own, &wildcard);
+        if (gap != own.end() && (taker == nullptr || *gap <= taker)) return nullptr;
+        // So may one that the sender made with other ranks.
+        const std::vector<const Entry*>& theirs = after_gaps_of(*sender.process);
+        return std::ranges::upper_bound(theirs, sends[at]) - theirs.begin() <= gap - own.begin() ? sends[at] : nullptr;
+    }
+
+    // The steps that follow a call without one.
+    const std::vector<const Entry*>& after_gaps_of(const Process& process) {
+        const auto [known, is_new] = after_gaps_.try_emplace(&process);
+        const std::vector<Entry>& calls = process.history().opening;
+        for (std::size_t place = 1; is_new && place < calls.size(); ++place) {
+            if (calls[place].serial > calls[place - 1].serial + 1) known->second.push_back(&calls[place]);
+        }
+        return known->second;
     }
 
     [[nodiscard]] std::optional<Race> harm_of(const Paired& pair, const Member& sender, const Entry& rival) const {
@@ -134,7 +148,7 @@ class RaceSearch {
     std::map<const Entry*, const Entry*> takers_;  // by the send
     std::map<const Entry*, const Entry*> probes_;
     std::map<std::tuple<const Scope*, const Process*, std::int32_t>, const Entry*> last_wildcard_;
-    std::vector<const Entry*> after_gaps_;
+    std::map<const Process*, std::vector<const Entry*>> after_gaps_;
     std::map<std::pair<const Member*, std::int32_t>, std::size_t> cursors_;
 };
 

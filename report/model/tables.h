@@ -113,6 +113,7 @@ struct Form {
     std::int32_t tag = 0;
     bool is_send = false;
     bool is_persistent = false;
+    bool has_other_paths = false;
     Call call = Call::none;  // the largest send, or the first receive
     PathId path = PathId::unknown;
     Serial serial = 0;        // of the first call

@@ -66,7 +66,8 @@ std::set<std::pair<const Process*, std::uint64_t>> written_after_barriers(const 
         for (const WindowAccess& access : process.one_sided.accesses) {
             const auto target = parts.find({access.window, access.target});
             const bool writes = is_one_of(access.mode, {AccessMode::write, AccessMode::atomic_write});
-            if (writes && access.concurrency == Concurrency::barrier && target != parts.end())
+            if (writes && is_one_of(access.concurrency, {Concurrency::barrier, Concurrency::none}) &&
+                target != parts.end())
                 written.emplace(target->second.owner, access.epoch);
         }
     }

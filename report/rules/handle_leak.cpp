@@ -9,10 +9,10 @@ namespace {
 
 bool keeps_growing(const Job& job, const Process& process, const HandleTally& tally) {
     constexpr std::uint64_t many = 100;
-    // Setting up may take a few types for each rank, and then stop.
+    // Setting up may take a few types for each rank, and then stop. A full table stops the count from rising.
     const std::uint64_t more_than_set_up = std::min<std::uint64_t>(1000 + 4 * job.size(), format::Tally::most_alive);
-    const bool grew_with_the_steps = tally.alive >= many && tally.rises >= many && 2 * tally.last_rise >= process.calls;
-    return tally.call != Call::none && (grew_with_the_steps || tally.alive >= more_than_set_up);
+    const bool went_on = 2 * tally.last_rise >= process.calls || tally.alive >= more_than_set_up;
+    return tally.call != Call::none && tally.alive >= many && tally.rises >= many && went_on;
 }
 
 // One for each line, the largest first.

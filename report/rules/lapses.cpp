@@ -51,8 +51,13 @@ bool raised(const Process& process, Serial from, Serial to) {
 LapseSequel sequel_of(const Process& process, const Lapse& lapse) {
     const ScopeView* scope = process.scope(lapse.scope);
     const bool on_window = scope != nullptr && scope->kind == ScopeKind::window;
+    // Once a synchronisation has returned, MPI has let the lapse pass.
+    const bool lingers = on_window && std::ranges::none_of(process.history().ring, [&](const Entry& entry) {
+                             return entry.scope == lapse.scope && entry.serial > lapse.serial &&
+                                    entry.result == Result::succeeded && entry.shape() != Shape::local;
+                         });
     const auto follows = [&](const auto& call) {
-        return call.serial == lapse.serial || (on_window && call.scope == lapse.scope && call.serial > lapse.serial);
+        return call.serial == lapse.serial || (lingers && call.scope == lapse.scope && call.serial > lapse.serial);
     };
     const auto is_refusal = [&](const Incident& incident) {
         return incident.kind == IncidentKind::failed && incident.call != Call::Abort &&
@@ -96,10 +101,13 @@ Finding finding_of(const Job& job, const Symptoms& symptoms, const std::vector<O
         ranks.add(process->rank);
         calls.add(process->rank, row::lapsed(job, *process, *own));
         if (own->other_call != Call::none) others.add(process->rank, row::beside_lapse(job, *own));
-        if (sequel == LapseSequel::none) sequel = sequel_of(*process, *own);
+        // Each answer reads a rank's history.
+        constexpr int most_examined = 64;
+        if (sequel == LapseSequel::none && ranks.size() <= most_examined) sequel = sequel_of(*process, *own);
         went_on = went_on && process->finalized() && symptoms.involving(process->rank) == nullptr &&
                   !raised(*process, own->serial, UINT64_MAX);
     }
+    if (sequel == LapseSequel::ended && job.ending == Ending::interrupted) sequel = LapseSequel::none;
     const Lapse* lapse = culprits.front().lapse;
     Finding finding{kind, severity, facts::Lapsed{*lapse, ranks, sequel}};
     if (severity == Severity::note) return finding;
@@ -108,8 +116,9 @@ Finding finding_of(const Job& job, const Symptoms& symptoms, const std::vector<O
     append(finding.groups, others);
     finding.involved = ranks;
     // A receive waits for its message whatever its buffer, but MPI does refuse a call whose own two buffers overlap.
-    const bool can_harm = severity == Severity::error || (lapse->kind == LapseKind::input_overlaps_output &&
-                                                          is_one_of(sequel, {LapseSequel::refused, LapseSequel::ended}));
+    const bool can_harm =
+        severity == Severity::error || (lapse->kind == LapseKind::input_overlaps_output &&
+                                        is_one_of(sequel, {LapseSequel::refused, LapseSequel::ended}));
     if (!can_harm) {
         std::get<facts::Lapsed>(finding.facts).sequel = LapseSequel::none;
     } else if (sequel == LapseSequel::refused && went_on) {

@@ -48,7 +48,13 @@ bool was_left_behind(const Job& job, const Symptoms& symptoms, const Process& ot
                      const LeftTest& left) {
     const std::optional<TestSpan> span = span_of_test(other, left.test);
     if (!span || left_alike(job, other, left) || symptoms.began_before(other, span->start + 1)) return false;
-    if (!span->end && !other.activities.empty()) return true;
+    if (!span->end && !other.activities.empty()) {
+        // After a subtest that failed, or in a tear-down, the leaver goes on with the others.
+        const bool is_beside =
+            current_test(leaver) == left.test && !leaver.activities.empty() &&
+            job.paths->same_line(leaver.activities[0].outermost().path, other.activities[0].outermost().path);
+        if (!is_beside) return true;
+    }
     const std::optional<TestSpan> own = span_of_test(leaver, left.test);
     const Serial leavers_end = own ? own->end.value_or(leaver.calls) : left.incident->serial;
     return got_ahead(job, other, span->start, span->end.value_or(other.calls), leaver, leavers_end);

@@ -34,10 +34,10 @@ facts::LostWrite describe_loss(const Job& job, const Incident& incident, const s
     lost.may_be_handled = !lost.is_short && (incident.kind == IncidentKind::quiet_write || (site && site->is_python()));
     lost.cause = lost.is_short ? Cause::storage : cause_in(parts[3]);
     if (!parts[2].empty()) {
-        lost.cause = Cause::offset_overflow;
+        lost.cause = Cause::negative_offset;
         std::from_chars(parts[2].begin(), parts[2].end(), lost.number);
     } else if (!lost.is_short && incident.value < 0) {
-        lost.cause = Cause::count_overflow;
+        lost.cause = Cause::negative_count;
         lost.number = incident.value;
     }
     return lost;

@@ -89,12 +89,13 @@ Findings misfits_of(const Evidence& evidence, const Symptoms& symptoms, Fit fit)
             if (is_same_fault(misfit, first)) add_rows(job, misfit, receives, sends);
         }
         std::erase_if(left, [&](const Misfit& misfit) { return is_same_fault(misfit, first); });
-        findings.push_back({.kind = Kind::type_mismatch,
-                            .severity = fit == Fit::other_type ? Severity::error : Severity::warning,
-                            .facts = facts_of(first),
-                            .groups = receives.finish(),
-                            .culprit = job.site(first.receive.path),
-                            .involved = receives.ranks()});
+        findings.push_back(
+            {.kind = Kind::type_mismatch,
+             .severity = fit == Fit::other_type ? Severity::error : Severity::warning,
+             .facts = facts_of(first),
+             .groups = receives.finish(),
+             .culprit = job.site(first.receive.path != PathId::unknown ? first.receive.path : first.send.path),
+             .involved = receives.ranks()});
         append(findings.back().groups, sends);
     }
     return findings;

@@ -14,7 +14,7 @@ using Harm = facts::MessageRace::Harm;
 Finding finding_of(const Job& job, const Race& race) {
     const Rank receiver = race.wildcard.process->rank;
     Finding finding{.kind = Kind::message_race,
-                    .severity = Severity::warning,
+                    .severity = race.harm == Harm::starved ? Severity::error : Severity::warning,
                     .facts = facts::MessageRace{race.harm, race.wildcard.call, receiver, race.taken.process->rank,
                                                 race.rival.process->rank},
                     .culprit = job.site(race.wildcard.path),

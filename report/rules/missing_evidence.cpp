@@ -49,6 +49,8 @@ Findings missing_evidence(const Evidence& evidence, const Symptoms&) {
           std::pair(Table::threads, &Process::threads_left), std::pair(Table::channels, &Process::channels_left),
           std::pair(Table::forms, &Process::forms_left), std::pair(Table::paths, &Process::paths_cut)}) {
         const RankSet full = ranks_with(job, was_full);
+        // Each channel has forms, so one note says it all.
+        if (table == Table::forms && !ranks_with(job, &Process::channels_left).empty()) continue;
         if (!full.empty()) findings.push_back({Kind::incomplete_log, Severity::note, facts::Untracked{full, table}});
     }
     if (const RankSet ranks = ranks_with(job, &Process::bridge_left); !ranks.empty())

@@ -1,6 +1,7 @@
 // Each argument is one that the standard allows, and threads keep to their level and to scopes of their own. The ranks
 // have found the mistakes. What is judged here is what came of each.
 #include <algorithm>
+#include <utility>
 
 #include "rules/causes.h"
 #include "rules/leavers.h"
@@ -105,7 +106,9 @@ bool is_gone(const Process& process) { return process.dead() || process.exited; 
 // The thread that is still inside the call, if it is.
 const Activity* activity_in(const Process& process, const Mistake& mistake) {
     const auto is_it = [&](const Entry& entry) {
-        const bool serial_fits = entry.serial == mistake.serial || process.concurrent || is_poll(entry.call);
+        // Another thread's call may have taken the serial, but a mistake that MPI tolerates may be an earlier call's.
+        const bool may_be_later = process.concurrent && mistake.certainty == Certainty::proved;
+        const bool serial_fits = entry.serial == mistake.serial || may_be_later || is_poll(entry.call);
         return entry.call == mistake.call && entry.path == mistake.path && entry.thread == mistake.thread &&
                serial_fits;
     };
@@ -122,7 +125,9 @@ bool never_recovered(const Symptoms& symptoms, const Process& process, const Mis
     });
     if (raised || walked_out(process)) return calls_since(process, mistake.serial) == 0;
     const Finding* symptom = symptoms.involving(process.rank);
-    return symptom != nullptr && symptom->severity == Severity::error && calls_since(process, mistake.serial) <= 1;
+    // A call that failed is missed by the next one, but does not change that one's arguments.
+    const int calls_after = symptom != nullptr && symptom->kind == Kind::argument_mismatch ? 0 : 1;
+    return symptom != nullptr && std::cmp_less_equal(calls_since(process, mistake.serial), calls_after);
 }
 
 class Sequels {
@@ -215,7 +220,10 @@ Findings bad_arguments(const Evidence& evidence, const Symptoms& symptoms) {
             finding.severity = Severity::note;
             std::get<facts::MistakenCall>(finding.facts).after_fault = true;
         } else if (derails) {
-            finding.severity = Severity::error;
+            // A stall after a failed call may still be no more than a slow rank.
+            const Finding* symptom = symptoms.involving(process->rank);
+            const bool may_clear = sequel == Sequel::failed && symptom != nullptr && !walked_out(*process);
+            finding.severity = may_clear ? symptom->severity : Severity::error;
             make_cause(evidence, symptoms, rows, sequel == Sequel::ended, finding);
         }
         findings.push_back(std::move(finding));

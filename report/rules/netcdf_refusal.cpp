@@ -87,12 +87,20 @@ std::vector<Refusals> gather(const Job& job, const Symptoms& symptoms) {
         const bool examines = ++examined <= most_examined;
         if (symptoms.began_before(process, incident.serial)) return;
         const Why why = reason_for(process, incident);
+        // The file is still in define mode because the call that should have ended it has failed.
+        const auto is_failed_change = [&](const Incident& other) {
+            return other.kind == incident.kind && other.scope == incident.scope && other.serial < incident.serial &&
+                   info(other.call).shape == Shape::nc_mode;
+        };
+        if (why == Why::define_mode && std::ranges::any_of(process.incidents, is_failed_change)) return;
         auto same = std::ranges::find(all, why, [](const Refusals& each) { return each.first.why; });
         const std::string subject(parts.size() > 1 ? parts[1] : "");
         if (same == all.end()) {
             same = all.emplace(all.end());
             same->first = {why, {incident.call, subject}, copy_of(process.scope(incident.scope))};
         }
+        if (same->first.call.call == incident.call && same->first.call.subject == subject)
+            same->first.ranks.add(process.rank);
         same->groups.add(process.rank, row::refused_by_netcdf(job, incident, subject, parts[0]));
         same->derails = same->derails || why == Why::filter || (examines && derailed(job, symptoms, process, incident));
     });
@@ -103,7 +111,6 @@ Findings findings_for(const Evidence& evidence, const Symptoms& symptoms, bool d
     Findings findings;
     for (Refusals& refusals : gather(evidence.job, symptoms)) {
         if (refusals.derails != derailing) continue;
-        refusals.first.ranks = refusals.groups.ranks();
         Finding& finding =
             findings.emplace_back(Finding{.kind = kind_for(refusals.first.why), .facts = refusals.first});
         if (derailing) {
@@ -114,7 +121,7 @@ Findings findings_for(const Evidence& evidence, const Symptoms& symptoms, bool d
         finding.severity = Severity::warning;
         finding.groups = refusals.groups.finish();
         finding.culprit = finding.groups.front().site;
-        finding.involved = refusals.first.ranks;
+        finding.involved = refusals.groups.ranks();
     }
     return findings;
 }

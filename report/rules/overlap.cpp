@@ -23,7 +23,9 @@ struct LineClashes {
     std::vector<Clash> clashes;
     Verdict values = Verdict::unknown;
     bool only_shared_ends = true;
+    bool only_same_places = true;
     bool one_encloses = false;
+    bool may_be_ordered = false;
 };
 
 bool are_twins(const Region& a, const Region& b) {
@@ -80,12 +82,29 @@ bool share_an_end(const RankPiece& one, const RankPiece& other) {
     return false;
 }
 
-// Without values to compare, an overlap counts only beside another sign of a fault.
+// The rank made this same write too. Ranks that all make the same writes, one after another, leave the last one's
+// values.
+bool also_makes(const SharedStore& shared, Rank rank, const Region& region) {
+    const auto side =
+        std::ranges::lower_bound(shared.sides, rank, {}, [](const auto& each) { return each.process->rank; });
+    return region.values.digested != 0 && std::ranges::any_of(side->use->regions, [&](const Region& own) {
+               return !own.reads && are_twins(own, region) && own.values.digest == region.values.digest;
+           });
+}
+
+// Without values to compare, an overlap counts only beside another sign of a fault. So does one that may be ordered,
+// since a rank may replace what another wrote.
 std::optional<Severity> judge(const LineClashes& lines, const Coverage& coverage, bool has_hole) {
-    if (lines.values == Verdict::same) return coverage.would_fit ? std::optional(Severity::note) : std::nullopt;
-    const bool is_fault = lines.values == Verdict::different || has_hole || lines.one_encloses;
-    return coverage.would_fit || (is_fault && !lines.only_shared_ends) ? std::optional(Severity::warning)
-                                                                       : std::nullopt;
+    const bool differ = lines.values == Verdict::different;
+    if (lines.may_be_ordered) {
+        const bool is_shifted = !lines.only_same_places && !lines.only_shared_ends;
+        const bool is_fault = is_shifted && differ && (has_hole || !lines.one_encloses);
+        return is_fault ? std::optional(Severity::warning) : std::nullopt;
+    }
+    if (coverage.would_fit) return lines.values == Verdict::same ? Severity::note : Severity::warning;
+    if (lines.values == Verdict::same || lines.only_shared_ends) return std::nullopt;
+    if (differ || (has_hole && !lines.only_same_places)) return Severity::warning;
+    return lines.one_encloses ? std::optional(Severity::note) : std::nullopt;
 }
 
 // Along the axes that the ranks share out, and level with the overlap on the others, such as that of time steps.
@@ -154,12 +173,17 @@ std::optional<Finding> overlap_of(const Job& job, const SharedStore& shared, con
     facts::Overlap overlap{.store = shared.store,
                            .ranks = {},
                            .common = told_part(first, shared.store.in_bytes),
+                           .call = first.one.region->call,
                            .values = lines.values,
+                           .may_be_ordered = lines.may_be_ordered,
                            .would_fit = coverage.would_fit};
     const bool may_count = coverage.would_fit || (lines.values != Verdict::same && !lines.only_shared_ends);
     if (may_count) overlap.holes = holes_beside(coverage, first.common.bounds);
-    const std::optional<Severity> severity = judge(lines, coverage, !overlap.holes.empty());
+    std::optional<Severity> severity = judge(lines, coverage, !overlap.holes.empty());
     if (!severity) return std::nullopt;
+    // Atomic mode exists to let writes meet.
+    const auto is_atomic = [](const SharedStore::Side& side) { return side.use->atomic; };
+    if (!coverage.would_fit && std::ranges::any_of(shared.sides, is_atomic)) severity = Severity::note;
 
     Groups groups;
     RankSet listed;
@@ -187,12 +211,20 @@ std::optional<Finding> overlap_of(const Job& job, const SharedStore& shared, con
 
 std::optional<Finding> overlap_in(const Job& job, const SharedStore& shared, Conflicts& conflicts, bool& all_compared) {
     constexpr std::size_t most_kept = 4096;
-    std::map<std::pair<PathId, PathId>, LineClashes> by_lines;
+    // The connector alone sees no barrier either.
+    const bool sees_order = shared.sides.front().process->sees_mpi;
+    std::map<std::pair<std::pair<PathId, PathId>, bool>, LineClashes> by_lines;
     all_compared &=
         conflicts.each_between_writes(shared, [&](const RankPiece& one, const RankPiece& other, auto common) {
-            LineClashes& lines = by_lines[std::minmax(one.region->path, other.region->path)];
-            const bool at_ends = share_an_end(one, other);
+            if (!one.is_dated() && !sees_order) return;
             const Verdict values = compare_values(one, other, shared.store.in_bytes);
+            if (values != Verdict::same && also_makes(shared, one.rank, *other.region) &&
+                also_makes(shared, other.rank, *one.region))
+                return;
+            LineClashes& lines = by_lines[{std::minmax(one.region->path, other.region->path), !one.is_dated()}];
+            lines.may_be_ordered = !one.is_dated();
+            lines.only_same_places = lines.only_same_places && one.slab == other.slab;
+            const bool at_ends = share_an_end(one, other);
             const bool says_more =
                 values != Verdict::unknown && lines.values != Verdict::different && values != lines.values;
             if (says_more) lines.values = values;
@@ -233,10 +265,10 @@ std::optional<Finding> unordered_read_in(const Job& job, const SharedStore& shar
             return;
         if (!finding) {
             finding = Finding{.kind = Kind::unordered_read,
-                       .severity = Severity::warning,
-                       .facts = facts::UnorderedRead{shared.store, read.rank, write.rank, common,
-                                                     read.time.syncs != write.time.syncs},
-                       .culprit = job.site(read.region->path)};
+                              .severity = Severity::warning,
+                              .facts = facts::UnorderedRead{shared.store, read.rank, write.rank, common,
+                                                            read.time.syncs != write.time.syncs, read.region->call},
+                              .culprit = job.site(read.region->path)};
         }
         readers.add(read.rank);
         groups.add(read.rank, row::accessed(job, shared.store, *read.region, read.slab));
@@ -261,6 +293,8 @@ Findings file_conflicts(const Evidence& evidence, const Symptoms&) {
     Findings findings;
     facts::DroppedRegions dropped;
     for (const SharedStore& shared : stores) {
+        // A static library's own MPI-IO cannot be told from the program's.
+        if (shared.store.in_bytes && !shared.sides.front().process->unseen.empty()) continue;
         bool all_compared = true;
         std::optional<Finding> finding = overlap_in(job, shared, conflicts, all_compared);
         if (!finding) finding = unordered_read_in(job, shared, conflicts, all_compared);

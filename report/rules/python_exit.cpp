@@ -152,7 +152,8 @@ Findings uncaught_exceptions(const Evidence& evidence, const Symptoms& symptoms)
     each_incident(job, IncidentKind::exception, [&](const Process& process, const Incident& incident) {
         // An interpreter that someone types into goes on after one.
         const bool ended_script = process.is_rank && incident.call == Call::none &&
-                                  (process.exited ? process.exit_status != 0 : process.at_shutdown);
+                                  (process.exited ? process.exit_status != 0 : process.at_shutdown) &&
+                                  calls_since(process, incident.serial) == 0;
         if (!ended_script || incident.text == "KeyboardInterrupt") return;
         if (groups.empty()) first = incident.text;
         groups.add(process.rank, row::raised(job, incident));

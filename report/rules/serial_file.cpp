@@ -20,7 +20,7 @@ bool is_open_during(const Opening& earlier, const Opening& later) {
 
 // `openings` are those of one file, in order. Taking turns to append is legal. So is creating the file again once it
 // has been read, renamed or removed.
-std::optional<Finding> shared_use(const Job& job, const std::vector<Opening>& openings) {
+std::optional<Finding> shared_use(const Job& job, const std::vector<Opening>& openings, bool has_all_reads) {
     facts::SharedSerialFile shared{.file = openings.front().open->file, .ranks = {}, .last = {}};
     Groups groups;
     PathId culprit = PathId::unknown;
@@ -33,7 +33,8 @@ std::optional<Finding> shared_use(const Job& job, const std::vector<Opening>& op
             continue;
         }
         const bool at_once = writer != nullptr && is_open_during(*writer, opening);
-        const bool replaces = open.creates && open.existed && creator != nullptr && creator->process != opening.process;
+        const bool replaces =
+            has_all_reads && open.creates && open.existed && creator != nullptr && creator->process != opening.process;
         if (at_once || replaces) {
             for (const Opening* each : {at_once ? writer : creator, &opening}) {
                 if (shared.ranks.contains(each->process->rank)) continue;
@@ -47,6 +48,7 @@ std::optional<Finding> shared_use(const Job& job, const std::vector<Opening>& op
         if (open.creates) creator = &opening;
     }
     if (groups.empty()) return std::nullopt;
+    shared.by_netcdf = job.paths->passes_module(culprit, "libnetcdf");
     return Finding{.kind = Kind::shared_serial_file,
                    .severity = Severity::warning,
                    .facts = shared,
@@ -66,10 +68,13 @@ Findings shared_serial_files(const Evidence& evidence, const Symptoms&) {
             if (process.is_rank) by_file[{open.place, host}].push_back({&process, &open});
         }
     }
+    const bool has_all_reads =
+        std::ranges::none_of(job.processes, [](const Process& each) { return each.files.reads_left; });
     Findings findings;
     for (auto& [file, openings] : by_file) {
         std::ranges::stable_sort(openings, {}, [](const Opening& opening) { return opening.open->opened_ns; });
-        if (std::optional<Finding> finding = shared_use(job, openings)) findings.push_back(std::move(*finding));
+        if (std::optional<Finding> finding = shared_use(job, openings, has_all_reads))
+            findings.push_back(std::move(*finding));
     }
     return findings;
 }

@@ -26,7 +26,7 @@ Groups loose_ends(const Evidence& evidence, const RankSet& waiting) {
         const Member* member = unread.scope->at(unread.receiver);
         const bool is_message = unread.tag >= 0 || unread.tag == format::other_tags;
         if (!is_message || !waiting.contains(receiver) || member == nullptr || member->view->uncounted ||
-            unread.sent_by == nullptr)
+            unread.sender->view->uncounted || unread.sent_by == nullptr)
             continue;
         // A send that has not returned is already shown as a wait.
         const Process& sender = *unread.sender->process;

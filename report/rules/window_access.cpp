@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "model/window_bytes.h"
-#include "rules/rules.h"
+#include "rules/causes.h"
 #include "wording/lapse_rows.h"
 
 namespace rollcall::rules {
@@ -11,7 +11,10 @@ namespace {
 // The access may have been refused, or have overwritten anything of the target's.
 bool did_harm(const Overrun& overrun) {
     const auto broke = [](const Process& process) { return process.dead() && !process.finalized(); };
-    return broke(*overrun.origin) || broke(*overrun.target) ||
+    // A read leaves no damage behind, so it did none if the origin has got past its epoch.
+    const bool may_harm =
+        info(overrun.reach->call).has(Arg::send_buffer) || calls_since(*overrun.origin, overrun.reach->serial) <= 1;
+    return (may_harm && (broke(*overrun.origin) || broke(*overrun.target))) ||
            std::ranges::any_of(overrun.origin->incidents, [&](const Incident& incident) {
                return is_one_of(incident.kind, {IncidentKind::failed, IncidentKind::exception}) &&
                       incident.serial == overrun.reach->serial;

@@ -77,8 +77,7 @@ void Sampler::look(std::map<std::string, Watched>& processes) {
             tally.add(process, *doing, credit(process, *doing, elapsed));
     }
 
-    // Reading a running thread's stack pauses it, so this is ever rarer: about 25 times for each tenfold of the job's
-    // age.
+    // Unwinding a stack is costly, so this is ever rarer: about 25 times for each tenfold of the job's age.
     const Clock::duration age = now - began_;
     if (Watched* late = now >= stack_due_ ? tally.straggler(age) : nullptr) {
         late->take_late_stack();

@@ -30,26 +30,27 @@ std::string python_stack(const format::Header& process, const format::Thread& th
     return text;
 }
 
-std::string native_stack(pid_t pid, pid_t tid) {
+std::string native_stack(pid_t pid, pid_t tid, Pause pause) {
     ThreadCopy thread{.pid = pid, .tid = tid};
-    copy_threads({&thread, 1});
+    pause == Pause::if_running ? copy_threads({&thread, 1}) : copy_if_asleep(thread);
+    if (thread.stack.empty()) return {};
     ElfFiles files;
     AddressSpace space(pid, files);
     std::string text;
     int frames = 0;
     for (const NativeFrame& frame : unwind(thread, space).frames) {
         if (frame.code->path.starts_with('/') && !frame.code->replaced && ++frames <= most_frames)
-            text += fmt::format("{}\t{}\n", frame.code->path, frame.return_address);
+            text += fmt::format("{}\t{}:{}\n", frame.code->path, frame.return_address, frame.code->file->stamp());
     }
     return text;
 }
 
 }  // namespace
 
-std::string stack_of(const format::Header& process, const format::Thread& thread) {
+std::string stack_of(const format::Header& process, const format::Thread& thread, Pause pause) {
     if (!is_within_reach(process.pid_namespace)) return {};
     const std::string text = python_stack(process, thread);
-    return text.empty() ? native_stack(process.pid, thread.tid) : text;
+    return text.empty() ? native_stack(process.pid, thread.tid, pause) : text;
 }
 
 }  // namespace rollcall::watch

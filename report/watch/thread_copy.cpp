@@ -2,6 +2,7 @@
 #include "watch/thread_copy.h"
 
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 
@@ -68,8 +69,9 @@ bool copy_and_release(ThreadCopy& thread, const std::function<void()>& while_sti
     user_regs_struct r{};
     if (ptrace(PTRACE_GETREGS, thread.tid, nullptr, &r) != 0) return false;
     // If it had just entered a call such as epoll_wait, our stop must not show as EINTR.
+    // A close has freed its descriptor all the same, and must not be made again.
     constexpr long restart_unless_handled = -514;
-    if (static_cast<long>(r.orig_rax) >= 0 && static_cast<long>(r.rax) == -EINTR) {
+    if (static_cast<long>(r.orig_rax) >= 0 && r.orig_rax != SYS_close && static_cast<long>(r.rax) == -EINTR) {
         r.rax = restart_unless_handled;
         ptrace(PTRACE_SETREGS, thread.tid, nullptr, &r);
     }
@@ -139,6 +141,10 @@ std::optional<std::uint64_t> ThreadCopy::word_at(std::uint64_t address) const {
         return word;
     }
     return RemoteMemory{pid}.read(address, &word, sizeof(word)) ? std::optional(word) : std::nullopt;
+}
+
+void copy_if_asleep(ThreadCopy& thread) {
+    copy_in_its_sleep(thread, [] {});
 }
 
 void copy_threads(std::span<ThreadCopy> threads, const WhileStill& while_still) {

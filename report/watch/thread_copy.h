@@ -37,5 +37,7 @@ struct ThreadCopy {
 // takes; should we die meanwhile, the kernel lets it go. `while_still` may read more of a thread, by its index. It is
 // called again if the thread turns out to have moved.
 void copy_threads(std::span<ThreadCopy> threads, const std::function<void(std::size_t)>& while_still = {});
+// The same without a pause, which could cut a long read or write short.
+void copy_if_asleep(ThreadCopy& thread);
 
 }  // namespace rollcall::watch

@@ -316,7 +316,12 @@ class Watchdog {
     // A watchdog that has not left yet would make the folder again.
     void discard_run() const {
         for (const auto deadline = Clock::now() + Milliseconds(2000); Clock::now() < deadline;) {
-            if (folder_.nodes().empty()) return load::remove_run(folder_);
+            if (folder_.nodes().empty()) {
+                load::remove_run(folder_);
+                // The default folder of runs goes too if it is empty. One that the user has named is theirs.
+                if (std::getenv("ROLLCALL_DIR") == nullptr) rmdir(folder_.path().parent_path().c_str());
+                return;
+            }
             std::this_thread::sleep_for(tick / 2);
         }
     }

@@ -234,7 +234,7 @@ void Watched::take_stack() {
     }
     if (busiest == nullptr) return;
     const format::Extent& extent = sections_[format::stack];
-    std::string stack = stack_of(*header_, *busiest).substr(0, extent.capacity);
+    std::string stack = stack_of(*header_, *busiest, Pause::if_running).substr(0, extent.capacity);
     stack.erase(stack.rfind('\n') + 1);
     stack.copy(reinterpret_cast<char*>(&mapping_[extent.offset]), stack.size());
     header_->sections[format::stack].used = stack.size();
@@ -260,17 +260,19 @@ std::optional<format::TimeSpent> Watched::doing() const {
     const format::Record outermost = thread->frames[0].record;
     const format::Record innermost = thread->frames[depth - 1].record;
     return format::TimeSpent{.occupation = occupation_in(innermost),
-                        .call = outermost.call,
-                        .path = outermost.path,
-                        .scope = innermost.scope,
-                        .peer = awaited_peer(innermost)};
+                             .call = outermost.call,
+                             .path = outermost.path,
+                             .scope = innermost.scope,
+                             .peer = awaited_peer(innermost)};
 }
 
 void Watched::take_late_stack() {
     const format::Thread* thread = main_thread();
     if (thread == nullptr) return;
     const std::uint64_t progress = format::observe(thread->progress);
-    const std::string stack = stack_of(*header_, *thread);
+    // The job is healthy, so it is not disturbed unless the user has asked for a closer look.
+    const bool is_thorough = (header_->flags & format::Header::thorough) != 0;
+    const std::string stack = stack_of(*header_, *thread, is_thorough ? Pause::if_running : Pause::never);
     const std::span<char> space = table<char>(format::late_stacks);
     if (stack.empty() || stack.size() >= space.size() || format::observe(thread->progress) != progress) return;
     // The oldest make room.

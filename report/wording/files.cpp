@@ -39,15 +39,24 @@ std::string holes_words(const facts::Overlap& overlap) {
                        more > 0 ? " or " + counted(more, "other part") : "");
 }
 
+// What makes one rank's write come before another's access.
+const char* ordering_words(const Store& store, Call call) {
+    if (store.in_bytes) return "MPI_File_sync, MPI_Barrier and MPI_File_sync";
+    return is_netcdf(call) ? "nc_sync and MPI_Barrier" : "H5Fflush and MPI_Barrier";
+}
+
 std::string overlap_advice(const Context& context, const facts::Overlap& overlap) {
     using Values = facts::Overlap::Values;
     std::string advice =
         overlap.values == Values::same
             ? "Their values seem to be the same, so this is harmless if the rest is meant to stay empty."
             : "Nothing orders these writes, so which rank's values the file keeps is left to chance.";
+    if (overlap.may_be_ordered) {
+        advice = "One line wrote both, with no collective between them. Even if a message orders them, one is lost.";
+    }
     if (overlap.values == Values::unknown) advice += " The values could not be compared.";
     if (overlap.is_whole) {
-        return advice + (context.from_python
+        return advice + (context.from_python && !is_netcdf(overlap.call)
                              ? " Give each rank a slice of its own, or let one rank write. `file[name] = values` and "
                                "`data=values` write the whole dataset on every rank."
                              : " Select a part of the dataset for each rank, or let one rank write.");
@@ -58,19 +67,22 @@ std::string overlap_advice(const Context& context, const facts::Overlap& overlap
                "out. MPI_Exscan gives offsets from sizes.";
     }
     return advice + " Give each rank a part of its own. If one write is meant to replace another, put " +
-           (overlap.store.in_bytes ? "MPI_File_sync, MPI_Barrier and MPI_File_sync" : "H5Fflush and MPI_Barrier") +
-           " between them.";
+           ordering_words(overlap.store, overlap.call) + " between them.";
 }
 
 std::string loss_advice(const facts::LostWrite& lost) {
     using Cause = facts::LostWrite::Cause;
+    // A slip in a subtraction gives a small number.
+    const bool overflowed = lost.number < -(1 << 24) && lost.number >= INT32_MIN;
     switch (lost.cause) {
-        case Cause::count_overflow:
+        case Cause::negative_count:
+            if (!overflowed) return fmt::format("The count was {}, and must not be negative. ", lost.number);
             return fmt::format(
                 "The count was {}, which is what {} becomes in an int. Write it in pieces, count in a larger datatype "
                 "(MPI_Type_contiguous), or use MPI-4's {}_c. ",
                 lost.number, static_cast<std::uint32_t>(lost.number), call_name(lost.call));
-        case Cause::offset_overflow:
+        case Cause::negative_offset:
+            if (!overflowed) return fmt::format("The offset was {}, and must not be negative. ", lost.number);
             return fmt::format(
                 "The offset was {}, as comes of a product that overflowed an int. Work it out in MPI_Offset. ",
                 lost.number);
@@ -80,8 +92,7 @@ std::string loss_advice(const facts::LostWrite& lost) {
             return "The file was opened for reading only. ";
         case Cause::selection:
             return "The selection must lie within the dataset's present extent, and have as many elements as the one "
-                   "in "
-                   "memory. ";
+                   "in memory. ";
         case Cause::unknown:
             break;
     }
@@ -106,9 +117,11 @@ Text describe(const Context&, const facts::UnorderedRead& read) {
     const std::string what = fmt::format("rank {} read {} of {}, which rank {} wrote", read.reader,
                                          common_words(read.store, read.common), store_words(read.store), read.writer);
     if (!read.store.in_bytes) {
-        return {what + ", with nothing to order the two",
-                "The read may return what was there before. Put H5Fflush and MPI_Barrier between the write and the "
-                "read, on every rank, or close the file and open it again."};
+        return {
+            what + ", with nothing to order the two",
+            fmt::format("The read may return what was there before. Put {} between the write and the read, on every "
+                        "rank, or close the file and open it again.",
+                        ordering_words(read.store, read.call))};
     }
     return {what + (read.after_one_sync ? ", with only one MPI_File_sync between them"
                                         : ", with no MPI_File_sync between them"),
@@ -137,10 +150,14 @@ Text describe(const Context& context, const facts::SharedSerialFile& shared) {
                                   shared.ranks.words(), shared.file, *shared.last)
                     : fmt::format("{} had {} open for writing at once, each for itself, which can corrupt it",
                                   shared.ranks.words(), shared.file);
+    const char* by_hdf5 = context.from_python ? "driver=\"mpio\" and comm=" : "H5Pset_fapl_mpio";
+    const char* by_netcdf = context.from_python    ? "netCDF4's parallel=True"
+                            : context.from_fortran ? "comm= and info="
+                                                   : "nc_create_par or nc_open_par";
     return {what,
             fmt::format("Open it on all the ranks together, with {}. Or let one rank write, give each a file of its "
                         "own, or have them take turns to append after one has created it.",
-                        context.from_python ? "driver=\"mpio\" and comm=" : "H5Pset_fapl_mpio")};
+                        shared.by_netcdf ? by_netcdf : by_hdf5)};
 }
 
 Text describe(const Context&, const facts::DroppedRegions& dropped) {
@@ -149,10 +166,12 @@ Text describe(const Context&, const facts::DroppedRegions& dropped) {
                             dropped.file),
                 "The first turns of each loop were checked."};
     }
-    return {fmt::format("on {}, the accesses to files were too many or too irregular for the log, so some were not "
-                        "checked for overlaps",
-                        dropped.ranks.words()),
-            "The earliest were checked. A larger ROLLCALL_MEMORY makes room for more."};
+    return {
+        fmt::format("on {}, the accesses to files were too many or too irregular for the log, so some were not "
+                    "checked for overlaps",
+                    dropped.ranks.words()),
+        "If they were too many, the earliest were checked, and a larger ROLLCALL_MEMORY makes room for more. A view "
+        "by MPI_Type_create_darray, or a selection of over 4,096 points or blocks, is never followed."};
 }
 
 namespace row {

@@ -114,14 +114,14 @@ Text describe(const Context&, const facts::UnseenLibrary& unseen) {
     const char* advice =
         unseen.library == Unseen::hdf5
             ? "No H5 call was seen, only the MPI calls that HDF5 makes, so ranks that disagree about a dataset, group "
-              "or "
-              "attribute can leave a wrong file unnoticed. Relink with the shared library: `h5pcc -shlib`, or in CMake "
+              "or attribute can leave a wrong file unnoticed. Relink with the shared library: `h5pcc -shlib`, or in "
+              "CMake "
               "HDF5_USE_STATIC_LIBRARIES=OFF. The connector (`run --vol`) needs the shared library too."
         : unseen.library == Unseen::mpi
             ? "No MPI call was seen, so no mismatch or deadlock among them can be found. Relink with the shared "
               "library."
-            : "Only the HDF5 and MPI calls that it makes were seen, so ranks that disagree about a dimension, variable "
-              "or attribute can leave a wrong file unnoticed. Relink with the shared library.";
+            : "Ranks that disagree about a dimension, variable or attribute can leave a wrong file unnoticed. Relink "
+              "with the shared library.";
     return {fmt::format("{0} is linked statically into {1}, so the {0} calls of {2} were not checked", library,
                         unseen.file, unseen.ranks.words()),
             advice};

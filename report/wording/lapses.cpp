@@ -143,6 +143,10 @@ Text describe_lapse(const Lapse& lapse, const std::string& ranks) {
                                 "it alone until then, or give each call a buffer of its own.",
                                 until_done(lapse.call))};
         case LapseKind::started_twice:
+            if (!info(lapse.other_call).has(Arg::new_persistent_request)) {
+                return {called + " on a request that is not persistent",
+                        "Only a request from an _init call, such as MPI_Send_init, can be started."};
+            }
             return {called + " on a request that was still active",
                     "Complete a persistent request with MPI_Wait or MPI_Test before each new start."};
         case LapseKind::receive_freed:

@@ -149,9 +149,10 @@ Text tell_range(const Context& context, const facts::MistakenCall& found) {
             fmt::format(", but tags go from 0 to MPI_TAG_UB, which is {} here", mistake.limit),
             fmt::format("{}Keep tags small: the standard promises only 32767. Messages from one sender with one tag "
                         "arrive in order, so few tags are needed.",
-                        mistake.value < -1    ? "A tag that is computed turns negative when it overflows. "
-                        : mistake.value == -1 ? "MPI_ANY_TAG (-1) is for receives only. "
-                                              : "")};
+                        mistake.value < -(1 << 24) ? "A tag that is computed turns negative when it overflows. "
+                        : mistake.value < 0 && mistake.argument == Arg::send_tag
+                            ? "A send needs a tag of its own; MPI_ANY_TAG is for receives only. "
+                            : "")};
     }
     if (is_one_of(mistake.argument, {Arg::subarray_sizes, Arg::subarray_starts})) {
         return {fmt::format(", but only 0 to {} fits the array there", mistake.limit),

@@ -36,7 +36,7 @@ enum Section : std::uint8_t {
     channels,
     handles,
     incidents,
-    stack,  // lines of "file <tab> line or offset <tab> function", innermost first; native lines have no function
+    stack,  // lines of "file <tab> line <tab> function" or "binary <tab> offset : stamp", innermost first
     threads,
     awaited,  // the requests that each thread's wait was given, as MPI's handles
     paths,
@@ -117,6 +117,7 @@ struct Header {
         forms_left = 1U << 18U,    // at some time the table of patterns or of forms was full
         opening_over = 1U << 19U,  // it has made calls that its opening does not have
         regions_left = 1U << 20U,  // some write has no region, for lack of room
+        reads_left = 1U << 21U,    // some file that it opened for reading is not among its lone opens
     };
 
     std::uint64_t magic = 0;

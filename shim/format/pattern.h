@@ -67,9 +67,10 @@ struct Form {
     std::uint64_t next : 16 = 0;   // 1 + the place of the channel's next form in this direction
     std::uint64_t first : 48 = 0;  // how many the channel had sent, or received, before
     Call call : 16 = Call::none;
-    std::uint64_t serial : 62 = 0;  // of the first call
+    std::uint64_t serial : 61 = 0;  // of the first call
     std::uint64_t is_send : 1 = 0;
     std::uint64_t is_persistent : 1 = 0;
+    std::uint64_t has_other_paths : 1 = 0;
 };
 static_assert(sizeof(Form) == 48);
 

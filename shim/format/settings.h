@@ -32,7 +32,8 @@ inline bool is_on(const char* variable) {
 inline std::string expand_home(const std::string& path) {
     const char* home = std::getenv("HOME");
     const bool from_home = path == "~" || path.starts_with("~/");
-    return from_home && home != nullptr && *home != '\0' ? home + path.substr(1) : path;
+    // A folder that is named `~` invites `rm -r ~`.
+    return from_home ? (home != nullptr && *home != '\0' ? home : ".") + path.substr(1) : path;
 }
 
 // ROLLCALL_MEMORY: "16", "16M", "16 MiB", "4096k" or "1G". A bare number is in MiB.

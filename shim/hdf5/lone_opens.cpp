@@ -37,8 +37,10 @@ LoneOpening::LoneOpening(const File& file, bool creates) : creates_(creates) {
     {
         const Held held = Observed::hold();
         const bool alone = !file.mpio || (file.members && file.members->size == 1);
-        wanted_ = alone && std::max(held->header.ranks, held->header.launcher_size) > 1 &&
-                  held->regions.wants_open(file.writable);
+        writes_ = alone && file.writable;
+        // Ranks that open a file together may be reading what one of them made alone.
+        wanted_ = (alone || held->regions.has_opens()) &&
+                  std::max(held->header.ranks, held->header.launcher_size) > 1 && held->regions.wants_open(writes_);
     }
     const SavedErrno saved;
     if (wanted_ && creates && stat(file.name.c_str(), &before_) != 0) before_ = {};
@@ -55,10 +57,15 @@ void LoneOpening::succeeded(const format::Record& call, File& file) const {
         return;
     const FileIdentity identity(file.name);
     LoneOpen open{.place = identity.place, .opened_ns = now_ns(), .path = call.path, .file = {}};
-    if (file.writable) open.flags |= LoneOpen::writes;
+    if (writes_) open.flags |= LoneOpen::writes;
     if (creates_) open.flags |= LoneOpen::creates;
     if (before_.st_ino != 0) open.flags |= LoneOpen::existed;
-    if (is_networked(identity.path)) open.flags |= LoneOpen::networked;
+    if (is_networked(identity.path)) {
+        open.flags |= LoneOpen::networked;
+    } else {
+        // Folders on different disks can have one number.
+        open.place = mix(open.place, after.st_dev);
+    }
     open.file.assign_tail(std::string_view(identity.path).substr(identity.path.rfind('/') + 1));
     file.lone_open = Observed::hold()->regions.add(open);
 }

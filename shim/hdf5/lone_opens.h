@@ -15,6 +15,7 @@ class LoneOpening {
 
   private:
     bool wanted_ = false;
+    bool writes_ = false;
     bool creates_;
     struct stat before_{};
 };

@@ -173,7 +173,7 @@ void note_selection(const format::Record& call, Object& dataset, Route& route, s
     Accessed accessed{.access = Observed::hold()->regions.now(call),
                       .reads = info(call.call).shape == Shape::h5_read,
                       .values = &values};
-    if (accessed.reads && mpi::hdf5_was_atomic) store->flags |= format::Store::atomic;
+    if (mpi::hdf5_was_atomic) store->flags |= format::Store::atomic;
 
     std::optional<Selection> selection;
     if (given.file_space >= least_real_space) selection.emplace(library, given.file_space);

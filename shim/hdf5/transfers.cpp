@@ -61,7 +61,8 @@ void record_any_transfer(Library& library, Call which, std::span<Object* const> 
 void note_failed_transfer(const format::Record& record, std::span<Object* const> datasets) noexcept {
     Observed::hold()->ring.mark_failed(record.serial);
     note_failure(*datasets[0]->file->library, record, nullptr);
-    if (info(record.call).shape == Shape::h5_write) note_lost_write(record, *datasets[0]);
+    // netCDF returns the error as its own.
+    if (info(record.call).shape == Shape::h5_write && !is_netcdf(record.outer)) note_lost_write(record, *datasets[0]);
     if (record.call != Call::H5Dwrite || (record.flags & format::Record::collective) != 0) return;
     for (const Object* dataset : datasets) {
         if (dataset == nullptr || !dataset->file->parallel || !dataset->filtered) continue;

@@ -75,9 +75,11 @@ void AccessLog::note_transfer(const Held& held, Counts& counts, OpenEpochs::Mode
     } else if (has_threads) {
         // Another thread's flush, which is counted as it starts, may have completed this transfer too.
         return;
-    } else if (mode == OpenEpochs::Mode::shared_lock && unheard_until_ == access.serial) {
-        access.concurrency = format::Concurrency::barrier;
+    } else {
+        // Any write may be a flag that orders its target's later accesses, so each says which barrier it follows.
         access.epoch = barrier_;
+        if (mode == OpenEpochs::Mode::shared_lock && unheard_until_ == access.serial)
+            access.concurrency = format::Concurrency::barrier;
     }
 
     // An irregular type must not push all other accesses out, so only its first blocks are logged.

@@ -126,7 +126,7 @@ class ArgumentCheck {
                         .element = element};
         if (object->life == Objects::Life::uncommitted) return !moves_data || reject(role, mistake);
         if (state_.scope_of(held_, given) != nullptr) return true;
-        if (moves_data) state_.datatypes.distrust(held_, given);
+        if (moves_data) state_.distrust_type(held_, given);
         // MPI may have handed the handle out again, unseen. A type would have been seen when it was committed.
         mistake.fault = Fault::freed;
         mistake.certainty = moves_data && is_used ? Certainty::tolerated : Certainty::suspected;
@@ -255,7 +255,12 @@ class ArgumentCheck {
 
     // False if the type is not fit to be asked about.
     bool check_data(const DataRoles& roles, bool is_used = true) {
-        if (is_in_place(roles.buffer)) return reject(roles.buffer, {.fault = Fault::in_place});
+        if (is_in_place(roles.buffer)) {
+            // An empty buffer may be at any address, and Rust's is at that of MPI_IN_PLACE.
+            const bool is_empty = has(roles.count) && count(roles.count) == 0;
+            return reject(roles.buffer,
+                          {.fault = Fault::in_place, .certainty = is_empty ? Certainty::suspected : Certainty::proved});
+        }
         if (has(roles.counts)) return check_spread(roles, peers());
         const std::int64_t elements = has(roles.count) ? count(roles.count) : 1;
         if (!check_not_negative(roles.count, elements) ||

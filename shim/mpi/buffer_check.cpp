@@ -22,8 +22,6 @@ BufferCheck::BufferCheck(const Symbol& symbol, Word* words, const Admission& adm
         } else if (row.has(Arg::buffer) || row.has(Arg::send_buffer) || row.has(Arg::receive_buffer)) {
             Held held = state_.recorder.hold();
             check_buffers(held, symbol.narrow != nullptr);
-            if (const Word variable = call_.get(Arg::new_request))
-                state_.requests.note_overwritten(held, state_.abi.handle_at(variable), admission.path);
         }
     });
 }

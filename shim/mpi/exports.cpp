@@ -50,6 +50,8 @@ template <Call which>
     const Arguments<which> call(words);
     if constexpr (std::is_same_v<Body<which>, Message>) {
         if (has_doubtful_ends(call, plan)) return true;
+    } else if constexpr (info(which).has(Arg::target) || info(which).has(Arg::file)) {
+        if (has_doubtful_transfer(call, plan)) return true;
     }
     return (has_null_buffer(call) && !plan.has_null_buffer) ||
            (plan.recorder->is_shared() && plan.state->thread_checks.may_clash(info(which)));

@@ -80,6 +80,7 @@ class Layouts {
 
     // The handle may come back as another type.
     void forget(const Held& held, Word type);
+    void distrust(const Held& /*held*/, Word type) { kept_ += known_.try_emplace(type).second ? 1 : 0; }
 
   private:
     static constexpr std::size_t most_kept = 1 << 16;  // types and their runs

@@ -218,6 +218,8 @@ int wrap_finalize(Symbol& symbol, Word* words, Caller caller) {
     const int result = call.forward();
     if (world) state.world_model = false;
     format::publish(header.stage, state.world_model || !state.sessions.empty() ? Stage::running : Stage::finalized);
+    // A call that still comes is a mistake, and must not pass for a repeat.
+    ++memo_epoch;
     return call.finish(result);
 }
 

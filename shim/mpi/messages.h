@@ -40,6 +40,23 @@ template <Call which>
            (given.send_count | given.receive_count) < 0;
 }
 
+// The same for a transfer to or from a window or a file. A large count may look negative, which costs only a check.
+template <Call which>
+[[gnu::always_inline]] inline bool has_doubtful_transfer(const Arguments<which>& call, const Plan& plan) {
+    constexpr const CallInfo& row = info(which);
+    int counts = 0;
+    if constexpr (row.has(Arg::count)) counts |= call.integer(Arg::count);
+    if constexpr (row.has(Arg::send_count)) counts |= call.integer(Arg::send_count);
+    if constexpr (row.has(Arg::receive_count)) counts |= call.integer(Arg::receive_count);
+    if constexpr (row.has(Arg::target_count)) counts |= call.integer(Arg::target_count);
+    if constexpr (row.has(Arg::target)) {
+        const int target = call.integer(Arg::target);
+        const bool is_rank = target >= 0 && (plan.scope == nullptr || target < plan.scope->members.size);
+        if (!is_rank && target != plan.state->abi.proc_null) return true;
+    }
+    return counts < 0;
+}
+
 // Works out the part of the plan that depends on the ends.
 template <bool sends, bool receives, bool probes>
 [[gnu::always_inline]] inline void aim(const Held& held, Plan& plan, const Ends& given) {

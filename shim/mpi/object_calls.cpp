@@ -36,7 +36,9 @@ class ObjectCall : public AnyArguments {
             if (get(roles.freed) == 0) continue;
             const Held held = state_.recorder.hold();
             if (roles.kind == ObjectKind::type) state_.forget_type(held, handle_at(roles.freed));
-            state_.objects.freed(held, roles.kind, handle_at(roles.freed), site_);
+            // MPI's own file layer may free a reference that it was lent unseen.
+            is_programs_ ? state_.objects.freed(held, roles.kind, handle_at(roles.freed), site_)
+                         : state_.objects.forget(held, handle_at(roles.freed));
         }
     }
 

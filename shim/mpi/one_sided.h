@@ -45,6 +45,9 @@ class OneSided {
     // A call has failed, so it is no longer known which epochs are open.
     void doubt(const Held& held, format::ScopeNumber scope);
     void forget_type(const Held& /*held*/, Word type) { extents_.erase(extents_.find(type)); }
+    void distrust_type(const Held& /*held*/, Word type) {
+        if (extents_.find(type) == nullptr) extents_.insert(type, {});
+    }
 
     AccessLog accesses;
 

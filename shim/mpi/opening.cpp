@@ -121,6 +121,7 @@ void OpeningCall::finish(int result) noexcept {
     const Held held = plan_.recorder->hold();
     record_.result = result == 0 ? format::Result::succeeded : format::Result::failed;
     if (step_ != nullptr) step_->record.result = record_.result;
+    if (call_.row.shape == Shape::start) guarded([&] { follow_new_handles(); });
     if (record_.serial == 0 || changes_requests(call_.row.shape)) return;
     guarded([&] {
         if (result != 0) {
@@ -140,6 +141,28 @@ void OpeningCall::finish(int result) noexcept {
     });
 }
 
+// Open MPI may give a request a new handle as it starts it.
+void OpeningCall::follow_new_handles() {
+    const auto rename = [](auto& table, Word before, Word now) {
+        if (auto entry = table.extract(before)) table[now] = std::move(entry.mapped());
+    };
+    for (std::size_t at = 0; at < keys_.size(); ++at) {
+        const Word now = abi_.handle_at(call_.get(Arg::requests), at);
+        if (now == keys_[at]) continue;
+        rename(opening_.persistent_, keys_[at], now);
+        rename(opening_.requests_, keys_[at], now);
+    }
+}
+
+// The program may have kept a copy, so this only explains a request that is never completed.
+void OpeningCall::note_overwritten(const Held& held, Word address) {
+    const Word before = std::exchange(opening_.latest_at_[address], abi_.handle_at(address));
+    const auto old = opening_.requests_.find(before);
+    if (old != opening_.requests_.end() &&
+        std::ranges::count(old->second.active, address, &Opening::Request::Made::address) > 0)
+        plan_.state->requests.note_overwritten(held, before, record_.path);
+}
+
 void OpeningCall::finish_call(const Held& held) {
     const CallInfo& row = call_.row;
     if (row.has(Trait::polls)) step_ = opening_.add(held, record_);
@@ -149,6 +172,7 @@ void OpeningCall::finish_call(const Held& held) {
     } else if (step_ != nullptr && row.has(Arg::new_request)) {
         const Word address = call_.get(Arg::new_request);
         const auto place = static_cast<std::size_t>(step_ - opening_.steps_.data());
+        note_overwritten(held, address);
         opening_.requests_[abi_.handle_at(address)].active.push_back({address, place});
     } else if (step_ != nullptr) {
         note_found(held, *step_, status_at(0));

@@ -42,6 +42,7 @@ class Opening {
     std::atomic<bool> lasts_ = true;
     std::unordered_map<Word, Request> requests_;
     std::unordered_map<Word, format::Record> persistent_;
+    std::unordered_map<Word, Word> latest_at_;  // the handle that MPI last put at each address
 };
 
 // One call of the opening, from just before it is logged.
@@ -55,6 +56,8 @@ class OpeningCall {
     [[nodiscard]] bool needs_status() const;
     void read_requests();
     void begin_requests(const Held& held);
+    void follow_new_handles();
+    void note_overwritten(const Held& held, Word address);
     void finish_call(const Held& held);
     void finish_wait(const Held& held);
     void end_request(const Held& held, std::size_t index, Word status);

@@ -52,6 +52,7 @@ constexpr bool shapes_plan(const CallInfo& row, Arg role) {
     const auto is = [role](auto... roles) { return ((role == roles) || ...); };
     if (is(comm, file, window)) return true;
     if (row.has(destination) || row.has(source)) return is(type, send_type, receive_type);
+    if (row.has(target)) return is(type, send_type, receive_type, target_type, operation);
     if (!row.has(Trait::collective)) return false;
     if (row.shape == Shape::plain) return is(atomic, file_size, whence, assertion) || (is(offset) && row.has(whence));
     if (row.shape == Shape::uniform) return is(count, type, root, operation);

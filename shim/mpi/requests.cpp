@@ -117,6 +117,24 @@ bool Requests::complete(const Held& held, Word key, Word status) {
     return true;
 }
 
+void Requests::start_unusual(const Held& held, const Request& request, CallAt by) {
+    const format::Handle& handle = *request.handle;
+    has_started_buffered_ = has_started_buffered_ || handle.call == Call::Bsend_init;
+    // A shared entry may be that of another thread's request, and a wait that was left has marked its own cancelled.
+    if ((handle.flags & (format::Handle::active | format::Handle::cancelled)) == format::Handle::active &&
+        !request.is_shared)
+        note_misuse(held, format::LapseKind::started_twice, by, handle);
+}
+
+void Requests::rename(const Held& held, Word before, Word now) {
+    Request* old = live(before);
+    if (old == nullptr || before == now) return;
+    const Request kept = *old;
+    const format::Handle made = *old->handle;
+    end(held, *old);
+    add_slowly(held, now, made, kept.scope, kept.channels);
+}
+
 format::ScopeNumber Requests::cancel(const Held& /*held*/, Word key) {
     const Request* request = live(key);
     if (request == nullptr) return format::ScopeNumber::none;
@@ -136,7 +154,8 @@ format::ScopeNumber Requests::free(const Held& held, Word key, CallAt by) {
     // A freed receive still takes a message, at a time nobody learns.
     if (is_receiving(*request->handle)) {
         stop_counting(request->live_scope());
-        if (by && (request->handle->flags & (format::Handle::cancelled | format::Handle::seen_complete)) == 0)
+        if (by && !request->is_shared &&
+            (request->handle->flags & (format::Handle::cancelled | format::Handle::seen_complete)) == 0)
             note_misuse(held, format::LapseKind::receive_freed, by, *request->handle);
     }
     end(held, *request);

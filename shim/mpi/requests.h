@@ -52,8 +52,8 @@ class Requests {
         const Request* request = known_.find(key);
         if (request == nullptr || request->has_ended()) return format::ScopeNumber::none;
         format::Handle& handle = *request->handle;
-        if ((handle.flags & format::Handle::active) != 0) [[unlikely]] {
-            note_misuse(held.lent(), format::LapseKind::started_twice, by, handle);
+        if ((handle.flags & format::Handle::active) != 0 || handle.call == Call::Bsend_init) [[unlikely]] {
+            start_unusual(held.lent(), *request, by);
         }
         handle.flags |= format::Handle::active;
         ++handle.starts;
@@ -61,10 +61,13 @@ class Requests {
         if (out != nullptr && out->scope == handle.scope) count_send(out, handle.call, handle.path);
         return handle.scope;
     }
+    // Open MPI gives a buffered send a new handle if it is started while its last message is still on its way.
+    [[nodiscard]] bool may_rename(const Held& /*held*/) const { return has_started_buffered_; }
+    void rename(const Held& held, Word before, Word now);
     format::ScopeNumber cancel(const Held& held, Word key);
     format::ScopeNumber free(const Held& held, Word key, CallAt by = {});
 
-    // A call is about to store a new request in the variable that holds this one. The program may have a copy.
+    // A call has stored a new request in the variable that held this one. The program may have a copy.
     void note_overwritten(const Held& held, Word key, format::PathIndex by);
 
     // A wait has failed, so it is not known which messages arrived. `gone`: MPI has freed the request.
@@ -98,6 +101,7 @@ class Requests {
     // `by` is about to be logged.
     [[gnu::cold]] static void note_misuse(const Held& held, format::LapseKind kind, CallAt by,
                                           const format::Handle& request);
+    [[gnu::cold]] void start_unusual(const Held& held, const Request& request, CallAt by);
     // Null if it is unknown or has ended.
     [[nodiscard]] Request* live(Word key) const;
     void add_slowly(const Held& held, Word key, const format::Handle& made, format::Scope* scope,
@@ -109,6 +113,7 @@ class Requests {
     const Abi& abi_;
     WordMap<Request> known_;
     std::size_t wildcards_ = 0;
+    bool has_started_buffered_ = false;
     std::size_t entries_until_drop_ = 0;
 };
 

@@ -53,6 +53,12 @@ class State {
         one_sided.forget_type(held, handle);
         if (datatypes.forget(held, handle)) ++memo_epoch;
     }
+    // MPI must not be asked about a type that has been freed.
+    void distrust_type(const Held& held, Word handle) {
+        datatypes.distrust(held, handle);
+        layouts.distrust(held, handle);
+        one_sided.distrust_type(held, handle);
+    }
     // `scope` is null if there was no room for it.
     void set_scope(const Held& held, Word handle, format::Scope* scope) {
         forget_scope(held, handle);

@@ -141,9 +141,24 @@ template <Call which>
     return conclude_wait(call, {keys, keys != nullptr ? count : 0});
 }
 
+// Makes a start that has been entered, and follows the handles that it changes.
+template <Call which>
+[[gnu::always_inline]] inline int forward_and_rename(Planned<which>& call) {
+    const std::size_t count = request_count(call);
+    Scratch scratch;
+    Word* before = scratch.words(count);
+    if (before != nullptr) call.abi().copy_handles(call.word(Arg::requests), count, before);
+    const int result = call.forward();
+    const Held held = call.hold();
+    for (std::size_t at = 0; before != nullptr && at < count; ++at)
+        call.requests().rename(held, before[at], call.abi().handle_at(call.word(Arg::requests), at));
+    return result;
+}
+
 template <Call which>
 [[gnu::always_inline]] inline int record_request_change(Planned<which>& call) {
     constexpr Shape shape = info(which).shape;
+    bool may_rename = false;
     {
         const Held held = call.hold();
         Requests& requests = call.requests();
@@ -156,8 +171,9 @@ template <Call which>
         }
         update(call.plan.record.scope, scope);
         call.begin(held);
+        may_rename = shape == Shape::start && requests.may_rename(held);
     }
-    return call.finish(call.forward());
+    return call.finish(may_rename ? forward_and_rename(call) : call.forward());
 }
 
 struct RequestCall {

@@ -26,7 +26,11 @@ void note_failure(const Held& held, const format::Record& call, const Descriptio
     // being transferred.
     const bool makes_sure = (shape == Shape::nc_mode || shape == Shape::nc_sync) && is_wrong_mode(status);
     if (shape == Shape::nc_access || makes_sure || status == NetcdfStatus::out_of_range) return;
-    const bool refused = shape == Shape::nc_write || is_wrong_mode(status) || status == NetcdfStatus::requests_pending;
+    const bool commits =
+        file != nullptr && file->writable &&
+        (shape == Shape::nc_mode || shape == Shape::nc_wait || shape == Shape::nc_sync || shape == Shape::nc_close);
+    const bool refused =
+        shape == Shape::nc_write || commits || is_wrong_mode(status) || status == NetcdfStatus::requests_pending;
     if (!refused || file == nullptr) return held->incidents.add(IncidentKind::failed, call, message);
     file->has_refusals = true;
     const std::string subject = description.text.substr(0, description.text.find(format::field_separator));

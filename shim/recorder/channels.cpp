@@ -27,6 +27,7 @@ void Channels::note_other_form(format::Channel& channel, const format::Record& c
     for (std::size_t place = first; place != 0; place = forms_.used()[place - 1].next) {
         format::Form& form = forms_.used()[place - 1];
         if (!is_form_of(form, call, portion)) continue;
+        if (form.path != call.path) form.has_other_paths = 1;
         if (is_send && bytes > form.largest) {
             form.path = call.path;
             form.call = call.call;

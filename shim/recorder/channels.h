@@ -38,7 +38,9 @@ class Channels {
             const format::Form& form = forms_.used()[first - 1];
             const format::Portion portion = is_send ? call.sent() : call.room();
             const auto bytes = static_cast<std::uint64_t>(portion.bytes());
-            if (is_form_of(form, call, portion) && form.smallest <= bytes && bytes <= form.largest) return;
+            const bool knows_path = form.path == call.path || form.has_other_paths != 0;
+            if (is_form_of(form, call, portion) && knows_path && form.smallest <= bytes && bytes <= form.largest)
+                return;
         }
         note_other_form(channel, call, is_send);
     }

@@ -5,13 +5,17 @@
 #include <tuple>
 
 namespace rollcall {
+namespace {
+
+bool is_same(const format::Mistake& a, const format::Mistake& b) {
+    return a.path == b.path && a.call == b.call && a.fault == b.fault && a.parameter == b.parameter;
+}
+
+}  // namespace
 
 format::Mistake& Mistakes::place_for(const format::Mistake& mistake) {
     for (format::Mistake& old : pool_.used()) {
-        if (old.path == mistake.path && old.call == mistake.call && old.fault == mistake.fault &&
-            old.parameter == mistake.parameter) {
-            return old;
-        }
+        if (is_same(old, mistake)) return old;
     }
     if (format::Mistake* unused = pool_.take()) return *unused;
     // The program was told of those that failed.
@@ -23,6 +27,10 @@ format::Mistake& Mistakes::place_for(const format::Mistake& mistake) {
 
 void Mistakes::add(const format::Mistake& mistake) {
     format::Mistake& place = place_for(mistake);
+    // MPI has let it pass here before, so it is not what ends a later call.
+    if (mistake.certainty != format::Certainty::proved && is_same(place, mistake) && place.value == mistake.value &&
+        place.certainty == mistake.certainty && place.failed == 0)
+        return;
     format::Mistake unfinished = mistake;
     unfinished.fault = format::Fault::none;
     format::publish(place.fault, format::Fault::none);

@@ -135,10 +135,11 @@ format::Region* Regions::add(format::Store& store, const format::Record& call, b
     return region;
 }
 
-// Reads only excuse a file that is then replaced, so they get half of the table and are not missed.
+// Reads only excuse a file that is then replaced, so they get half of the table.
 bool Regions::wants_open(bool writes) {
-    if (writes && opens_.room() == 0) header_.flags |= format::Header::regions_left;
-    return opens_.room() > (writes ? 0 : opens_.capacity() / 2);
+    const bool has_room = opens_.room() > (writes ? 0 : opens_.capacity() / 2);
+    if (!has_room) header_.flags |= writes ? format::Header::regions_left : format::Header::reads_left;
+    return has_room;
 }
 
 format::LoneOpen* Regions::add(const format::LoneOpen& open) {

@@ -32,6 +32,7 @@ class Regions {
     // Null if there is no room, or the row would add nothing.
     format::LoneOpen* add(const format::LoneOpen& open);
     [[nodiscard]] bool wants_open(bool writes);
+    [[nodiscard]] bool has_opens() const { return opens_.room() < opens_.capacity(); }
 
   private:
     const format::Scope* scope_of(const format::Record& call);

@@ -110,7 +110,11 @@ pid_t spawn_detached(const std::vector<std::string>& command, int bell) {
     sigset_t before;
     sigfillset(&signals);
     pthread_sigmask(SIG_SETMASK, &signals, &before);
-    const bool is_first_process = getpid() == 1;
+    // Valgrind ends a program over the clone that a lasting middle process needs.
+    const char* preloaded = std::getenv("LD_PRELOAD");
+    const bool under_valgrind =
+        preloaded != nullptr && std::string_view(preloaded).find("vgpreload_") != std::string_view::npos;
+    const bool is_first_process = getpid() == 1 && !under_valgrind;
     if (!(is_first_process ? spawn_as_grandchild : spawn_as_orphan)(request)) request.outcome->error = errno;
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     posix_spawn_file_actions_destroy(&request.actions);

@@ -31,8 +31,11 @@ ROWS = {
     "fortran": ("Allreduce from Fortran", "1.25x"),
     "symbols": ("8-byte H5Dwrite, by symbols", "1.05x"),
     "connector": ("8-byte H5Dwrite, by the connector", "1.15x"),
+    "slab": ("H5Dwrite of a moving hyperslab", "1.15x"),
     "h5py": ("h5py, creating a small dataset", "1.10x"),
     "lammps": ("LAMMPS melt, one step", "1.01x"),
+    "thorough_halo": ("--thorough: Irecv, Isend, Waitall", "3x"),
+    "thorough_lammps": ("--thorough: LAMMPS melt", "1.05x"),
     "start": ("Start-up and finalize", "+100 ms"),
     "memory": ("Memory and log of a rank", "+8 MiB"),
 }
@@ -48,9 +51,12 @@ class Bench:
             "mpi4py": (stack, [stack.python, HERE / "python_calls.py", "mpi4py"], 2),
             "symbols": (stack, ["./hdf5_write"], 0),
             "connector": (stack, ["./hdf5_write"], 0),
+            "slab": (stack, ["./hdf5_write", "slab"], 2),
             "h5py": (stack, [stack.python, HERE / "python_calls.py", "h5py"], 0),
             "lammps": (self.debian, [self.debian.python, HERE / "python_calls.py", "lammps"], 2),
         }
+        self.programs["thorough_halo"] = (stack, ["./mpi_calls", "halo"], 2)
+        self.programs["thorough_lammps"] = self.programs["lammps"]
         for compiler, *words in (
             ("mpicc", HERE / "compare.c", "-shared", "-fPIC", "-olibcompare.so", "-Wl,--as-needed", "-ldl"),
             ("mpicc", "-c", HERE / "mpi_calls.c"),
@@ -78,15 +84,18 @@ class Bench:
             if not plugins.is_dir():
                 return {}
             variables = {"HDF5_VOL_CONNECTOR": "rollcall", "HDF5_PLUGIN_PATH": plugins, "BENCH_TOOL": "./libcompare.so"}
-        if program == "lammps" and not MELT.exists():
-            return {"lammps": "needs Debian's lammps-examples"}
+        if program.endswith("lammps") and not MELT.exists():
+            return {program: "needs Debian's lammps-examples"}
+        prefix = "thorough_" if program.startswith("thorough_") else ""
+        if prefix:
+            variables["ROLLCALL_THOROUGH"] = 1
         samples = {}
         for _ in range(self.launches):
             output = self.run(*self.programs[program], variables)
             for label, direct, added in re.findall(r"cost (\w+) (\S+) (\S+)", output):
                 samples.setdefault(label, []).append((1 + float(added) / float(direct), float(direct), float(added)))
         medians = {label: statistics.median_high(found) for label, found in samples.items()}
-        return {label: "{:.3f}x ({:.0f} {:+.0f} ns)".format(*median) for label, median in medians.items()}
+        return {prefix + label: "{:.3f}x ({:.0f} {:+.0f} ns)".format(*median) for label, median in medians.items()}
 
     def added(self, library, measure, launches):
         return statistics.median(measure({"LD_PRELOAD": library}) - measure({}) for _ in range(launches))
@@ -128,7 +137,8 @@ def time_large_reports(programs, folder):
 
 
 def main():
-    programs = ["allreduce", "threads", "mpi4py", "symbols", "connector", "h5py", "lammps", "start", "memory", "report"]
+    programs = ["allreduce", "threads", "mpi4py", "symbols", "connector", "slab", "h5py", "lammps"]
+    programs += ["thorough_halo", "thorough_lammps", "start", "memory", "report"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("libraries", nargs="+", type=Path, help="for LD_PRELOAD, one column each; rollcall's first")
     parser.add_argument("--stack", required=True, help="a conda prefix, or debian-openmpi")

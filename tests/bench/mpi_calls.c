@@ -124,6 +124,8 @@ int main(int argc, char** argv) {
         for (int at = 0; at < 2; ++at) MPI_Request_free(&lasting[at]);
         compare("waitany", waitany, MANY, 3);
         compare("new_tag", new_tag, CALLS, PAIRS);
+    } else if (strcmp(argv[1], "halo") == 0) {
+        compare("halo", halo, CALLS, PAIRS);
     } else if (threads) {
         for (int at = 0; at < 2; ++at) MPI_Comm_dup(MPI_COMM_SELF, &own[at]);
         compare("threads", two_threads, CALLS_A_THREAD, 51);

@@ -59,7 +59,7 @@ def test_a_rank_that_keeps_making_other_calls_has_a_line(jobs):
         pytest.param("crashes", "rank-died", "last", "rank 1 crashed with SIGSEGV outside", marks=every_stack),
         pytest.param("aborts", "rank-died", "aborts", "rank 1 called MPI_Abort with code 7", marks=every_stack),
         ("crashes-in-call", "rank-died", "crashes-in-call", "rank 1 crashed with SIGSEGV inside MPI_Send"),
-        ("bad-argument", "rank-died", "bad-argument", "rank 1 .* inside MPI_Send"),
+        ("bad-argument", "bad-argument", "bad-argument", "destination rank 99.* ended inside this call"),
         ("killed", "rank-died", "last", "rank 1 was killed by SIGKILL"),
         ("terminated", "rank-died", "last", "rank 1 was killed by SIGTERM"),
         ("exits", "missing-finalize", "exits", "exited with status 3"),
@@ -78,13 +78,16 @@ def test_a_rank_that_leaves_is_told_from_those_ended_after_it(jobs, way, kind, m
     ("way", "then", "says"),
     [
         ("mpi-file", "skip", r"MPI_File_open of missing\.bin failed on rank 1 only"),
-        ("truncated", "exit", "MPI_Recv failed on rank 1 only.*truncated"),
         ("hdf5-file", "abort", r"H5Fopen of missing\.h5 failed on rank 1 only.*No such file"),
         ("hdf5-write", "skip", "H5Dwrite of /x failed on rank 1 only.*not within extent"),
     ],
 )
 def test_a_call_that_fails_on_one_rank_comes_before_the_mismatch(jobs, way, then, says):
     assert_cause(jobs.run(FAILS, way, then), "call-failed", (FAILS, way), says)
+
+
+def test_a_truncation_that_one_rank_exits_over_comes_before_the_mismatch(jobs):
+    assert_cause(jobs.run(FAILS, "truncated", "exit"), "message-truncated", (FAILS, "truncated"), "has room for 4")
 
 
 @pytest.mark.parametrize("way", ["mpi-file", "hdf5-write", "locked"])

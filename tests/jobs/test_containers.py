@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 
 import pytest
-from harness import line_of, send, wait_until
+from harness import line_of, send, wait_until, words_of
 from test_doctor import examine, fact
 from test_own_failures import children_of
 
@@ -41,7 +42,9 @@ def test_a_hang_is_proved_and_ended(jobs):
 
 def test_a_rank_that_crashes_takes_its_watchdog_along_and_its_log_is_collected(jobs):
     result = start(jobs, "dies").finish()
-    result.assert_finding("ended-from-outside", "note", says=["a rank died, or"])
+    # Rank 0's watchdog may live long enough to see that its rank was not the first to go.
+    first = result.report["findings"][0]
+    assert re.match("rank 1 was killed by a signal|.*a rank died, or", words_of(first)), result.err
     states = [(group["ranks"], group["state"]) for group in result.report["whereabouts"]]
     assert ("1", "killed") in states and result.report["outcome"] == "died", result.err
 

@@ -35,7 +35,7 @@ def let_finish(jobs, running):
 
 
 def test_a_slow_rank_is_named_with_its_line_live_and_afterwards(jobs):
-    running = jobs.start_run(jobs.command(UNEVEN, "meets", ranks=2))
+    running = jobs.start_run(jobs.command(UNEVEN, "meets", ranks=2), ["--thorough"])
     status_when(jobs, r"was here while.*Waits, over .*rank  0 +MPI_Allreduce +waited for \d+%")
     result = let_finish(jobs, running)
     first = result.assert_finding("slow-rank", "note", (UNEVEN, "works"), ["^rank 1 keeps rank 0 waiting"])
@@ -51,7 +51,9 @@ def test_a_slow_rank_is_named_with_its_line_live_and_afterwards(jobs):
 def test_waits_are_followed_along_a_chain_of_messages(jobs):
     running = jobs.start_run(jobs.command(UNEVEN, "sends"))
     status_when(jobs, "rank 2 keeps ranks 0-1 waiting")
-    let_finish(jobs, running).assert_finding("slow-rank", "note", (UNEVEN, "sends"), ["MPI_Send arrives late"])
+    first = let_finish(jobs, running).assert_finding("slow-rank", "note", (UNEVEN, "sends"), ["MPI_Send arrives late"])
+    # Only a pause would show that line, and a healthy job is not paused unasked.
+    assert ("uneven.c", line_of(UNEVEN, "works")) not in sites_of(first)
 
 
 def test_a_balanced_job_draws_nothing(jobs):

@@ -10,12 +10,23 @@ DATASETS, BYTES = "programs/files/datasets.c", "programs/files/bytes.c"
 OVERLAP, READ, LOST = "overlapping-writes", "unordered-read", "lost-write"
 THOROUGH = {"ROLLCALL_THOROUGH": "1"}
 IN_DATASETS = {
-    "offset": (OVERLAP, "ranks 1-2 overlap in /offset in out.h5", "1700-1999 with diff", "no rank wrote elements 2700-2999"),
-    "grid": (OVERLAP, r"both wrote elements \[0-39, 25-29\]", r"no rank wrote elements \[0-39, 80-89\]", "other overlaps"),
+    "offset": (
+        OVERLAP,
+        "ranks 1-2 overlap in /offset in out.h5",
+        "1700-1999 with diff",
+        "no rank wrote elements 2700-2999",
+    ),
+    "grid": (
+        OVERLAP,
+        r"both wrote elements \[0-39, 25-29\]",
+        r"no rank wrote elements \[0-39, 80-89\]",
+        "other overlaps",
+    ),
     "whole": (OVERLAP, "ranks 0-2 each wrote all of /whole in out.h5 with different values"),
     "series": (OVERLAP, "each wrote all of /series", "different values"),
     "points": (OVERLAP, "all wrote element 7 with different values"),
     "strided": (OVERLAP, "ranks 0,2 overlap", "elements 0-398 step 2"),
+    "exchanged": (OVERLAP, "both wrote elements 80-99 with different values", "Even if a message orders them"),
     "early": (READ, "/early", "nothing to order"),
     "beyond": (LOST, "H5Dwrite failed on rank 2", "/beyond in out.h5", "extent"),
 }
@@ -58,7 +69,7 @@ def test_reads_are_checked_only_when_asked_and_the_page_draws_the_regions(jobs):
     result = run_datasets("both", jobs, "faulty")
     assert_faults(result, DATASETS, {mark: case for mark, case in IN_DATASETS.items() if mark != "early"})
     pictures = re.findall(r"<figure class=regions>.*?</figure>", jobs.tool("report", "--format", "html").out, re.DOTALL)
-    assert len(pictures) == 6
+    assert len(pictures) == 7
     counts = [[picture.count(f"<rect class={kind}") for kind in ("written", "overlap", "hole")] for picture in pictures]
     assert counts[:2] == [[3, 1, 1], [3, 2, 1]]
 
@@ -91,6 +102,13 @@ def test_nested_loops_of_writes_are_kept_whole_in_the_least_memory(jobs):
     says = (r"both wrote elements \[59, 0-999\]", r"no rank wrote elements \[119, 0-999\]")
     assert_faults(result, DATASETS, {"cells": (OVERLAP, *says)})
     assert "incomplete-log" not in result.kinds, result.err
+
+
+def test_ranks_that_have_a_serial_file_open_at_once_are_named(jobs):
+    result = run_datasets("symbols", jobs, "at_once", env={"HDF5_USE_FILE_LOCKING": "FALSE"})
+    assert_faults(
+        result, DATASETS, {"at once": ("shared-serial-file", "ranks 0-2 had own.h5 open for writing at once")}
+    )
 
 
 def test_writes_that_do_not_fit_the_log_are_said_to_be_unchecked(jobs):

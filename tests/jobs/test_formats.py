@@ -65,7 +65,7 @@ def test_the_page_shows_names_as_text_and_loads_nothing(jobs):
     for element in page.elements:
         assert not any(name == "src" or name.startswith("on") for name in element)
         assert "href" not in element or page.find(id=element["href"].removeprefix("#"))
-    assert not re.search(r"url\(|@import", page.text(tag="style"))
+    assert not re.search(r"url\((?!#)|@import", page.text(tag="style"))
     for section in ("findings", "calls", "log"):
         assert all(name in page.text(id=section) for name in NAMES), section
     assert page.text(class_="culprit").startswith(f"{line_of(MARKUP, 'culprit')}    f.create_dataset(")

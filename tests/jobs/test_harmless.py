@@ -166,7 +166,8 @@ def test_an_intercommunicator_among_threads_is_not_put_down_to_memory(jobs):
 def test_calls_from_callbacks_match_those_from_the_main_line(jobs, optimised):
     result = jobs.start_run(built(jobs, CALLBACKS, optimised)).finish()
     result.assert_clean()
-    assert result.kinds == []
+    # A bad argument is what calls the error handler.
+    assert set(result.kinds) == {"bad-argument"}
 
 
 @pytest.mark.parametrize("place", ["handler", "copy", "delete", "finalize"])

@@ -12,6 +12,8 @@ THOROUGH = ["--thorough"]
 def assert_has(result, kind, severity, mark, *says):
     """Some finding is this one, at the marked line."""
     found = [each for each in result.report["findings"] if ("messages.c", line_of(PROGRAM, mark)) in sites_of(each)]
+    # An MPI may also end the job over it.
+    found = [each for each in found if (each["kind"], each["severity"]) != ("rank-died", "note")]
     assert [(each["kind"], each["severity"]) for each in found] == [(kind, severity)], result.err
     for pattern in says:
         assert re.search(pattern, words_of(found[0])), result.err
@@ -103,10 +105,10 @@ def test_harmful_races_are_found_by_a_thorough_run(jobs):
 def test_a_race_that_was_lost_explains_its_deadlock(jobs):
     jobs.run(PROGRAM, "race_lost").assert_finding("deadlock", says=["--thorough"])
     result = jobs.run(PROGRAM, "race_lost", options=THOROUGH)
-    result.assert_finding("message-race", "warning", (PROGRAM, "race_for_named"), ["now waits for"])
+    result.assert_finding("message-race", "error", (PROGRAM, "race_for_named"), ["now waits for"])
     assert "deadlock" in result.kinds
 
 
 def test_harmless_wildcards_draw_nothing(jobs):
     scenes = ["race_of_types", "race_won", "legal_ordered_wildcards", "legal_master_and_workers", "across_groups"]
-    jobs.run(PROGRAM, "fixed", *scenes, options=THOROUGH).assert_clean()
+    jobs.run(PROGRAM, "fixed", *scenes, "legal_ordered_by_others", options=THOROUGH).assert_clean()

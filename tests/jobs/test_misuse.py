@@ -1,7 +1,7 @@
 """Mistakes that one rank can see alone: in arguments, among its threads, and with its handles."""
 
 import pytest
-from harness import line_of, sites_of
+from harness import SHORT_TIMEOUT, line_of, sites_of
 
 pytestmark = pytest.mark.every_stack
 
@@ -17,15 +17,15 @@ def test_the_bytes_of_each_kind_of_datatype_are_those_that_mpi_writes(jobs):
     assert unusual == {"pair": "bounds", "many_runs": "bounds", "overlapping": "overlaps"}
 
 
-def run(jobs, *scenarios):
-    return jobs.run(MISUSE, *scenarios, ranks=2)
+def run(jobs, *scenarios, **more):
+    return jobs.run(MISUSE, *scenarios, ranks=2, **more)
 
 
 @pytest.mark.parametrize(
     ("scenario", "mark", "says"),
     [
         ("tag", "tag", r"MPI_Send was given tag -7, but tags go from 0 to MPI_TAG_UB, which is \d+ here \(MPI_ERR_TAG"),
-        ("uncommitted", "made", r"an uncommitted datatype \(MPI_ERR_TYPE\).* MPI_Type_contiguous made it"),
+        ("uncommitted", "made", r"an uncommitted send datatype \(MPI_ERR_TYPE\).* MPI_Type_contiguous made it"),
         ("freed_comm", None, r"MPI_Barrier was given a freed communicator.* MPI_Comm_free freed it"),
     ],
 )
@@ -38,7 +38,7 @@ def test_an_argument_over_which_mpi_aborts_is_the_only_error(jobs, scenario, mar
 def test_a_freed_datatype_is_found_whatever_mpi_makes_of_it(jobs):
     result = run(jobs, "freed_type", "awaited")
     finding = result.faults[0]
-    assert "a freed datatype" in finding["summary"], result.err
+    assert "a freed send datatype" in finding["summary"], result.err
     assert ("misuse.c", line_of(MISUSE, "frees")) in sites_of(finding)
 
 
@@ -74,8 +74,8 @@ def test_an_error_that_the_program_handles_is_a_note(jobs, expected):
 
 
 def test_an_error_that_the_program_ignores_explains_the_hang(jobs):
-    result = run(jobs, "returns", "tag", "awaited")
-    finding = result.assert_finding("bad-argument", at=(MISUSE, "tag"), says=["did not recover", "MPI_Recv"])
+    result = run(jobs, "returns", "tag", "awaited", timeout=SHORT_TIMEOUT)
+    finding = result.assert_finding("bad-argument", "warning", (MISUSE, "tag"), ["did not recover", "MPI_Recv"])
     assert result.faults == [finding], result.err
 
 

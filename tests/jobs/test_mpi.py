@@ -26,6 +26,7 @@ ERRORS = {
     "request_waits_for_wrong_tag": ("deadlock", "tag 6", "tag 5 .* still unread"),
     "wildcard_with_no_sender_left": ("deadlock", "any rank"),
     "persistent_send_not_started": ("deadlock", "MPI_Recv_init"),
+    "closing_fence_missing": ("wrong-epoch", "MPI_Put"),
     "fence_skipped": ("missing-collective", "MPI_Win_fence"),
     "lock_held_across_barrier": ("deadlock", "holds the exclusive lock on rank 0"),
     "epoch_never_completed": ("deadlock", "MPI_Win_complete"),
@@ -36,7 +37,6 @@ ERRORS = {
     "threads_all_wait": ("deadlock",),
 }
 WARNINGS = {
-    "closing_fence_missing": ("lock-not-released", "MPI_Put"),
     "file_left_open": ("file-open-at-finalize", "data"),
     "request_left_pending": ("request-not-completed", "to rank 1"),
     "sends_never_waited_for": ("request-not-completed",),

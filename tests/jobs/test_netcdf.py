@@ -27,6 +27,7 @@ FAULTS = [
     ("faults.c", "lone_length", "deadlock", "error", "Call nc_inq_dimlen on every rank"),
     ("faults.c", "mixed", DIFFER, "error", "/mesh/place in out.nc in independent mode", "nc_var_par_access"),
     ("faults.c", "outside", "call-failed", "warning", "failed on rank 1,", "outside the variable"),
+    ("faults.c", "overlap", "overlapping-writes", "warning", "/mesh/place in out.nc", "nc_put_var1_int"),
     ("faults.c", "unclosed", "file-open-at-finalize", "warning", "nc_create_par", "out.nc"),
     ("faults.c", "filter", "filtered-write", "error", "nc_put_var1_int on packed", "NC_COLLECTIVE"),
     ("faults.c", "define_mode", MODE, "warning", "classic.nc failed on rank 0,", "Call nc_enddef"),

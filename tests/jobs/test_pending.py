@@ -16,6 +16,8 @@ ONE_SIDED_ERRORS = {
     "fence_under_lock": ("wrong-epoch", "MPI_Win_fence while the epoch of its MPI_Win_lock_all"),
     "closing_fence_missing": ("wrong-epoch", "MPI_Win_free before any fence had completed its MPI_Put"),
     "complete_without_start": ("wrong-epoch", "rank 2 called MPI_Win_complete with no MPI_Win_start"),
+    "start_without_post": ("wrong-epoch", "rank 0", "post"),
+    "late_bad_target": ("bad-argument", "target rank 3"),
     "beyond_window": ("outside-window", "bytes 8 to 35 of rank 1's window, which has 32 bytes"),
     "more_than_fits": ("argument-mismatch", "8 bytes at the origin and 12 bytes at the target"),
 }
@@ -64,6 +66,16 @@ def test_a_thorough_run_finds_conflicting_accesses_and_no_others(jobs):
 @pytest.mark.every_stack
 def test_a_thorough_run_finds_misused_buffers_and_no_others(jobs):
     assert_each_is_found(jobs.run(BUFFERS, "legal", *BUFFER_HAZARDS, options=THOROUGH), BUFFERS, BUFFER_HAZARDS)
+
+
+@pytest.mark.every_stack
+def test_a_default_run_finds_misused_requests_and_no_others(jobs):
+    scenes = {name: BUFFER_HAZARDS[name] for name in ("receive_freed", "request_overwritten")}
+    assert_each_is_found(jobs.run(BUFFERS, "legal", "legal_restart", *scenes), BUFFERS, scenes)
+
+
+def test_a_lapse_that_mpi_let_pass_does_not_hide_a_later_crash(jobs):
+    assert jobs.run(WINDOWS, "crash_after_lapse").kinds == ["argument-mismatch", "rank-died"]
 
 
 def test_a_request_is_started_twice(jobs):

@@ -35,6 +35,10 @@ def test_an_exception_is_named(run):
     run("raises").assert_finding("exception", at=(PROGRAM, "raised"), says=says)
 
 
+def test_an_exit_is_named(run):
+    run("exits").assert_finding("exception", at=(PROGRAM, "exits"), says=["rank 1 called sys.exit"])
+
+
 @pytest.mark.parametrize("run", ["python3.10", "mpich5"], ids=["3.10", "3.15"], indirect=True)
 def test_a_stalled_rank_is_found_at_its_line(run):
     run("sleeps", timeout=SHORT_TIMEOUT).assert_finding("stall", "warning", at=(PROGRAM, "sleeps"))

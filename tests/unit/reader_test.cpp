@@ -79,7 +79,7 @@ TEST_CASE("nonsense behind valid checksums still gives a report") {
 }
 
 TEST_CASE("a size that the file cannot hold is refused") {
-    for (std::size_t section = 0; section < format::most_sections; ++section) {
+    for (std::size_t section = 0; section <= format::late_stacks; ++section) {
         std::string file = faulty_file();
         const std::size_t extent = first_header + offsetof(format::Header, sections) + section * sizeof(format::Extent);
         overwrite(file, extent + offsetof(format::Extent, capacity), UINT32_MAX);

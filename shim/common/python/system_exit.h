@@ -34,9 +34,12 @@ void listen_for_exit(const Host& host) {
 
     void* const* type = symbol<void*>("PyExc_SystemExit");
     const auto slot_of = symbol<void*(void*, int)>("PyType_GetSlot");
-    if (type == nullptr || slot_of == nullptr || series_of(host.version) < 0x030A) return;
-    detail::divert(reinterpret_cast<Address>(*type) + host.layout.object_header + type_init,
-                   slot_of(*type, init_slot_number), construct, [](void* self, void* arguments, void* named) {
+    if (type == nullptr || slot_of == nullptr) return;
+    const Address init = reinterpret_cast<Address>(*type) + host.layout.object_header + type_init;
+    // Before 3.10, PyType_GetSlot refuses a static type.
+    const bool can_ask = series_of(host.version) >= 0x030A;
+    detail::divert(init, can_ask ? slot_of(*type, init_slot_number) : *reinterpret_cast<void**>(init), construct,
+                   [](void* self, void* arguments, void* named) {
                        if (!std::exchange(detail::exit_is_noted, false)) Notify();
                        return construct(self, arguments, named);
                    });

@@ -38,6 +38,8 @@ class Skips(Case):
 
 class Deadlocks(Case):
     def test_cells(self):
+        with self.subTest():
+            self.assertEqual(world.rank, 0)
         world.recv(source=1 - world.rank)  # deadlocks
 
 

@@ -71,6 +71,13 @@ static void faulty(void) {
     WRITE(set, H5P_DEFAULT);  // strided
     H5Dclose(set);
 
+    set = create("exchanged", 1, DIMS(300));
+    MPI_Sendrecv_replace(values, 1, MPI_DOUBLE, (rank + 1) % 3, 0, (rank + 2) % 3, 0, MPI_COMM_WORLD,
+                         MPI_STATUS_IGNORE);
+    select_range(80 * rank, 100, rank);
+    WRITE(set, H5P_DEFAULT);  // exchanged
+    H5Dclose(set);
+
     set = create("early", 1, DIMS(30));
     select_range(10 * rank, 10, 0);
     WRITE(set, H5P_DEFAULT);
@@ -98,6 +105,14 @@ static void legal(void) {
     H5Sselect_hyperslab(memory, H5S_SELECT_SET, DIMS(rank), NULL, DIMS(150), NULL);
     WRITE(set, together);
     H5Sselect_all(memory);
+    H5Dclose(set);
+
+    // Every rank makes the same two writes.
+    set = create("twice", 1, DIMS(20));
+    select_range(0, 20, 0);
+    WRITE(set, H5P_DEFAULT);
+    select_range(0, 20, 5);
+    WRITE(set, H5P_DEFAULT);
     H5Dclose(set);
 
     set = create("ends", 1, DIMS(100));
@@ -157,6 +172,25 @@ static void many(int rows) {
     if (rank == 0) printf("%ld KiB\n", usage.ru_maxrss);
 }
 
+// With HDF5's locking off.
+static void all_at_once(void) {
+    if (rank == 0) H5Fclose(H5Fcreate("own.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    MPI_Barrier(MPI_COMM_WORLD);
+    const hid_t own = H5Fopen("own.h5", H5F_ACC_RDWR, H5P_DEFAULT);  // at once
+    MPI_Barrier(MPI_COMM_WORLD);
+    H5Fclose(own);
+}
+
+// Each rank in turn makes the input that all then read.
+static void make_inputs(hid_t access) {
+    for (int turn = 0; turn < 3; ++turn) {
+        if (turn == rank) H5Fclose(H5Fcreate("in.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+        MPI_Barrier(MPI_COMM_WORLD);
+        H5Fclose(H5Fopen("in.h5", H5F_ACC_RDONLY, access));
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
 static void scattered(void) {
     const hid_t set = create("scattered", 1, DIMS(30000));
     for (hsize_t at = 0; at < 2000; ++at) {
@@ -177,6 +211,8 @@ int main(int argc, char** argv) {
     file = H5Fcreate("out.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access);
     if (strcmp(argv[1], "faulty") == 0) faulty();
     if (strcmp(argv[1], "legal") == 0) legal();
+    if (strcmp(argv[1], "legal") == 0) make_inputs(access);
+    if (strcmp(argv[1], "at_once") == 0) all_at_once();
     if (strcmp(argv[1], "many") == 0) many(atoi(argv[2]));
     if (strcmp(argv[1], "scattered") == 0) scattered();
     H5Fclose(file);

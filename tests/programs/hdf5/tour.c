@@ -33,7 +33,7 @@ static void fail_in_several_ways(hid_t file) {
     H5Adelete(file, "absent");
     H5Lmove(file, "absent", file, "other", DEF, DEF);
     hid_t dataset = H5Dopen2(file, "data/a", DEF);
-    H5Dwrite(dataset, INT, row_of(3), H5S_ALL, DEF, (int[4]){0});
+    H5Dread(dataset, INT, row_of(3), H5S_ALL, DEF, (int[4]){0});
     H5Dclose(dataset);
 }
 

@@ -245,6 +245,32 @@ static void legal_ordered_wildcards(void) {
     MPI_Comm_free(&copy);
 }
 
+/* Rank 0 has no part in what keeps rank 2's message back. */
+static void legal_ordered_by_others(void) {
+    MPI_Request request;
+    if (rank == 0) MPI_Irecv(in, 1, MPI_INT, MPI_ANY_SOURCE, 24, WORLD, &request);
+    if (rank == 1) MPI_Ssend(out, 1, MPI_INT, 0, 24, WORLD);
+    MPI_Barrier(WORLD);
+    if (rank == 2) MPI_Send(out, 1, MPI_INT, 0, 24, WORLD);
+    if (rank == 0) MPI_Recv(in + 1, 1, MPI_INT, 2, 24, WORLD, IGNORE);
+    if (rank == 0) MPI_Wait(&request, IGNORE);
+
+    MPI_Comm workers, copy;
+    MPI_Comm_split(WORLD, rank > 0, 0, &workers);
+    if (rank == 0) {
+        MPI_Recv(in, 1, MPI_INT, MPI_ANY_SOURCE, 25, WORLD, IGNORE);
+        MPI_Send(out, 0, MPI_INT, 1, 26, WORLD);
+        MPI_Recv(in, 1, MPI_INT, 2, 25, WORLD, IGNORE);
+    } else {
+        MPI_Barrier(workers);
+        if (rank == 1) MPI_Sendrecv(out, 1, MPI_INT, 0, 25, in, 0, MPI_INT, 0, 26, WORLD, IGNORE);
+        MPI_Comm_split(workers, 0, 0, &copy);
+        if (rank == 2) MPI_Send(out, 1, MPI_INT, 0, 25, WORLD);
+        MPI_Comm_free(&copy);
+    }
+    MPI_Comm_free(&workers);
+}
+
 /* Each result is a header from any rank, and then a body of that size from the same. */
 static void legal_master_and_workers(void) {
     MPI_Status status;
@@ -288,6 +314,7 @@ static const struct {
               SCENE(race_won),
               SCENE(race_lost),
               SCENE(legal_ordered_wildcards),
+              SCENE(legal_ordered_by_others),
               SCENE(legal_master_and_workers)};
 
 int main(int argc, char** argv) {

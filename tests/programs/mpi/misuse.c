@@ -34,7 +34,7 @@ static void make_bad_call(void) {
         MPI_Send(numbers, 1, type, 0, 0, WORLD);
     }
     if (is("freed_type")) {
-        MPI_Type_contiguous(2, MPI_INT, &type);
+        MPI_Type_contiguous(1, MPI_INT, &type);
         MPI_Type_commit(&type);
         copy = type;
         MPI_Type_free(&type);  // frees
@@ -69,6 +69,7 @@ static void look_wrong(void) {
                  rank ? NULL : more, !rank, MPI_INT, 0, WORLD);
     MPI_Sendrecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 32767, numbers, 1, MPI_INT, MPI_PROC_NULL, MPI_ANY_TAG, WORLD,
                  MPI_STATUS_IGNORE);
+    MPI_Sendrecv((void*)1, 0, MPI_BYTE, 0, 0, more, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
     MPI_Get_address(numbers, &address);
     MPI_Type_create_hindexed_block(1, 2, &address, MPI_INT, &type);
     MPI_Type_commit(&type);
@@ -80,6 +81,12 @@ static void look_wrong(void) {
     MPI_Type_contiguous(2, part, &outer);
     MPI_Type_get_contents(outer, 1, 0, 1, more, none, &type);
     MPI_Type_free(&type);
+    MPI_File file;
+    MPI_Type_commit(&outer);
+    MPI_File_open(WORLD, "nested.bin", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    MPI_File_set_view(file, 16L * rank, MPI_INT, outer, "native", MPI_INFO_NULL);
+    MPI_File_write_all(file, numbers, 2, part, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
     MPI_Type_dup(part, &type);
     MPI_Bcast(numbers, 1, type, 0, WORLD);
     MPI_Bcast(numbers, 1, part, 0, WORLD);

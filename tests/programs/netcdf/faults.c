@@ -49,8 +49,9 @@ static void write_netcdf4(void) {
     size_t records;
     if (one("lone_length")) nc_inq_dimlen(file, dims[0], &records); /* lone_length */
     check(nc_put_var1_int(file, packed, &origin[1], &rank));
+    if (all("overlap")) check(nc_put_var1_int(group, place, &(size_t){0}, &rank)); /* overlap */
     if (one("mixed") || (rank == 0 && all("mixed"))) check(nc_var_par_access(group, place, rank));
-    if (all("mixed") || rank == 1)
+    if (all("mixed") || (rank == 1 && !all("overlap")))
         check(nc_put_var1_int(group, place, &(size_t){rank + size * one("outside")}, &rank)); /* mixed, outside */
     if (!all("unclosed")) check(nc_close(file));
 }

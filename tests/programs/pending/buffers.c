@@ -136,6 +136,21 @@ static void legal(void) {
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
+/* Open MPI gives the request a new handle, since its first message is still on its way. */
+static void legal_restart(void) {
+    static char room[1 << 20], message[100000];
+    int size = sizeof room;
+    MPI_Buffer_attach(room, size);
+    MPI_Bsend_init(message, sizeof message, MPI_CHAR, right, 9, WORLD, requests);
+    for (int turn = 0; turn < 3; ++turn) {
+        MPI_Start(requests);
+        MPI_Wait(requests, MPI_STATUS_IGNORE);
+    }
+    MPI_Request_free(requests);
+    for (int turn = 0; turn < 3; ++turn) MPI_Recv(message, sizeof message, MPI_CHAR, left, 9, WORLD, MPI_STATUS_IGNORE);
+    MPI_Buffer_detach(&(void*){0}, &size);
+}
+
 static void crash_after_exchange(void) {
     MPI_Isend(sent, 1, MPI_INT, right, 0, WORLD, requests);
     receive(1);
@@ -157,7 +172,7 @@ int main(int argc, char** argv) {
                   SCENE(own_buffers_overlap), SCENE(parts_overlap),
                   SCENE(request_overwritten), SCENE(receive_freed),
                   SCENE(started_twice),       SCENE(legal),
-                  SCENE(crash_after_exchange)};
+                  SCENE(legal_restart),       SCENE(crash_after_exchange)};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     left = (rank + 2) % 3;

@@ -72,6 +72,24 @@ static void start_without_post(void) {
     MPI_Win_complete(window); /* start_without_post */
 }
 
+/* A line that has run thousands of times goes wrong. */
+static void late_bad_target(void) {
+    MPI_Win_fence(0, window);
+    for (int step = 0; step <= 5000 && rank == 0; ++step)
+        MPI_Put(values, 0, MPI_INT, step < 5000 ? 1 : 3, 0, 0, MPI_INT, window); /* late_bad_target */
+    MPI_Win_fence(0, window);
+}
+
+/* MPI lets the types pass, so they are not why the job ends. */
+static void crash_after_lapse(void) {
+    MPI_Win_fence(0, window);
+    if (rank == 0) MPI_Put(values, 1, MPI_INT, 1, 0, 1, MPI_FLOAT, window);
+    MPI_Win_fence(0, window);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1) abort();
+    MPI_Win_fence(0, window);
+}
+
 /* The access would fit the origin's own window, and in the origin's unit it would fit the target's. */
 static void beyond_window(void) {
     MPI_Win_free(&window);
@@ -202,6 +220,8 @@ int main(int argc, char** argv) {
                   SCENE(closing_fence_missing),
                   SCENE(complete_without_start),
                   SCENE(start_without_post),
+                  SCENE(late_bad_target),
+                  SCENE(crash_after_lapse),
                   SCENE(beyond_window),
                   SCENE(more_than_fits),
                   SCENE(fetch_left_pending),

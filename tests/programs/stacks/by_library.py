@@ -16,6 +16,8 @@ def synchronise():
 def step(way):
     if way == "raises":
         os.stat("absent")  # raised
+    if way == "exits":
+        sys.exit(3)  # exits
     if way == "sleeps":
         time.sleep(600)  # sleeps
     if way == "extra":
