@@ -118,7 +118,7 @@ bool cuts_short(const Job& job, const Process& leaver, PathId exit, PathId await
 bool exited_early(const Job& job, const Process& process, const Incident& exit) {
     // `python -m mpi4py` aborts once the script is over, so from no line.
     if (const Incident* abort = abort_of(process)) return !job.site(abort->path);
-    if (!process.at_shutdown) return false;
+    if (!process.at_shutdown && !process.exited) return false;
     const auto waiter = std::ranges::find_if(job.processes, [](const Process& other) {
         return other.is_rank && !other.entered_finalize() && !other.activities.empty();
     });

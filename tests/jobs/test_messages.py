@@ -62,7 +62,8 @@ def test_one_wrong_type_in_the_middle_of_a_long_run_is_found(jobs):
 
 
 def test_collectives_are_checked_for_order_among_neighbours_and_across_groups(jobs):
-    result = jobs.run(PROGRAM, "order_in_collective", "neighbours", "across_groups")
+    # Open MPI ends the job in the last.
+    result = jobs.run(PROGRAM, "order_in_collective", "across_groups", "neighbours")
     assert_has(result, "argument-mismatch", "error", "order_in_collective", "{int32, float64}", "{float64, int32}")
     assert_has(result, "argument-mismatch", "error", "neighbours", "sends 4 bytes of int32 each; expects 8")
     assert_has(result, "argument-mismatch", "error", "across_groups", "sends 4 bytes", "expects 8 bytes")
@@ -84,7 +85,8 @@ def test_a_truncation_that_the_program_got_past_is_a_warning(jobs):
 
 def test_a_pickle_that_outgrew_its_buffer_is_explained(jobs):
     source = "programs/messages/pickles.py"
-    result = jobs.run(source, ranks=2)
+    # With a single copy, Open MPI 5 writes past the buffer, and Python then crashes or hangs.
+    result = jobs.run(source, ranks=2, env={"OMPI_MCA_smsc": "^cma"})
     first = result.assert_finding("message-truncated", at=(source, "culprit"), says=["32768", "pickled", "bytearray"])
     assert ("pickles.py", line_of(source, "sent")) in sites_of(first)
 
