@@ -40,10 +40,8 @@ Admission admit(Symbol& symbol, Caller caller) noexcept {
     if (shape != Shape::release && shape != Shape::close && !is_programs_own(symbol, caller, stack, around)) return {};
 
     Admission admission{.state = state, .path = stack.path, .depth = thread.depth};
-    // An unlisted thread must come this way again, to look for a place in the table. So must every thorough check,
-    // and each call of the opening.
-    if (thread.depth == 0 && has_joined(local) && !is_thorough() && !state->opening.lasts())
-        admission.memo = stack.memo;
+    // An unlisted thread must come this way again, to look for a place in the table. So must each call of the opening.
+    if (thread.depth == 0 && has_joined(local) && !state->opening.lasts()) admission.memo = stack.memo;
     // netCDF runs none of the program's code, so whatever comes straight inside one of its calls is its own.
     if (stack.caller == Origin::hdf5 || (around != nullptr && is_netcdf(around->call))) {
         // HDF5 cleans up at exit, even if MPI has gone.

@@ -7,8 +7,8 @@
 
 namespace rollcall::mpi {
 
-BufferCheck::BufferCheck(const Symbol& symbol, Word* words, const Admission& admission) noexcept
-    : state_(*admission.state), call_(symbol.call, words), use_{.at = {symbol.call, admission.path}} {
+BufferCheck::BufferCheck(const Plan& plan, Word* words) noexcept
+    : state_(*plan.state), call_(plan.symbol->call, words), use_{.at = {plan.symbol->call, plan.record.path}} {
     guarded([&] {
         const CallInfo& row = call_.row;
         if (row.has(Arg::requests) || row.has(Arg::request)) {
@@ -21,7 +21,7 @@ BufferCheck::BufferCheck(const Symbol& symbol, Word* words, const Admission& adm
             state_.buffers.forget_persistent(held, requests_[0]);
         } else if (row.has(Arg::buffer) || row.has(Arg::send_buffer) || row.has(Arg::receive_buffer)) {
             Held held = state_.recorder.hold();
-            check_buffers(held, symbol.narrow != nullptr);
+            check_buffers(held, plan.symbol->narrow != nullptr);
         }
     });
 }

@@ -1,14 +1,15 @@
 // In a thorough run: stands around one call, and tells `PendingBuffers` what the call begins and ends.
 #pragma once
 
-#include "mpi/admission.h"
+#include "mpi/plan.h"
+#include "mpi/state.h"
 
 namespace rollcall::mpi {
 
 class BufferCheck {
   public:
     // Before MPI has the call, since it may end the job over buffers that overlap.
-    BufferCheck(const Symbol& symbol, Word* words, const Admission& admission) noexcept;
+    BufferCheck(const Plan& plan, Word* words) noexcept;
     void returned(int result) noexcept;
 
   private:

@@ -44,6 +44,19 @@ template <Call which>
     return Body<which>::make(call);
 }
 
+// A call of the opening, or of a thorough run, is looked at before and after `make` has made it.
+[[gnu::noinline]] int make_closely_watched(int (*make)(Plan&, Word*, Caller, std::uint8_t), Plan& plan, Word* words,
+                                           Caller caller, std::uint8_t depth) {
+    std::optional<OpeningCall> opening;
+    if (plan.state->opening.lasts() && (plan.record.flags & format::Record::by_hdf5) == 0) opening.emplace(plan, words);
+    std::optional<BufferCheck> buffers;
+    if (is_thorough()) buffers.emplace(plan, words);
+    const int result = make(plan, words, caller, depth);
+    if (opening) opening->finish(result);
+    if (buffers) buffers->returned(result);
+    return result;
+}
+
 // Whether a call may be wrong, although the one that its plan was made for has been checked.
 template <Call which>
 [[gnu::always_inline]] inline bool needs_check(const Plan& plan, Word* words) {
@@ -63,6 +76,9 @@ template <Call which>
     if (needs_check<which>(plan, words)) [[unlikely]] {
         return symbol(words, caller);
     }
+    if (is_thorough()) [[unlikely]] {
+        return make_closely_watched(make_anew<which>, plan, words, caller, 0);
+    }
     return make_anew<which>(plan, words, caller, 0);
 }
 
@@ -78,17 +94,10 @@ template <Call which, class Otherwise>
     return otherwise();
 }
 
-// A call of the opening, or of a thorough run, is looked at before and after `make` has made it.
-[[gnu::noinline]] int make_closely_watched(int (*make)(Plan&, Word*, Caller, std::uint8_t), Plan& plan, Word* words,
-                                           Caller caller, const Admission& admission) {
-    std::optional<OpeningCall> opening;
-    if (admission.state->opening.lasts() && admission.flags == 0) opening.emplace(plan, words);
-    std::optional<BufferCheck> buffers;
-    if (is_thorough()) buffers.emplace(*plan.symbol, words, admission);
-    const int result = make(plan, words, caller, admission.depth);
-    if (opening) opening->finish(result);
-    if (buffers) buffers->returned(result);
-    return result;
+// For the program's own call, whose plan fits.
+template <Call which>
+[[gnu::noinline, gnu::hot]] int follow_plan(Plan& plan, Word* words, Caller caller, Symbol& symbol) {
+    return make_repeat<which>(plan, words, caller, [&] { return make_changed<which>(plan, words, caller, symbol); });
 }
 
 // Makes a plan, unless the stack's last one still fits, and then the call.
@@ -100,8 +109,12 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
     const bool lasts = has_lasting_plan(info(which)) && admission.memo != nullptr;
     Plan& plan = *reinterpret_cast<Plan*>(lasts ? admission.memo->bytes.data() : once.data());
     const bool is_known = lasts && fits<which>(plan, symbol, words);
-    if (!is_known || needs_check<which>(plan, words)) check_call(admission, symbol, words);
     if (info(which).has(Trait::collective)) settle_undecided();
+    if constexpr (has_lasting_plan(info(which))) {
+        // Python's calls come this way, since their native stack does not tell them apart.
+        if (is_known && !needs_check<which>(plan, words)) return follow_plan<which>(plan, words, caller, symbol);
+    }
+    check_call(admission, symbol, words);
     if (!is_known) {
         begin_plan(plan, symbol, admission);
         const Planning<which> planning(plan, words);
@@ -114,18 +127,19 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
         }
     }
     plan.has_null_buffer = has_null_buffer(Arguments<which>(words));
-    if (admission.memo != nullptr) return make_anew<which>(plan, words, caller, admission.depth);
-    return make_closely_watched(make_anew<which>, plan, words, caller, admission);
+    if (is_thorough() || plan.state->opening.lasts())
+        return make_closely_watched(make_anew<which>, plan, words, caller, admission.depth);
+    return make_anew<which>(plan, words, caller, admission.depth);
 }
 
 // Most calls that are not plain repeats are still the program's own, from a native stack whose plan fits.
 template <Call which>
-[[gnu::noinline, gnu::hot]] int find_plan(Symbol& symbol, Word* words, Caller caller, PathCache::Search search) {
-    const ThreadPaths* paths = this_thread.paths;
-    PathCache::Entry* known = paths != nullptr ? paths->cache.find(caller, search) : nullptr;
+[[gnu::noinline, gnu::hot]] int find_plan(Symbol& symbol, Word* words, Caller caller, PathCache::Entry* guessed) {
+    PathCache::Entry* known = guessed;
+    if (ThreadPaths* paths = this_thread.paths; paths != nullptr && known == nullptr)
+        known = can_repeat(info(which)) ? paths->cache.search(caller) : paths->cache.find(caller);
     Plan* plan = known != nullptr ? remembered_plan<which>(*known, symbol, words) : nullptr;
-    if (plan == nullptr) return symbol(words, caller);
-    return make_repeat<which>(*plan, words, caller, [&] { return make_changed<which>(*plan, words, caller, symbol); });
+    return plan != nullptr ? follow_plan<which>(*plan, words, caller, symbol) : symbol(words, caller);
 }
 
 // The export's own part: a repeat goes no further.
@@ -133,12 +147,12 @@ template <Call which, bool large, class... Words>
 [[gnu::always_inline]] inline int enter_export(Symbol& symbol, Caller caller, Words... given) {
     // Large counts come from mpi4py, or with data that takes far longer than one more step does.
     constexpr bool has_plans = !std::is_void_v<Body<which>> && has_lasting_plan(info(which)) && !large;
-    [[maybe_unused]] PathCache::Search search;
+    [[maybe_unused]] PathCache::Entry* guessed = nullptr;
     if constexpr (has_plans && can_repeat(info(which))) {
         std::array in_registers{given...};
-        if (const ThreadPaths* paths = this_thread.paths) search = paths->cache.first_look(caller);
-        if (search.entry != nullptr && search.is_over()) [[likely]] {
-            if (Plan* plan = remembered_plan<which>(*search.entry, symbol, in_registers.data())) [[likely]] {
+        if (ThreadPaths* paths = this_thread.paths) guessed = paths->cache.guess(caller);
+        if (guessed != nullptr) [[likely]] {
+            if (Plan* plan = remembered_plan<which>(*guessed, symbol, in_registers.data())) [[likely]] {
                 return make_repeat<which>(*plan, in_registers.data(), caller, [&]() __attribute__((always_inline)) {
                     std::array words{given...};
                     return make_changed<which>(*plan, words.data(), caller, symbol);
@@ -148,7 +162,7 @@ template <Call which, bool large, class... Words>
     }
     // The array keeps the export's frame on the stack while the call lasts, and `caller` points into that frame.
     std::array<Word, sizeof...(given) + 1> words{given...};
-    if constexpr (has_plans) return find_plan<which>(symbol, words.data(), caller, search);
+    if constexpr (has_plans) return find_plan<which>(symbol, words.data(), caller, guessed);
     return symbol(words.data(), caller);
 }
 

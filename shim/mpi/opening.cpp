@@ -49,8 +49,8 @@ OpeningCall::OpeningCall(const Plan& plan, Word* words) noexcept
       record_(plan.record) {
     const CallInfo& row = call_.row;
     const Held held = plan.recorder->hold();
-    // Calls that have no step count too, or a program of only those would never get its plans. A thorough one has none.
-    if (!is_thorough() && opening_.calls_left_-- == 0) opening_.end(held);
+    // Calls that have no step count too, or a program of only those would never get its plans.
+    if (opening_.calls_left_-- == 0) opening_.end(held);
     if (!opening_.lasts()) return;
     record_.serial = held->header.calls + 1;
     guarded([&] {

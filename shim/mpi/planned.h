@@ -78,7 +78,7 @@ class Planned : public CallFrame, public Arguments<which> {
         keep_model(held);
     }
     [[gnu::always_inline]] void keep_model(const Held& held) {
-        if (can_repeat(info(which)) && !plan.recorder->is_shared()) plan.model = held->ring.latest();
+        if (can_repeat(info(which)) && !plan.recorder->is_shared() && !is_thorough()) plan.model = held->ring.latest();
     }
     // Enters the call as a repeat if `count(held)` agrees, and else changes nothing. This calls no function, so the
     // arguments stay in their registers.

@@ -1,9 +1,27 @@
-// Adds stacks to the cache.
+// Searches the cache, and adds stacks to it.
 #include "paths/path_cache.h"
 
 #include <algorithm>
 
 namespace rollcall {
+
+PathCache::Search PathCache::walk_keys(Caller caller) const {
+    Search search{.key = first_key(caller)};
+    while (Entry* const* found = entries_.find(search.key)) {
+        const StackWord* first = (*found)->words.data();
+        const StackWord* differs = first_difference(first + std::min(search.confirmed, (*found)->words.size() - 1));
+        if (differs->at == &never_matches) return {.found = *found, .key = search.key};
+        search.confirmed = static_cast<std::size_t>(differs - first) + 1;
+        search.key = 2 * mix(search.key + reinterpret_cast<std::uintptr_t>(differs->at), *differs->at);
+    }
+    return search;
+}
+
+PathCache::Entry* PathCache::search(Caller caller) {
+    Entry* found = walk_keys(caller).found;
+    if (found != nullptr) std::exchange(latest_for(found->first_key), found)->follower = found;
+    return found;
+}
 
 PathCache::Entry& PathCache::store(std::uint64_t key, std::span<const StackWord> words, const Stack& stack) {
     Entry& entry = *stored_.emplace_back(std::make_unique<Entry>());
@@ -19,13 +37,9 @@ PathCache::Entry& PathCache::store(std::uint64_t key, std::span<const StackWord>
 }
 
 PathCache::Entry& PathCache::add(Caller caller, std::span<const StackWord> words, const Stack& stack) {
-    std::uint64_t key = first_key(caller);
-    std::size_t confirmed = 0;
-    for (Search search; (search = compare(entries_.find(key))).entry != nullptr && !search.is_over();) {
-        confirmed += static_cast<std::size_t>(search.differs - search.entry->words.data()) + 1;
-        key = next_key(search);
-    }
-    return store(key, words.subspan(std::min(confirmed, words.size())), stack);
+    Entry& entry = store(walk_keys(caller).key, words, stack);
+    entry.first_key = first_key(caller);
+    return entry;
 }
 
 Stack PathCache::add_python(std::uint64_t native_key, std::uint64_t frames, const Stack& stack) {
@@ -34,6 +48,7 @@ Stack PathCache::add_python(std::uint64_t native_key, std::uint64_t frames, cons
 
 void PathCache::clear(bool inside_call) {
     entries_.clear();
+    latest_.fill(none_.follower = &none_);
     if (inside_call) return;
     stored_.clear();
     bytes_ = 0;

@@ -2,6 +2,7 @@
 //
 // A stack is looked up by its innermost return address and where that lies. Several stacks can share those. At the
 // first word that differs from the remembered stack, the search goes on under a key that includes the word found.
+// Programs loop, so before any search the stack that came next the last time is tried.
 #pragma once
 
 #include <array>
@@ -43,29 +44,32 @@ class PathCache {
     struct Entry {
         Memo memo;  // unused if the stack has Python's frames, since the entries for those have their own
         std::vector<StackWord> words;  // ends in one that never matches
+        std::uint64_t first_key = 1;
+        Entry* follower = this;  // that was found next, the last time, among those with a first key like its own
         Stack stack;
         std::uint64_t key = 0;
     };
 
-    // How far a search has come.
-    struct Search {
-        Entry* entry = nullptr;
-        const StackWord* differs = nullptr;  // the first of the entry's words that the stack does not have
-
-        [[nodiscard, gnu::always_inline]] bool is_over() const { return differs->at == &never_matches; }
-    };
+    PathCache() { latest_.fill(&none_); }
+    PathCache(const PathCache&) = delete;
+    PathCache& operator=(const PathCache&) = delete;
 
     // Null if the stack is new.
-    [[nodiscard, gnu::always_inline]] Entry* find(Caller caller) const { return find(caller, {}); }
+    [[nodiscard, gnu::always_inline]] Entry* find(Caller caller) {
+        Entry* guessed = guess(caller);
+        return guessed != nullptr ? guessed : search(caller);
+    }
     // The same in two parts. The first ends most searches, and needs few registers.
-    [[nodiscard, gnu::always_inline]] Search first_look(Caller caller) const {
-        return compare(entries_.find_at_home(first_key(caller)));
+    [[nodiscard, gnu::always_inline]] Entry* guess(Caller caller) {
+        const std::uint64_t key = first_key(caller);
+        Entry*& latest = latest_for(key);
+        Entry* next = latest->follower;
+        if (next->first_key != key || first_difference(next->words.data())->at != &never_matches) [[unlikely]] {
+            return nullptr;
+        }
+        return latest = next;
     }
-    [[nodiscard, gnu::always_inline]] Entry* find(Caller caller, Search search) const {
-        if (search.entry == nullptr) search = compare(entries_.find(first_key(caller)));
-        while (search.entry != nullptr && !search.is_over()) search = compare(entries_.find(next_key(search)));
-        return search.entry;
-    }
+    [[nodiscard]] Entry* search(Caller caller);
     // `words` are those of a walk from `caller`, for which `find` has just failed.
     Entry& add(Caller caller, std::span<const StackWord> words, const Stack& stack);
 
@@ -83,32 +87,40 @@ class PathCache {
   private:
     static constexpr std::uintptr_t never_matches = 0;
 
+    // Where a search has ended: at the stack's entry, or at the key that it would have.
+    struct Search {
+        Entry* found = nullptr;
+        std::uint64_t key = 0;
+        std::size_t confirmed = 0;  // words
+    };
+
     // Every key is even.
     [[gnu::always_inline]] static std::uint64_t first_key(Caller caller) {
         return 2 * caller.return_address() + caller.address() * 0x61c88647U;
-    }
-    [[gnu::always_inline]] static std::uint64_t next_key(Search search) {
-        return 2 * mix(search.entry->key + reinterpret_cast<std::uintptr_t>(search.differs->at), *search.differs->at);
     }
     static std::uint64_t python_key(std::uint64_t native_key, std::uint64_t frames) {
         return 2 * mix(native_key, frames);
     }
 
-    [[gnu::always_inline]] static Search compare(Entry* const* found) {
-        if (found == nullptr) [[unlikely]] {
-            return {};
-        }
-        // Four at a time, with no count to keep: the last word never matches.
-        for (const StackWord* word = (*found)->words.data();; word += 4) {
+    [[gnu::always_inline]] Entry*& latest_for(std::uint64_t first_key) {
+        return latest_[first_key / 2 % latest_.size()];
+    }
+
+    // Four at a time, with no count to keep: the last word never matches.
+    [[gnu::always_inline]] static const StackWord* first_difference(const StackWord* word) {
+        for (;; word += 4) {
 #pragma GCC unroll 4
             for (std::size_t at = 0; at < 4; ++at) {
-                if (*word[at].at != word[at].value) return {*found, word + at};
+                if (*word[at].at != word[at].value) return word + at;
             }
         }
     }
+    [[nodiscard]] Search walk_keys(Caller caller) const;
     Entry& store(std::uint64_t key, std::span<const StackWord> words, const Stack& stack);
 
-    WordMap<Entry*> entries_{SIZE_MAX, 256};
+    std::array<Entry*, 256> latest_{};
+    Entry none_;
+    WordMap<Entry*> entries_{SIZE_MAX};
     std::vector<std::unique_ptr<Entry>> stored_;
     std::size_t bytes_ = 0;
 };

@@ -84,7 +84,7 @@ format::Access Regions::now(const format::Record& call) {
         (header_.flags & format::Header::concurrent) != 0 && header_.sections[format::threads].used > 1;
     if (threaded || (header_.flags & format::Header::sees_mpi) == 0) return {};
     const std::optional<format::Record> latest =
-        ring_.latest_where([&](const format::Record& each) { return each.serial <= scanned_ || may_order(each); });
+        ring_.latest_where(scanned_, [&](const format::Record& each) { return may_order(each); });
     if (!latest || latest->serial > scanned_) {
         const Shape shape = latest ? info(latest->call).shape : Shape::unknown;
         const bool together = latest && (latest->position != 0 || shape == Shape::close || shape == Shape::h5_close);

@@ -88,15 +88,16 @@ class Ring {
         if (record.kind == format::SlotKind::record && record.serial == serial) record.result = format::Result::failed;
     }
 
-    // Nothing unless it is among the latest calls.
+    // The latest call after `after` that is wanted, or else that call. Nothing if the ring does not reach so far.
+    // `wanted` may be shown the record of an earlier call that this one repeats.
     template <class Wanted>
-    std::optional<format::Record> latest_where(Wanted wanted) {
+    std::optional<format::Record> latest_where(std::uint64_t after, Wanted wanted) {
         const std::uint64_t head = header_.sections[format::ring].used;
         for (std::uint64_t serial = header_.calls; serial > 0 && header_.calls - serial <= mask_; --serial) {
             const format::JournalEntry& entry = journal_[serial & mask_];
             if (static_cast<std::uint32_t>(head - entry.place) > mask_) break;
-            const format::Record record = format::whole_record(slot(entry.place), serial, entry);
-            if (wanted(record)) return record;
+            if (serial <= after || wanted(slot(entry.place)))
+                return format::whole_record(slot(entry.place), serial, entry);
         }
         return std::nullopt;
     }
