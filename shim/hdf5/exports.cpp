@@ -41,19 +41,29 @@ class Transfer final : public Route {
 };
 
 template <Call which>
+[[gnu::noinline]] Id transfer_without_plan(const char* symbol, Word* words, Caller caller) {
+    Library* library = Library::called_from(caller.return_address());
+    const bool records = library != nullptr && library->in_use && !this_thread.inside_hdf5 && recording();
+    Object* dataset =
+        records ? object_of(*library, static_cast<Id>(Arguments<which>(words).word(Arg::location))) : nullptr;
+    if (dataset == nullptr || library->real(which, symbol) == nullptr) return dispatch(which, symbol, words, caller);
+    Transfer<which> route(*library, words, library->real(which, symbol));
+    record_any_transfer(*library, which, {&dataset, 1}, route, caller);
+    return route.result;
+}
+
+template <Call which>
 [[gnu::always_inline]] inline Id wrap(const char* symbol, Word* words, Caller caller) {
     constexpr const CallInfo& row = info(which);
     if constexpr ((row.shape == Shape::h5_read || row.shape == Shape::h5_write) && row.has(Arg::location)) {
-        Library* library = Library::called_from(caller.return_address());
-        if (library != nullptr && library->in_use.load(std::memory_order_relaxed) && !this_thread.inside_hdf5 &&
-            recording()) [[likely]] {
-            Object* dataset = object_of(*library, static_cast<Id>(Arguments<which>(words).word(Arg::location)));
-            Transfer<which> route(*library, words, library->real(which, symbol));
-            if (dataset == nullptr || library->real(which, symbol) == nullptr)
-                return dispatch(which, symbol, words, caller);
-            record_transfer(*library, which, {&dataset, 1}, route, caller);
+        TransferPlan* plan = remembered_transfer(which, caller);
+        if (plan != nullptr && plan->dataset->id == static_cast<Id>(Arguments<which>(words).word(Arg::location)))
+            [[likely]] {
+            Transfer<which> route(*plan->library, words, plan->library->real(which, symbol));
+            follow_plan(*plan, which, route, caller);
             return route.result;
         }
+        return transfer_without_plan<which>(symbol, words, caller);
     } else if constexpr (row.shape == Shape::h5_library_open) {
         // Every use of a constant such as H5T_NATIVE_INT calls it, and only the first is of interest.
         Library* library = Library::called_from(caller.return_address());

@@ -58,11 +58,15 @@ class RecordingObserver final : public Observer {
 
     void transfer(Library& library, Call call, std::span<Object* const> datasets, Route& route,
                   Caller caller) override {
+        TransferPlan* plan = datasets.size() == 1 ? remembered_transfer(call, caller) : nullptr;
+        if (plan != nullptr && plan->dataset == datasets[0]) [[likely]] {
+            return follow_plan(*plan, call, route, caller);
+        }
         if (datasets.empty() || datasets[0] == nullptr || this_thread.inside_hdf5 || !recording()) {
             route.perform();
             return;
         }
-        record_transfer(library, call, datasets, route, caller);
+        record_any_transfer(library, call, datasets, route, caller);
     }
 
     Object* adopt(Object* neighbour, ObjectKind kind, const char* name) noexcept override {

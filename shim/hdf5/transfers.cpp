@@ -30,9 +30,9 @@ void enter_collective_transfer(Observed& call, std::span<Object* const> datasets
     call.begin(scope, scope, several.empty() ? datasets[0]->path : several);
 }
 
-void leave_plan(const format::Record& record, Object& dataset, Caller caller) {
+void leave_plan(Library& library, const format::Record& record, Object& dataset, Caller caller) {
     PathCache::Entry* known = this_thread.paths->cache.find(caller);
-    TransferPlan plan{record, memo_epoch, &dataset};
+    TransferPlan plan{record, memo_epoch, &dataset, &library};
     if (known == nullptr || known->stack.has_python || record.depth != 0 || !has_joined(this_thread)) return;
     if (dataset.path.empty() || dataset.path.size() >= plan.path.text.size()) return;
     plan.path.length = static_cast<std::uint8_t>(dataset.path.copy(plan.path.text.data(), dataset.path.size()));
@@ -52,7 +52,7 @@ void record_any_transfer(Library& library, Call which, std::span<Object* const> 
         enter_collective_transfer(call, datasets);
     } else {
         if (file.scope != nullptr) call.record.scope = file.scope->number;
-        if (!is_unusual(file)) leave_plan(call.record, dataset, caller);
+        if (!is_unusual(file) && datasets.size() == 1) leave_plan(library, call.record, dataset, caller);
         call.begin(nullptr, nullptr, dataset.path);
     }
     perform_transfer(call, which, datasets, route);

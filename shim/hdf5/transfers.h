@@ -12,13 +12,14 @@ namespace rollcall::hdf5 {
 struct TransferPlan {
     format::Record record;
     std::uint64_t epoch = 0;
-    const Object* dataset = nullptr;  // where the plan of an MPI call has its symbol, so neither passes for the other
+    Object* dataset = nullptr;  // where the plan of an MPI call has its symbol, so neither passes for the other
+    Library* library = nullptr;
     format::TextSlot path;
     Ring::Model model;
 };
 static_assert(sizeof(TransferPlan) <= sizeof(Memo));
 
-// Leaves a plan if the transfer can have one.
+// The calling thread must be recording, and the first dataset tracked. Leaves a plan if the transfer can have one.
 void record_any_transfer(Library& library, Call which, std::span<Object* const> datasets, Route& route, Caller caller);
 [[gnu::cold]] void note_failed_transfer(const format::Record& record, std::span<Object* const> datasets) noexcept;
 
@@ -46,29 +47,35 @@ template <std::derived_from<Route> SomeRoute>
     call.leave(succeeded);
 }
 
-// The calling thread must be recording, and the first dataset tracked. A program may do this a million times a second,
-// so it is compiled for each kind of route.
+// Null unless the stack's last call left a plan for this kind of transfer, and this one is the program's own.
+[[gnu::always_inline]] inline TransferPlan* remembered_transfer(Call which, Caller caller) {
+    const Local& local = this_thread;
+    PathCache::Entry* known = local.paths != nullptr ? local.paths->cache.find(caller) : nullptr;
+    if (known == nullptr) return nullptr;
+    auto& plan = reinterpret_cast<TransferPlan&>(known->memo);
+    const bool fits =
+        plan.epoch == memo_epoch.load(std::memory_order_relaxed) && plan.record.call == info(which).operation;
+    return fits && local.thread->depth == 0 && !local.inside_hdf5 ? &plan : nullptr;
+}
+
+// The transfer must be of the plan's dataset. A program may do this a million times a second, so it is compiled for
+// each kind of route.
 template <std::derived_from<Route> SomeRoute>
-[[gnu::always_inline]] inline void record_transfer(Library& library, Call which, std::span<Object* const> datasets,
-                                                   SomeRoute& route, Caller caller) {
-    Local& local = this_thread;
-    PathCache::Entry* known = local.paths->cache.find(caller);
-    auto* plan = known != nullptr ? reinterpret_cast<TransferPlan*>(&known->memo) : nullptr;
-    const Object& dataset = *datasets[0];
-    if (plan == nullptr || plan->epoch != memo_epoch.load(std::memory_order_relaxed) || plan->dataset != &dataset ||
-        plan->record.call != info(which).operation || datasets.size() > 1 || local.thread->depth != 0 ||
-        (dataset.file->parallel && route.transfers_collectively())) [[unlikely]] {
-        return record_any_transfer(library, which, datasets, route, caller);
+[[gnu::always_inline]] inline void follow_plan(TransferPlan& plan, Call which, SomeRoute& route, Caller caller) {
+    Object* const dataset = plan.dataset;
+    if (dataset->file->parallel && route.transfers_collectively()) [[unlikely]] {
+        return record_any_transfer(*plan.library, which, {&dataset, 1}, route, caller);
     }
+    Local& local = this_thread;
     const ScopedFlag inside(local.inside_hdf5, true);
     PlannedTransfer call(*local.thread, caller, 0);
-    if (const Held held = Observed::hold(); held->ring.can_repeat(plan->model)) [[likely]] {
-        call.repeat(held, plan->record, plan->model, std::nullopt, &plan->path);
+    if (const Held held = Observed::hold(); held->ring.can_repeat(plan.model)) [[likely]] {
+        call.repeat(held, plan.record, plan.model, std::nullopt, &plan.path);
     } else {
-        call.enter(held, plan->record, dataset.path);
-        plan->model = held->ring.latest();
+        call.enter(held, plan.record, dataset->path);
+        plan.model = held->ring.latest();
     }
-    perform_transfer(call, which, datasets, route);
+    perform_transfer(call, which, {&dataset, 1}, route);
 }
 
 }  // namespace rollcall::hdf5

@@ -94,12 +94,6 @@ template <Call which, class Otherwise>
     return otherwise();
 }
 
-// For the program's own call, whose plan fits.
-template <Call which>
-[[gnu::noinline, gnu::hot]] int follow_plan(Plan& plan, Word* words, Caller caller, Symbol& symbol) {
-    return make_repeat<which>(plan, words, caller, [&] { return make_changed<which>(plan, words, caller, symbol); });
-}
-
 // Makes a plan, unless the stack's last one still fits, and then the call.
 template <Call which>
 int wrap(Symbol& symbol, Word* words, Caller caller) {
@@ -110,11 +104,7 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
     Plan& plan = *reinterpret_cast<Plan*>(lasts ? admission.memo->bytes.data() : once.data());
     const bool is_known = lasts && fits<which>(plan, symbol, words);
     if (info(which).has(Trait::collective)) settle_undecided();
-    if constexpr (has_lasting_plan(info(which))) {
-        // Python's calls come this way, since their native stack does not tell them apart.
-        if (is_known && !needs_check<which>(plan, words)) return follow_plan<which>(plan, words, caller, symbol);
-    }
-    check_call(admission, symbol, words);
+    if (!is_known || needs_check<which>(plan, words)) check_call(admission, symbol, words);
     if (!is_known) {
         begin_plan(plan, symbol, admission);
         const Planning<which> planning(plan, words);
@@ -132,23 +122,35 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
     return make_anew<which>(plan, words, caller, admission.depth);
 }
 
-// Most calls that are not plain repeats are still the program's own, from a native stack whose plan fits.
+// Most calls that are not plain repeats are still the program's own, from a stack whose plan fits.
 template <Call which>
 [[gnu::noinline, gnu::hot]] int find_plan(Symbol& symbol, Word* words, Caller caller, PathCache::Entry* guessed) {
-    PathCache::Entry* known = guessed;
-    if (ThreadPaths* paths = this_thread.paths; paths != nullptr && known == nullptr)
-        known = can_repeat(info(which)) ? paths->cache.search(caller) : paths->cache.find(caller);
+    PathCache::Entry* known = known_stack(caller, guessed);
     Plan* plan = known != nullptr ? remembered_plan<which>(*known, symbol, words) : nullptr;
-    return plan != nullptr ? follow_plan<which>(*plan, words, caller, symbol) : symbol(words, caller);
+    if (plan == nullptr) return symbol(words, caller);
+    return make_repeat<which>(*plan, words, caller, [&] { return make_changed<which>(*plan, words, caller, symbol); });
+}
+
+// Whether a large-count form that MPI lacks can simply be served by its narrow one.
+template <Call which>
+[[gnu::always_inline]] inline bool can_narrow(const Symbol& symbol, const Arguments<which>& call) {
+    constexpr const CallInfo& row = info(which);
+    Word counts = 0;
+    if constexpr (row.has(Arg::count)) counts |= call.word(Arg::count);
+    if constexpr (row.has(Arg::send_count)) counts |= call.word(Arg::send_count);
+    if constexpr (row.has(Arg::receive_count)) counts |= call.word(Arg::receive_count);
+    if constexpr (row.has(Arg::target_count)) counts |= call.word(Arg::target_count);
+    return !row.has(Arg::send_counts) && !row.has(Arg::receive_counts) && counts <= INT_MAX &&
+           symbol.handler.load(std::memory_order_relaxed) == call_narrowed;
 }
 
 // The export's own part: a repeat goes no further.
 template <Call which, bool large, class... Words>
 [[gnu::always_inline]] inline int enter_export(Symbol& symbol, Caller caller, Words... given) {
-    // Large counts come from mpi4py, or with data that takes far longer than one more step does.
-    constexpr bool has_plans = !std::is_void_v<Body<which>> && has_lasting_plan(info(which)) && !large;
+    constexpr bool has_plans = !std::is_void_v<Body<which>> && has_lasting_plan(info(which));
     [[maybe_unused]] PathCache::Entry* guessed = nullptr;
-    if constexpr (has_plans && can_repeat(info(which))) {
+    // Large counts come from mpi4py, or with data that takes far longer than one more step does.
+    if constexpr (has_plans && can_repeat(info(which)) && !large) {
         std::array in_registers{given...};
         if (ThreadPaths* paths = this_thread.paths) guessed = paths->cache.guess(caller);
         if (guessed != nullptr) [[likely]] {
@@ -162,7 +164,10 @@ template <Call which, bool large, class... Words>
     }
     // The array keeps the export's frame on the stack while the call lasts, and `caller` points into that frame.
     std::array<Word, sizeof...(given) + 1> words{given...};
-    if constexpr (has_plans) return find_plan<which>(symbol, words.data(), caller, guessed);
+    if constexpr (has_plans) {
+        Symbol& serving = large && can_narrow(symbol, Arguments<which>(words.data())) ? *symbol.narrow : symbol;
+        return find_plan<which>(serving, words.data(), caller, guessed);
+    }
     return symbol(words.data(), caller);
 }
 

@@ -84,7 +84,8 @@ void keep_for_request(Word request, Arrays arrays) {
     (*kept)[request] = std::move(arrays);
 }
 
-// Serves a large-count form by its narrow one.
+}  // namespace
+
 int call_narrowed(Symbol& symbol, Word* words, Caller caller) {
     const AnyArguments call(symbol.call, words);
     const bool has_arrays = call.row.has(Arg::send_counts) || call.row.has(Arg::receive_counts);
@@ -102,8 +103,6 @@ int call_narrowed(Symbol& symbol, Word* words, Caller caller) {
     }
     return result;
 }
-
-}  // namespace
 
 int call_missing(Symbol& symbol, Word* words, Caller caller) {
     const AnyArguments call(symbol.call, words);

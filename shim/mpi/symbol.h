@@ -18,6 +18,8 @@ int resolve(Symbol& symbol, Word* words, Caller caller);
 int pass(Symbol& symbol, Word* words, Caller caller);
 // Serves a function that this MPI lacks. mpi4py calls any name that it finds, and it finds ours.
 int call_missing(Symbol& symbol, Word* words, Caller caller);
+// Serves a large-count form by its narrow one.
+int call_narrowed(Symbol& symbol, Word* words, Caller caller);
 
 struct Symbol {
     int operator()(Word* words, Caller caller) { return handler.load(std::memory_order_acquire)(*this, words, caller); }

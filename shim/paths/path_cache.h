@@ -74,7 +74,7 @@ class PathCache {
     Entry& add(Caller caller, std::span<const StackWord> words, const Stack& stack);
 
     // The same native stack runs many lines of Python. `frames` is a hash of the interpreter's.
-    [[nodiscard]] const Entry* find_python(std::uint64_t native_key, std::uint64_t frames) const {
+    [[nodiscard]] Entry* find_python(std::uint64_t native_key, std::uint64_t frames) const {
         Entry** found = entries_.find(python_key(native_key, frames));
         return found != nullptr ? *found : nullptr;
     }

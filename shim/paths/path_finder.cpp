@@ -26,12 +26,16 @@ Stack PathFinder::find(Caller caller, const PathCache::Entry* known, ThreadPaths
     const PathCache::Entry& native = known != nullptr ? *known : learn(caller, own);
     if (!native.stack.has_python) return native.stack;
 
-    thread.python_state = python_.host().thread_state();
-    const std::uint64_t frames = python_.hash(thread.python_state);
+    const std::uint64_t frames = hash_python(thread);
     if (const PathCache::Entry* whole = own.cache.find_python(native.key, frames)) return whole->stack;
     const std::uint64_t native_key = native.key;
     make_room(own.cache, thread);
     return own.cache.add_python(native_key, frames, learn_python(caller, own, thread.python_state));
+}
+
+std::uint64_t PathFinder::hash_python(format::Thread& thread) const {
+    thread.python_state = python_.host().thread_state();
+    return python_.hash(thread.python_state);
 }
 
 const PathCache::Entry& PathFinder::learn(Caller caller, ThreadPaths& own) {

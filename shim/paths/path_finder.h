@@ -22,6 +22,9 @@ class PathFinder {
     // `known` is what the thread's cache has for the caller. It allocates if the stack is new.
     Stack find(Caller caller, const PathCache::Entry* known, ThreadPaths& own, format::Thread& thread);
 
+    // Of the calling thread's Python frames.
+    [[nodiscard]] std::uint64_t hash_python(format::Thread& thread) const;
+
     [[nodiscard]] const PythonFrames& python() const { return python_; }
 
   private:

@@ -46,13 +46,8 @@ PythonFrames::PythonFrames(Recorder& recorder)
 }
 
 std::uint64_t PythonFrames::hash(python::Address thread_state) const {
-    std::uint64_t hash = 0;
-    std::size_t count = 0;
-    interpreter_.walk(thread_state, [&](const python::Frame& frame) {
-        hash = mix(hash, key_of(frame));
-        return count++ < most_python_frames;
-    });
-    return hash;
+    // Each frame that is shown may have one beside it that marks an entry from C, and one that is hidden.
+    return interpreter_.fingerprint(thread_state, 3 * (most_python_frames + 1));
 }
 
 std::vector<PlacedFrame> PythonFrames::frames(python::Address thread_state, std::span<const InterpreterCall> calls) {

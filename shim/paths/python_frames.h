@@ -31,7 +31,7 @@ class PythonFrames {
     [[nodiscard]] bool shutting_down() const { return known() && host_.shutting_down(); }
     [[nodiscard]] const Interpreter& interpreter() const { return interpreter_; }
 
-    // The same whenever `frames` would be.
+    // It differs whenever `frames` would.
     [[nodiscard]] std::uint64_t hash(python::Address thread_state) const;
     // Innermost first, as `calls` is.
     std::vector<PlacedFrame> frames(python::Address thread_state, std::span<const InterpreterCall> calls);

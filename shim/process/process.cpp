@@ -68,7 +68,7 @@ void describe_process(format::Header& header, const Startup& start) {
     header.launcher_rank = start.job->rank;
     header.launcher_size = start.job->size;
     if (start.job->plain_tasks) header.flags |= format::Header::plain_task;
-    if (format::is_on("ROLLCALL_THOROUGH")) header.flags |= format::Header::thorough;
+    if (is_thorough()) header.flags |= format::Header::thorough;
     if (start.forked) header.flags |= format::Header::forked;
 }
 
@@ -84,7 +84,7 @@ void start_recorder(Startup& start) {
     // The watchdog complains of a bad value, once for the job.
     const char* setting = std::getenv("ROLLCALL_MEMORY");
     const std::size_t budget = format::parse_memory(setting != nullptr ? setting : "").value_or(format::default_memory);
-    const bool thorough = format::is_on("ROLLCALL_THOROUGH");
+    const bool thorough = thorough_run = format::is_on("ROLLCALL_THOROUGH");
     start.log = start.folder->create_log(log_size(budget, thorough));
     auto* process = new Process(start.log, budget, thorough);
     describe_process(process->recorder.header(), start);

@@ -49,11 +49,9 @@ inline void begin_epoch() {
 }
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local Local this_thread;
 
-// Whether the costlier checks are wanted.
-inline bool is_thorough() {
-    Process* process = current_process;
-    return process != nullptr && (process->recorder.header().flags & format::Header::thorough) != 0;
-}
+// Whether the costlier checks are wanted. It is set as the recorder starts.
+inline constinit std::atomic<bool> thorough_run = false;
+[[gnu::always_inline]] inline bool is_thorough() { return thorough_run.load(std::memory_order_relaxed); }
 
 // Sets a thread's flag for the length of a block.
 class ScopedFlag {

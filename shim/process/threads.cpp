@@ -95,6 +95,15 @@ bool join_recorder() noexcept {
     return true;
 }
 
+PathCache::Entry* known_stack(Caller caller, PathCache::Entry* guessed) noexcept {
+    const Local& local = this_thread;
+    if (local.paths == nullptr) return nullptr;
+    PathCache::Entry* native = guessed != nullptr ? guessed : local.paths->cache.find(caller);
+    if (native == nullptr || !native->stack.has_python) return native;
+    if (!has_joined(local)) return nullptr;
+    return local.paths->cache.find_python(native->key, local.process->paths.hash_python(*local.thread));
+}
+
 Stack examine_stack(Caller caller, const PathCache::Entry* known) noexcept {
     Local& local = this_thread;
     Stack stack;

@@ -20,6 +20,10 @@ bool join_recorder() noexcept;
 // `known` is what the thread's cache has for the caller. It also ends the thread's calls that a longjmp has left.
 Stack examine_stack(Caller caller, const PathCache::Entry* known) noexcept;
 
+// What the thread's cache has for the caller's whole stack, Python's frames included. `guessed` is the native stack's
+// entry, if that is known already. Null if the stack is new.
+PathCache::Entry* known_stack(Caller caller, PathCache::Entry* guessed) noexcept;
+
 // The thread must be recording.
 [[gnu::always_inline]] inline format::PathIndex path_of(Caller caller) {
     const Local& local = this_thread;

@@ -15,6 +15,7 @@
 #include "common/python/line_table.h"
 #include "common/python/message.h"
 #include "common/python/objects.h"
+#include "format/hash.h"
 
 namespace rollcall::python {
 
@@ -92,6 +93,25 @@ class Interpreter {
                 entered_at(std::exchange(holder, load(holder, previous_c_frame)));
             }
         }
+    }
+
+    // A hash of where the innermost frames are, hidden ones included. It takes half the time of a walk.
+    [[nodiscard]] std::uint64_t fingerprint(Address thread_state, std::size_t most) const {
+        std::uint64_t hash = 0;
+        const auto add = [&hash](Address instruction, std::uint64_t identity)
+                             __attribute__((always_inline)) { hash = mix(hash, instruction + identity); };
+        if (layout_.frames_are_objects()) [[unlikely]] {
+            walk_objects(thread_state,
+                         [&](const Frame& frame) { return add(frame.instruction, frame.identity), --most > 0; });
+            return hash;
+        }
+        const Address holder = layout_.thread.c_frame != 0 ? load(thread_state, layout_.thread.c_frame) : thread_state;
+        for (Address frame = load(holder, layout_.thread.frame); frame != 0 && most > 0; --most) {
+            const bool has_code = load<std::uint8_t>(frame, layout_.frame.owner) < owned_by_interpreter;
+            if (const Address code = has_code ? code_of(frame) : 0) add(instruction_of(frame, code), identity_of(code));
+            frame = load(frame, layout_.frame.previous);
+        }
+        return hash;
     }
 
     // Nothing if the code object cannot be read or, going by a non-zero `identity`, has been replaced.
