@@ -108,6 +108,9 @@ void note_lone_call(const Job& job, const Knot& knot, Deadlock& deadlock, std::o
         if (!opens_parallel_file(call) && !is_above_mpi(call.programs_call())) continue;
         culprit = job.site(call.path);
         deadlock.lone_call = call;
+        // Only netCDF's own record says whether the access is collective.
+        const Entry& outermost = job.rank(rank)->activities.front().outermost();
+        if (is_one_of(outermost.shape(), {Shape::nc_write, Shape::nc_read})) deadlock.lone_call = outermost;
         if (!opens_parallel_file(call)) continue;
         deadlock.lone_open = {{rank, call.programs_call()}, need->from->set};
         return;

@@ -18,8 +18,9 @@ std::string advice_for_lone_call(const model::Entry& record, bool from_python) {
     if (is_netcdf(record.programs_call())) {
         // A transfer's own reads of metadata are collective, whatever the access.
         const bool transfers = model::is_one_of(shape, {Shape::nc_write, Shape::nc_read});
-        return transfers && is_hdf5(record.call) && !record.collective_mode
-                   ? advice_for_hidden_collective(record.outer)
+        const bool knows_access = is_hdf5(record.call) || info(record.call).api == Api::netcdf;
+        return transfers && knows_access && !record.collective_mode
+                   ? advice_for_hidden_collective(record.programs_call())
                    : advice_for_lone_netcdf_call(record.programs_call(), from_python);
     }
     if (record.allocates) {

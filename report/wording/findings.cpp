@@ -12,8 +12,10 @@ Text describe(const Context&, std::monostate) { return {}; }
 }  // namespace
 
 void put_in_words(const Job& job, Finding& finding) {
-    const Context context{job, finding.culprit && finding.culprit->is_python(),
-                          finding.culprit ? finding.culprit->called : "",
+    // An OpenMP region is a call of the runtime's, which the program did not write.
+    const std::string called = finding.culprit ? finding.culprit->called : "";
+    const bool is_region = called.starts_with("GOMP_") || called.starts_with("__kmpc_");
+    const Context context{job, finding.culprit && finding.culprit->is_python(), is_region ? "" : called,
                           finding.culprit && is_fortran_file(finding.culprit->file)};
     Text text = std::visit([&](const auto& found) { return describe(context, found); }, finding.facts);
     finding.summary = std::move(text.summary);

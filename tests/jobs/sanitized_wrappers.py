@@ -8,9 +8,9 @@ import pytest
 SETTINGS = [f"LD_PRELOAD={os.environ['SANITIZED_PRELOAD']}", "ASAN_OPTIONS=detect_leaks=0"]
 
 
-def run(jobs, source, *arguments, ranks=3):
+def run(jobs, source, *arguments, ranks=3, options=()):
     result = jobs.start_run(
-        [*jobs.stack.launcher(ranks), "env", *SETTINGS, *jobs.stack.program(source), *arguments]
+        [*jobs.stack.launcher(ranks), "env", *SETTINGS, *jobs.stack.program(source), *arguments], options
     ).finish()
     assert "Sanitizer" not in result.err
     assert "runtime error" not in result.err
@@ -31,6 +31,21 @@ def run(jobs, source, *arguments, ranks=3):
 )
 def test_a_legal_job_is_clean(jobs, command):
     run(jobs, *command).assert_clean()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["programs/pending/buffers.c", "legal", "legal_restart"],
+        ["programs/pending/windows.c", "legal_fences", "legal_turns"],
+        ["programs/messages/messages.c", "legal_ordered_wildcards", "legal_master_and_workers"],
+        ["programs/files/bytes.c", "legal"],
+        ["programs/files/datasets.c", "legal"],
+    ],
+    ids=" ".join,
+)
+def test_a_thorough_legal_job_is_clean(jobs, command):
+    run(jobs, *command, options=["--thorough"]).assert_clean()
 
 
 def test_each_kind_of_hdf5_call(jobs):

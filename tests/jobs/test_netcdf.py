@@ -25,6 +25,8 @@ FAULTS = [
     ("faults.c", "access", MODE, "error", "failed on rank 1,", "cannot grow"),
     ("faults.c", "skipped", "collective-mismatch", "error", "rank 0 called nc_put_vara_double on pressure", "of zero"),
     ("faults.c", "lone_length", "deadlock", "error", "Call nc_inq_dimlen on every rank"),
+    ("faults.c", "lone_lookup", "deadlock", "error", "Call nc_get_att_text on every rank"),
+    ("faults.c", "implicit_enddef", "deadlock", "error", "Call nc_enddef"),
     ("faults.c", "mixed", DIFFER, "error", "/mesh/place in out.nc in independent mode", "nc_var_par_access"),
     ("faults.c", "outside", "call-failed", "warning", "failed on rank 1,", "outside the variable"),
     ("faults.c", "overlap", "overlapping-writes", "warning", "/mesh/place in out.nc", "nc_put_var1_int"),

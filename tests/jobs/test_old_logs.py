@@ -25,3 +25,8 @@ def test_a_wait_still_knows_its_requests(jobs, folder):
     jobs.report("run").assert_finding("deadlock", says=says)
     log = jobs.tool("log", "run", "--rank", "1").out
     assert [call for call in ("Init", "Allreduce", "Irecv", "Isend", "Waitall") if f"MPI_{call}" not in log] == []
+
+
+def test_format_2_brings_its_lines(jobs):
+    shutil.copytree(TESTS / "logs/format2", jobs.folder / "run")
+    assert "10 | MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);" in jobs.tool("report", "run").out
