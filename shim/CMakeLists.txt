@@ -15,21 +15,22 @@ rollcall_layer(common USES format)
 rollcall_layer(observer USES common)
 rollcall_layer(loader USES common LINKS ${CMAKE_DL_LIBS} SOURCES copies.cpp dynamic_section.cpp modules.cpp symbols.cpp)
 rollcall_layer(recorder USES common SOURCES
-  archive.cpp biased_lock.cpp call_frame.cpp channels.cpp incidents.cpp path_table.cpp recorder.cpp scopes.cpp
-  mistakes.cpp regions.cpp threads.cpp)
+  archive.cpp biased_lock.cpp call_frame.cpp channels.cpp incidents.cpp mistakes.cpp path_table.cpp recorder.cpp
+  regions.cpp scopes.cpp threads.cpp)
 rollcall_layer(paths USES loader recorder LINKS Threads::Threads SOURCES
   code_map.cpp frame_rule.cpp origin.cpp path_cache.cpp path_finder.cpp python_frames.cpp stack_walk.cpp unseen.cpp)
 rollcall_layer(watchdog USES loader SOURCES job.cpp message.cpp node_folder.cpp orterun.cpp spawn.cpp)
-rollcall_layer(process OBJECT USES paths watchdog SOURCES jumps.cpp process.cpp python_events.cpp threads.cpp
-  accesses.cpp)
+rollcall_layer(process OBJECT USES paths watchdog SOURCES
+  accesses.cpp jumps.cpp process.cpp python_events.cpp threads.cpp)
 rollcall_layer(mpi OBJECT USES process SOURCES
-  argument_checks.cpp checks.cpp layout.cpp object_calls.cpp objects.cpp reductions.cpp thread_checks.cpp
-  access_log.cpp buffer_check.cpp buffer_use.cpp epochs.cpp footprint.cpp lapses.cpp one_sided.cpp pending_buffers.cpp
-  abi.cpp admission.cpp balance.cpp collectives.cpp creation.cpp datatypes.cpp dlsym.cpp exports.cpp lifecycle.cpp
-  file_access.cpp file_view.cpp members.cpp missing.cpp opening.cpp planned.cpp recorded.cpp requests.cpp signature.cpp stubs.cpp symbol.cpp windows.cpp)
+  abi.cpp access_log.cpp admission.cpp argument_checks.cpp balance.cpp buffer_check.cpp buffer_use.cpp checks.cpp
+  collectives.cpp creation.cpp datatypes.cpp dlsym.cpp epochs.cpp exports.cpp file_access.cpp file_view.cpp
+  footprint.cpp lapses.cpp layout.cpp lifecycle.cpp members.cpp missing.cpp object_calls.cpp objects.cpp one_sided.cpp
+  opening.cpp pending_buffers.cpp planned.cpp recorded.cpp reductions.cpp requests.cpp signature.cpp stubs.cpp
+  symbol.cpp thread_checks.cpp windows.cpp)
 rollcall_layer(hdf5 OBJECT USES mpi observer SOURCES
-  describe.cpp exports.cpp failures.cpp files.cpp library.cpp links.cpp objects.cpp observer.cpp operations.cpp
-  start.cpp symbols.cpp transfers.cpp values.cpp lone_opens.cpp regions.cpp)
+  describe.cpp exports.cpp failures.cpp files.cpp library.cpp links.cpp lone_opens.cpp objects.cpp observer.cpp
+  operations.cpp regions.cpp start.cpp symbols.cpp transfers.cpp values.cpp)
 rollcall_layer(netcdf OBJECT USES mpi SOURCES
   describe.cpp dispatch.cpp expectation.cpp exports.cpp library.cpp refusals.cpp values.cpp)
 # The wrappers are quick only if what they rarely need is not inlined into them.

@@ -379,6 +379,7 @@ void read_tables(const Header& header, const Sections& summary, const RowReader&
     process.forms = read.all(summary.rows_in_use<format::Form>(
         format::forms, [](const auto& form) { return form.scope == format::ScopeNumber::none; }));
     process.patterns = read.all(summary.rows<format::Pattern>(format::patterns));
+    process.handles_errors = has_flag(header.flags, Header::handles_errors);
     process.forms_left = has_flag(header.flags, Header::forms_left);
     process.incidents = read.all(summary.rows_in_use<format::Incident>(
         format::incidents, [](const auto& incident) { return incident.kind == format::IncidentKind::unused; }));

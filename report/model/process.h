@@ -92,8 +92,9 @@ struct Process {
     bool is_rank = false;
 
     bool forked = false;
-    bool plain_task = false;  // started by srun with no MPI plugin
-    bool sees_mpi = false;    // MPI calls are recorded, not only the connector's operations
+    bool plain_task = false;      // started by srun with no MPI plugin
+    bool handles_errors = false;  // it has made an error handler
+    bool sees_mpi = false;        // MPI calls are recorded, not only the connector's operations
     bool uses_sessions = false;
     bool concurrent = false;      // MPI_THREAD_MULTIPLE
     bool fault_tolerant = false;  // MPI lets the job go on when a rank dies

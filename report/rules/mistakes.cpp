@@ -145,7 +145,9 @@ class Sequels {
         const Activity* activity = activity_in(process, mistake);
         // A process can end over a bad handle while the call is still being logged.
         const bool was_entering = process.calls < mistake.serial && !is_poll(mistake.call);
-        if (activity == nullptr && !was_entering) return Sequel::passed;
+        // MPICH returns MPI_SUCCESS once the program's own handler has run.
+        const bool was_refused = process.handles_errors && mistake.certainty != Certainty::suspected;
+        if (activity == nullptr && !was_entering) return was_refused ? Sequel::handled : Sequel::passed;
         if (activity != nullptr && activity->stalled_ms >= settled_ms) return Sequel::hung;
         return is_gone(process) && !was_swept_along(process) ? Sequel::ended : Sequel::unknown;
     }

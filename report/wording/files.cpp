@@ -9,7 +9,7 @@ namespace {
 
 std::string index_words(const Axis& axis) {
     if (axis.size() == 1) return std::to_string(axis.start);
-    const std::string range = fmt::format("{}-{}", axis.start, axis.end() - 1);
+    std::string range = fmt::format("{}-{}", axis.start, axis.end() - 1);
     if (axis.count == 1) return range;
     return range + (axis.block == 1 ? fmt::format(" step {}", axis.stride)
                                     : fmt::format(" ({} in every {})", axis.block, axis.stride));

@@ -118,6 +118,7 @@ struct Header {
         opening_over = 1U << 19U,  // it has made calls that its opening does not have
         regions_left = 1U << 20U,  // some write has no region, for lack of room
         reads_left = 1U << 21U,    // some file that it opened for reading is not among its lone opens
+        handles_errors = 1U << 22U,  // it has made an error handler
     };
 
     std::uint64_t magic = 0;

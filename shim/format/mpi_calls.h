@@ -265,7 +265,10 @@
     ROW(Group_union, object, returns_at_once, group, second_group, new_group) \
     ROW(Group_intersection, object, returns_at_once, group, second_group, new_group) \
     ROW(Group_difference, object, returns_at_once, group, second_group, new_group) \
-    ROW(Group_free, object, returns_at_once, freed_group)
+    ROW(Group_free, object, returns_at_once, freed_group) \
+    ROW(Comm_create_errhandler, object, returns_at_once, unread, unread) \
+    ROW(Win_create_errhandler, object, returns_at_once, unread, unread) \
+    ROW(File_create_errhandler, object, returns_at_once, unread, unread)
 
 // Each family with the first of its numbers.
 #define ROLLCALL_MPI_FAMILIES(FAMILY) \

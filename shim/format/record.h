@@ -60,19 +60,24 @@ struct Record {
 
     // The whole in four registers, to be written to several places.
     struct Pieces {
-        using Piece [[gnu::vector_size(16), gnu::may_alias, gnu::aligned(8)]] = std::uint64_t;
+        using Piece [[gnu::vector_size(16)]] = std::uint64_t;
         Piece first, second, third, fourth;
     };
-    [[nodiscard, gnu::always_inline]] Pieces pieces() const {
-        const auto* own = reinterpret_cast<const Pieces::Piece*>(this);
-        return {own[0], own[1], own[2], own[3]};
-    }
+    // A record need not be aligned as a piece is, so each is copied by its bytes.
+    [[nodiscard, gnu::always_inline]] Pieces pieces() const { return {piece(0), piece(1), piece(2), piece(3)}; }
     [[gnu::always_inline]] void assign(const Pieces& pieces) {
-        auto* own = reinterpret_cast<Pieces::Piece*>(this);
-        own[0] = pieces.first;
-        own[1] = pieces.second;
-        own[2] = pieces.third;
-        own[3] = pieces.fourth;
+        set_piece(0, pieces.first);
+        set_piece(1, pieces.second);
+        set_piece(2, pieces.third);
+        set_piece(3, pieces.fourth);
+    }
+    [[nodiscard, gnu::always_inline]] Pieces::Piece piece(std::size_t index) const {
+        Pieces::Piece value;
+        std::memcpy(&value, reinterpret_cast<const std::byte*>(this) + index * sizeof(value), sizeof(value));
+        return value;
+    }
+    [[gnu::always_inline]] void set_piece(std::size_t index, Pieces::Piece value) {
+        std::memcpy(reinterpret_cast<std::byte*>(this) + index * sizeof(value), &value, sizeof(value));
     }
 
     // A send or a receive has these in place of `bytes` and `signature`.

@@ -47,6 +47,7 @@ class ObjectCall : public AnyArguments {
         for (const ObjectRoles& roles : object_roles) {
             if (get(roles.made) != 0) note_made(roles.kind, handle_at(roles.made));
         }
+        if (row.name.ends_with("_errhandler")) state_.recorder.hold()->header.flags |= format::Header::handles_errors;
         if (get(Arg::committed_type) != 0) note_committed(handle_at(Arg::committed_type));
         for (const Arg role : {Arg::lent_type, Arg::second_lent_type}) {
             if (get(role) != 0) forget(handle_at(role));

@@ -66,7 +66,7 @@ class Recorder {
         template <class Work>
         [[gnu::always_inline]] auto without_lock(Work work) {
             BiasedLock::release(hold_);
-            const auto result = work();
+            auto result = work();
             hold_ = recorder_.lock_.acquire();
             return result;
         }

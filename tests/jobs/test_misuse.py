@@ -59,7 +59,7 @@ def test_a_freed_datatype_is_found_whatever_mpi_makes_of_it(jobs):
         },
         {
             "block": "block length -1, which is negative (MPI_ERR_ARG)",
-            "subarray": "start 5 at index 0 (from 0), but only 0 to 4 fits the array there (MPI_ERR_ARG)",
+            "subarray": "start -1 at index 0 (from 0), but only 0 to 4 fits the array there (MPI_ERR_ARG)",
             "world": "a predefined communicator, which cannot be freed (MPI_ERR_COMM)",
             "member": "rank 2 at index 1 (from 0), but the group has ranks 0 to 1 (MPI_ERR_RANK)",
         },

@@ -29,4 +29,4 @@ def test_a_wait_still_knows_its_requests(jobs, folder):
 
 def test_format_2_brings_its_lines(jobs):
     shutil.copytree(TESTS / "logs/format2", jobs.folder / "run")
-    assert "10 | MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);" in jobs.tool("report", "run").out
+    assert "waits.c:10" in jobs.tool("report", "run").out

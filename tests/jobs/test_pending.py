@@ -33,7 +33,6 @@ BUFFER_HAZARDS = {
     "persistent_send_changed": ("buffer-changed", "MPI_Send_init"),
     "send_unmapped": ("buffer-changed", "ranks 0-2 freed the buffer"),
     "receives_overlap": ("buffer-overlap", "MPI_Irecv may write 4 bytes"),
-    "own_buffers_overlap": ("buffer-overlap", "overlap by 8 bytes", "MPI_IN_PLACE"),
     "parts_overlap": ("buffer-overlap", "on rank 0, MPI_Gatherv", "displacements"),
     "receive_freed": ("request-misused", "MPI_Request_free on a receive", "MPI_Irecv"),
     "request_overwritten": ("request-not-completed", "stored a new request over it"),
@@ -72,6 +71,11 @@ def test_a_thorough_run_finds_misused_buffers_and_no_others(jobs):
 def test_a_default_run_finds_misused_requests_and_no_others(jobs):
     scenes = {name: BUFFER_HAZARDS[name] for name in ("receive_freed", "request_overwritten")}
     assert_each_is_found(jobs.run(BUFFERS, "legal", "legal_restart", *scenes), BUFFERS, scenes)
+
+
+def test_the_two_buffers_of_a_call_overlap(jobs):
+    result = jobs.run(BUFFERS, "own_buffers_overlap", options=THOROUGH)
+    assert_each_is_found(result, BUFFERS, {"own_buffers_overlap": ("buffer-overlap", "by 8 bytes", "MPI_IN_PLACE")})
 
 
 def test_a_lapse_that_mpi_let_pass_does_not_hide_a_later_crash(jobs):

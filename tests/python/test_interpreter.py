@@ -417,7 +417,9 @@ class Host(unittest.TestCase):
             self.skipTest("this Python has no headers")
         source = os.path.join(os.path.dirname(os.path.abspath(__file__)), "offsets.c")
         with tempfile.TemporaryDirectory() as folder:
-            subprocess.check_call(["gcc", "-w", f"-I{include}", f"-I{include}/internal", source, "-o", f"{folder}/say"])
+            # Debian's pyconfig.h is in a folder beside the others.
+            folders = [f"-I{include}", f"-I{include}/internal", f"-idirafter{os.path.dirname(include)}"]
+            subprocess.check_call(["gcc", "-w", *folders, source, "-o", f"{folder}/say"])
             lines = subprocess.check_output(f"{folder}/say", text=True).split()
         headers = {name: int(value) for name, value in (line.split("=") for line in lines)}
         # Zero stands for a field that this version lacks.

@@ -9,7 +9,7 @@ target_link_libraries(unit_tests PRIVATE rollcall_report rollcall_watch rollcall
 # Debian 12 has Catch2 2.
 set(header $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,catch.hpp,catch_test_macros.hpp>)
 target_compile_definitions(unit_tests PRIVATE "CATCH_HEADER=\"catch2/${header}\"")
-target_compile_options(unit_tests PRIVATE -O1)
+target_compile_options(unit_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 add_test(NAME unit COMMAND unit_tests)
 
 add_library(abi_probe MODULE abi_probe.cpp ${PROJECT_SOURCE_DIR}/shim/mpi/abi.cpp)

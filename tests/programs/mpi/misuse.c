@@ -27,7 +27,7 @@ static void make_bad_call(void) {
     if (is("operation")) MPI_Allreduce(&real, &result, 1, MPI_DOUBLE, MPI_BAND, MPI_COMM_SELF);
     if (is("counts")) MPI_Gatherv(numbers, 0, MPI_INT, more, (int[]){-2}, (int[]){0}, MPI_INT, 0, MPI_COMM_SELF);
     if (is("block")) MPI_Type_vector(2, -1, 4, MPI_INT, &type);
-    if (is("subarray")) MPI_Type_create_subarray(1, (int[]){8}, (int[]){4}, (int[]){5}, MPI_ORDER_C, MPI_INT, &type);
+    if (is("subarray")) MPI_Type_create_subarray(1, (int[]){8}, (int[]){4}, (int[]){-1}, MPI_ORDER_C, MPI_INT, &type);
     if (is("world")) MPI_Comm_free(&comm);
     if (is("uncommitted")) {
         MPI_Type_contiguous(2, MPI_INT, &type);  // made
