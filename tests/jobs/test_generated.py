@@ -36,11 +36,12 @@ def test_legal_programs_give_the_same_results_as_alone(jobs, seed):
     command = jobs.command(LEGAL, 20 * seed, 20 * seed + 19, ranks=ranks)
     alone = jobs.start(command).finish()
     assert (alone.status, alone.out.count("seed")) == (0, 20), alone.err
-    result = jobs.start_run([*command, "naps"]).finish()
-    result.assert_clean()
-    assert result.out == alone.out
-    assert "rollcall: error" not in result.err
-    assert "rollcall: warning" not in result.err
+    # Naps make the watchdog call the roll, which once is enough.
+    for result in (jobs.start_run([*command, "naps"]).finish(), jobs.start_run(command, ["--thorough"]).finish()):
+        result.assert_clean()
+        assert result.out == alone.out
+        assert "rollcall: error" not in result.err
+        assert "rollcall: warning" not in result.err
 
 
 @pytest.mark.parametrize("fault", KINDS)
