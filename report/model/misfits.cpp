@@ -236,7 +236,8 @@ class TypeSearch {
 // A call in which a process may have met a truncation.
 struct Mishap {
     Serial serial = 0;
-    const Activity* ended_in = nullptr;  // or else the call failed
+    const Activity* ended_in = nullptr;  // or else the call failed, or is stuck
+    bool is_stuck = false;
 };
 
 std::optional<Mishap> mishap_of(const Process& process) {
@@ -248,11 +249,14 @@ std::optional<Mishap> mishap_of(const Process& process) {
             (says("runcate") || says("in status") || says("in MPI_Status")))
             return Mishap{incident.serial};
     }
-    if (!process.dead() && !process.exited) return std::nullopt;
     for (const Activity& activity : process.activities) {
         // A poll has no serial until it returns, and the program's error handler may have called MPI_Abort.
         const Entry& call = activity.outermost();
-        if (receives(call.call)) return Mishap{is_poll(call.call) ? process.calls + 1 : call.serial, &activity};
+        if (!receives(call.call)) continue;
+        const Serial serial = is_poll(call.call) ? process.calls + 1 : call.serial;
+        if (process.dead() || process.exited) return Mishap{serial, &activity};
+        // Open MPI 5 writes a long message past the end of the buffer, and may then never return.
+        if (activity.stalled_ms >= settled_ms) return Mishap{.serial = serial, .is_stuck = true};
     }
     return std::nullopt;
 }
@@ -366,8 +370,8 @@ std::vector<Truncation> find_truncations(const Job& job, const Messages& message
         if (!has_longer_send(box) || read.size() == most_read || std::ranges::any_of(found, is_its)) continue;
         const Mishap mishap = mishap_of(receiver).value_or(Mishap());
         std::optional<Misfit> misfit = read.insert(&receiver).second ? search.by_pairs(receiver, mishap) : std::nullopt;
-        if (!misfit) misfit = search.by_forms(*key.first, box, mishap);
-        if (misfit) found.push_back({*misfit, mishap.serial, mishap.ended_in != nullptr});
+        if (!misfit && !mishap.is_stuck) misfit = search.by_forms(*key.first, box, mishap);
+        if (misfit) found.push_back({*misfit, mishap.serial, mishap.ended_in != nullptr, mishap.is_stuck});
     }
     std::ranges::sort(found, {}, [](const Truncation& each) { return each.misfit.receive.process->rank; });
     return found;

@@ -29,8 +29,9 @@ std::vector<Misfit> find_type_misfits(const Job& job, const Messages& messages);
 
 struct Truncation {
     Misfit misfit;
-    Serial serial;  // of the call in which the receiver met it
-    bool is_fatal;  // it never returned from that call
+    Serial serial;          // of the call in which the receiver met it
+    bool is_fatal;          // it never returned from that call
+    bool is_stuck = false;  // the receiver is still inside that call
 };
 
 // The first of each rank that MPI told of one, or that ended inside a call because of one.

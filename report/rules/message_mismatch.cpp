@@ -42,7 +42,8 @@ bool stopped_its_rank(const Symptoms& symptoms, const Truncation& truncation) {
     };
     const bool is_in_trouble = walked_out(process) || symptoms.involving(process.rank) != nullptr ||
                                std::ranges::any_of(process.incidents, is_uncaught);
-    return truncation.is_fatal || (is_in_trouble && calls_since(process, truncation.serial) == 0);
+    return truncation.is_fatal || truncation.is_stuck ||
+           (is_in_trouble && calls_since(process, truncation.serial) == 0);
 }
 
 Findings truncations(const Evidence& evidence, const Symptoms& symptoms, bool harmful) {

@@ -165,8 +165,15 @@ class Sequels {
     int examined_ = 0;
 };
 
-// It is a fault at all.
+// It is a fault at all, and this rule's.
 bool stands(const Occurrence& occurrence) {
+    // A write that failed over it is reported as lost, with the argument.
+    const auto is_lost_write = [&](const Incident& incident) {
+        return incident.kind == IncidentKind::failed_write && incident.serial == occurrence.mistake->serial &&
+               incident.value < 0;
+    };
+    if (occurrence.sequel == Sequel::handled && std::ranges::any_of(occurrence.process->incidents, is_lost_write))
+        return false;
     return occurrence.mistake->certainty != Certainty::suspected || occurrence.sequel == Sequel::ended ||
            occurrence.sequel == Sequel::failed;
 }

@@ -256,7 +256,7 @@ std::string_view tell_sequel(const facts::MistakenCall& found) {
     if (found.after_fault) return "This came after the fault above, and may follow from it. ";
     switch (found.sequel) {
         case Sequel::handled:
-            return "The program takes such errors itself, and went on. If this was not meant to happen: ";
+            return "The program went on after this error. If it was not meant to happen: ";
         case Sequel::passed:
             return "This MPI let it pass, but the standard does not, and another MPI may fail. ";
         case Sequel::failed:

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import line_of, sites_of, words_of
+from harness import SHORT_TIMEOUT, line_of, sites_of, words_of
 
 PROGRAM = "programs/messages/messages.c"
 THOROUGH = ["--thorough"]

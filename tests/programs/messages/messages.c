@@ -1,6 +1,7 @@
 /* Messages that fit their receives or do not: messages SCENE... A scene with a fault has none after "fixed". */
 #include <mpi.h>
 #include <string.h>
+#include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
 #define IGNORE MPI_STATUS_IGNORE
@@ -114,6 +115,17 @@ static void truncated_late(void) {
         if (rank == 1) MPI_Irecv(in, room, MPI_DOUBLE, 0, 8, WORLD, &request); /* truncated_late */
         MPI_Wait(&request, IGNORE);
     }
+    MPI_Barrier(WORLD);
+}
+
+static void never_return(MPI_Comm* comm, int* code, ...) { pause(); }
+
+static void truncation_stuck(void) {
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(never_return, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+    if (rank == 0) MPI_Send(out, 4, MPI_INT, 1, 27, WORLD);
+    if (rank == 1) MPI_Recv(in, 2, MPI_INT, 0, 27, WORLD, IGNORE); /* truncation_stuck */
     MPI_Barrier(WORLD);
 }
 
@@ -304,6 +316,7 @@ static const struct {
               SCENE(truncated),
               SCENE(truncated_late),
               SCENE(truncation_handled),
+              SCENE(truncation_stuck),
               SCENE(types_by_rank),
               SCENE(neighbours),
               SCENE(across_groups),
