@@ -83,6 +83,11 @@ def test_a_truncation_that_the_program_got_past_is_a_warning(jobs):
     result.assert_finding("message-truncated", "warning", (PROGRAM, "truncation_handled"))
 
 
+def test_a_truncation_explains_a_receive_that_never_returns(jobs):
+    result = jobs.run(PROGRAM, "truncation_stuck", ranks=2, timeout=SHORT_TIMEOUT)
+    result.assert_finding("message-truncated", at=(PROGRAM, "truncation_stuck"), says=["16 bytes", "room for 8"])
+
+
 def test_a_pickle_that_outgrew_its_buffer_is_explained(jobs):
     source = "programs/messages/pickles.py"
     # With a single copy, Open MPI 5 writes past the buffer, and Python then crashes or hangs.
