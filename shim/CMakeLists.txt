@@ -26,8 +26,8 @@ rollcall_layer(mpi OBJECT USES process SOURCES
   abi.cpp access_log.cpp admission.cpp argument_checks.cpp balance.cpp buffer_check.cpp buffer_use.cpp checks.cpp
   collectives.cpp creation.cpp datatypes.cpp dlsym.cpp epochs.cpp exports.cpp file_access.cpp file_view.cpp
   footprint.cpp lapses.cpp layout.cpp lifecycle.cpp members.cpp missing.cpp object_calls.cpp objects.cpp one_sided.cpp
-  opening.cpp pending_buffers.cpp planned.cpp recorded.cpp reductions.cpp requests.cpp signature.cpp stubs.cpp
-  symbol.cpp thread_checks.cpp windows.cpp)
+  opening.cpp pending_buffers.cpp planned.cpp recorded.cpp reductions.cpp request_check.cpp requests.cpp signature.cpp
+  stubs.cpp symbol.cpp thread_checks.cpp windows.cpp)
 rollcall_layer(hdf5 OBJECT USES mpi observer SOURCES
   describe.cpp exports.cpp failures.cpp files.cpp library.cpp links.cpp lone_opens.cpp objects.cpp observer.cpp
   operations.cpp regions.cpp start.cpp symbols.cpp transfers.cpp values.cpp)

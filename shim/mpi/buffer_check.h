@@ -1,4 +1,4 @@
-// In a thorough run: stands around one call, and tells `PendingBuffers` what the call begins and ends.
+// In a thorough run: stands around a call with buffers, and tells `PendingBuffers` of the use that it begins.
 #pragma once
 
 #include "mpi/plan.h"
@@ -13,20 +13,13 @@ class BufferCheck {
     void returned(int result) noexcept;
 
   private:
-    void check_buffers(Held& held, bool large);
-    void copy_requests();
-    void check_starts(const Held& held);
-    void follow_new_handles();
+    void check_buffers(Held& held);
     void begin_use(const Held& held);
-    void keep_completed_requests();
 
+    const Plan& plan_;
     State& state_;
     AnyArguments call_;
     BufferUse use_;
-    // MPI overwrites the handles that it completes.
-    std::array<Word, 8> few_requests_{};
-    std::vector<Word> many_requests_;
-    std::span<Word> requests_;
 };
 
 }  // namespace rollcall::mpi

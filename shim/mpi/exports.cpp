@@ -10,6 +10,7 @@
 #include "mpi/lifecycle.h"
 #include "mpi/messages.h"
 #include "mpi/object_calls.h"
+#include "mpi/request_check.h"
 #include "mpi/waits.h"
 #include "mpi/windows.h"
 
@@ -44,17 +45,24 @@ template <Call which>
     return Body<which>::make(call);
 }
 
-// A call of the opening, or of a thorough run, is looked at before and after `make` has made it.
-[[gnu::noinline]] int make_closely_watched(int (*make)(Plan&, Word*, Caller, std::uint8_t), Plan& plan, Word* words,
-                                           Caller caller, std::uint8_t depth) {
-    std::optional<OpeningCall> opening;
-    if (plan.state->opening.lasts() && (plan.record.flags & format::Record::by_hdf5) == 0) opening.emplace(plan, words);
-    std::optional<BufferCheck> buffers;
-    if (is_thorough()) buffers.emplace(plan, words);
+using Make = int (*)(Plan& plan, Word* words, Caller caller, std::uint8_t depth);
+
+// A thorough run checks a call before and after `make` has made it.
+template <class Check>
+[[gnu::noinline]] int make_thoroughly(Make make, Plan& plan, Word* words, Caller caller, std::uint8_t depth) {
+    Check check(plan, words);
     const int result = make(plan, words, caller, depth);
-    if (opening) opening->finish(result);
-    if (buffers) buffers->returned(result);
+    check.returned(result);
     return result;
+}
+
+template <Call which>
+[[gnu::always_inline]] inline int make_whole(Plan& plan, Word* words, Caller caller, std::uint8_t depth) {
+    using Check = std::conditional_t<std::is_same_v<Body<which>, RequestCall>, RequestCheck, BufferCheck>;
+    if (is_thorough()) [[unlikely]] {
+        return make_thoroughly<Check>(make_anew<which>, plan, words, caller, depth);
+    }
+    return make_anew<which>(plan, words, caller, depth);
 }
 
 // Whether a call may be wrong, although the one that its plan was made for has been checked.
@@ -76,10 +84,7 @@ template <Call which>
     if (needs_check<which>(plan, words)) [[unlikely]] {
         return symbol(words, caller);
     }
-    if (is_thorough()) [[unlikely]] {
-        return make_closely_watched(make_anew<which>, plan, words, caller, 0);
-    }
-    return make_anew<which>(plan, words, caller, 0);
+    return make_whole<which>(plan, words, caller, 0);
 }
 
 // `otherwise()` makes the call if it is no repeat.
@@ -117,9 +122,12 @@ int wrap(Symbol& symbol, Word* words, Caller caller) {
         }
     }
     plan.has_null_buffer = has_null_buffer(Arguments<which>(words));
-    if (is_thorough() || plan.state->opening.lasts())
-        return make_closely_watched(make_anew<which>, plan, words, caller, admission.depth);
-    return make_anew<which>(plan, words, caller, admission.depth);
+    if (!plan.state->opening.lasts() || admission.flags != 0)
+        return make_whole<which>(plan, words, caller, admission.depth);
+    OpeningCall opening(plan, words);
+    const int result = make_whole<which>(plan, words, caller, admission.depth);
+    opening.finish(result);
+    return result;
 }
 
 // Most calls that are not plain repeats are still the program's own, from a stack whose plan fits.

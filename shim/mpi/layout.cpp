@@ -279,7 +279,8 @@ Layout Layouts::of(Held& held, std::int64_t count, Word type) noexcept {
             whole.exact = one.exact;
         } else if (!__builtin_mul_overflow(count - 1, extent, &last) && last > INT64_MIN / 2 && last < INT64_MAX / 2) {
             if (one.exact && one.pieces.empty() && (count == 1 || one.bounds.bytes == extent)) {
-                whole = one;
+                whole.exact = true;
+                whole.overlaps_itself = one.overlaps_itself;
             } else {
                 whole = count == 1 ? one : copies(one, count, extent);
             }

@@ -36,7 +36,7 @@ void PendingBuffers::check_overlap(const Held& held, const BufferUse& use) {
     }
 }
 
-void PendingBuffers::begin(const Held& held, BufferUse use) {
+void PendingBuffers::begin(const Held& held, BufferUse&& use) {
     if (pending_.size() == most_) return note_lapse(held, format::LapseKind::too_many_buffers, {});
     const auto is_overwritten = [&](const BufferUse& other) { return use.read.overlap(other.written) > 0; };
     if (!use.read.empty() && !is_overwritten(use) && std::ranges::none_of(pending_, is_overwritten))

@@ -29,7 +29,7 @@ class PendingBuffers {
     // Only reads may share memory.
     void check_overlap(const Held& held, const BufferUse& use);
     // MPI has accepted the call.
-    void begin(const Held& held, BufferUse use);
+    void begin(const Held& held, BufferUse&& use);
     void keep_persistent(const Held& held, BufferUse use);
     // Null if the request is not a persistent one with buffers.
     [[nodiscard]] const BufferUse* persistent(const Held& held, Word request) const;
