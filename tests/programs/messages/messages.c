@@ -1,4 +1,5 @@
 /* Messages that fit their receives or do not: messages SCENE... A scene with a fault has none after "fixed". */
+#include <fcntl.h>
 #include <mpi.h>
 #include <string.h>
 #include <unistd.h>
@@ -214,18 +215,21 @@ static void legal_copied_requests(void) {
     MPI_Wait(&kept[0], IGNORE);
 }
 
-/* Rank 2 sends only once rank 1's message is on its way, so this run has one order. MPI does not promise it. */
+/* Rank 2 sends only once rank 0 has taken a message, and learns of that from a file. So this run has one order, but
+ * MPI does not promise it. */
+static void mark_taken(void) { close(creat("taken", 0600)); }
 static void send_in_turn(MPI_Datatype second, int tag) {
     if (rank == 1) MPI_Send(out, 1, MPI_INT, 0, tag, WORLD);
-    if (rank == 0) MPI_Probe(1, tag, WORLD, IGNORE);
-    MPI_Barrier(WORLD);
-    if (rank == 2) MPI_Send(out, 1, second, 0, tag, WORLD);
+    if (rank != 2) return;
+    while (unlink("taken") != 0) usleep(1000);
+    MPI_Send(out, 1, second, 0, tag, WORLD);
 }
 
 static void race_of_types(void) {
     send_in_turn(MPI_FLOAT, 16);
     if (rank != 0) return;
     MPI_Recv(in, 1, MPI_INT, fixed ? 1 : MPI_ANY_SOURCE, 16, WORLD, IGNORE); /* race_of_types */
+    mark_taken();
     MPI_Recv(in, 1, MPI_FLOAT, MPI_ANY_SOURCE, 16, WORLD, IGNORE);
 }
 
@@ -235,6 +239,7 @@ static void race_for_named(int named, int tag) {
     MPI_Request request;
     MPI_Irecv(in, 1, MPI_INT, fixed ? 3 - named : MPI_ANY_SOURCE, tag, WORLD, &request); /* race_for_named */
     MPI_Wait(&request, IGNORE);
+    mark_taken();
     MPI_Recv(in, 1, MPI_INT, named, tag, WORLD, IGNORE);
 }
 
