@@ -37,7 +37,10 @@ bool check_call(const Admission& admission, const Symbol& symbol, Word* words) n
              .other_path = held->header.finalize_path});
         return found;
     }
-    if (held->threads.all().size() > 1) log(state.thread_checks.check(held, {symbol.call, admission.path}, scope));
+    // A thread that is still alone may be overtaken by a new one before its call is in the log.
+    if (held->threads.all().size() > 1 || state.thread_checks.may_clash(call.row)) {
+        log(state.thread_checks.check(held, {symbol.call, admission.path}, scope));
+    }
     if ((admission.flags & format::Record::by_hdf5) == 0) {
         log(check_arguments(held, state, call, scope, symbol.narrow != nullptr));
     }
