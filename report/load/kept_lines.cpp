@@ -14,7 +14,7 @@ constexpr std::string_view kept_lines_heading = "rollcall lines 1";
 void write_frame(std::ostream& out, const model::Site& frame) {
     out << std::quoted(frame.file) << ' ' << frame.line << ' ' << std::quoted(frame.function) << ' '
         << std::quoted(frame.module) << ' ' << frame.offset << ' ' << std::quoted(frame.called) << ' '
-        << frame.in_branch << ' ' << frame.installed << ' ' << std::quoted(frame.source) << ' '
+        << frame.in_branch << ' ' << frame.loop << ' ' << frame.installed << ' ' << std::quoted(frame.source) << ' '
         << (frame.excerpt ? frame.excerpt->size() : 0) << '\n';
     if (!frame.excerpt) return;
     for (const std::string& line : *frame.excerpt) out << "  " << std::quoted(line) << '\n';
@@ -24,8 +24,8 @@ model::Site read_frame(std::istream& in) {
     model::Site frame;
     std::size_t count = 0;
     in >> std::quoted(frame.file) >> frame.line >> std::quoted(frame.function) >> std::quoted(frame.module) >>
-        frame.offset >> std::quoted(frame.called) >> frame.in_branch >> frame.installed >> std::quoted(frame.source) >>
-        count;
+        frame.offset >> std::quoted(frame.called) >> frame.in_branch >> frame.loop >> frame.installed >>
+        std::quoted(frame.source) >> count;
     frame.line = std::clamp(frame.line, 0, INT32_MAX / 2);
     std::vector<std::string> excerpt;
     for (std::string line; excerpt.size() < count && in >> std::quoted(line);) excerpt.push_back(line);

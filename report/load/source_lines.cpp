@@ -6,8 +6,6 @@
 #include <fstream>
 #include <map>
 #include <memory>
-#include <ranges>
-#include <span>
 
 #include "load/binary_lines.h"
 #include "model/conditions.h"
@@ -37,15 +35,30 @@ std::string python_callee(const model::CodePlace& place, const std::string& line
     return expression.substr(start, bracket - start).erase(0, start > 0 ? 1 : 0);
 }
 
-bool is_in_branch(std::span<const std::string> lines_so_far) {
-    const std::size_t indent = lines_so_far.back().find_first_not_of(" \t");
-    for (const std::string& line : lines_so_far | std::views::reverse) {
-        const std::size_t start = line.find_first_not_of(" \t");
-        if (start < indent && std::string_view("#!/{").find(line[start]) == std::string_view::npos) {
-            return model::has_word(line.substr(start, 12), {"if", "else", "elif", "elseif", "case", "except"});
-        }
+// The line that this one is indented under, or 0. Lines count from 1.
+int enclosing_line(const std::vector<std::string>& lines, int line) {
+    const std::size_t indent = lines[line - 1].find_first_not_of(" \t");
+    while (--line > 0) {
+        const std::string& text = lines[line - 1];
+        const std::size_t start = text.find_first_not_of(" \t");
+        if (start < indent && std::string_view("#!/{").find(text[start]) == std::string_view::npos) break;
     }
-    return false;
+    return line;
+}
+
+bool opens_with(const std::string& line, std::initializer_list<std::string_view> words) {
+    return model::has_word(line.substr(std::min(line.find_first_not_of(" \t"), line.size()), 12), words);
+}
+
+bool is_in_branch(const std::vector<std::string>& lines, int line) {
+    const int above = enclosing_line(lines, line);
+    return above != 0 && opens_with(lines[above - 1], {"if", "else", "elif", "elseif", "case", "except"});
+}
+
+// A short loop may stand on the line itself.
+int loop_around(const std::vector<std::string>& lines, int line) {
+    while (line != 0 && !opens_with(lines[line - 1], {"for", "while", "do"})) line = enclosing_line(lines, line);
+    return line;
 }
 
 std::shared_ptr<const std::vector<std::string>> excerpt_around(const std::vector<std::string>& lines, int line) {
@@ -88,7 +101,8 @@ class Resolver {
             if (frame.line > std::ssize(lines)) continue;
             frame.source = lines[frame.line - 1];
             frame.excerpt = excerpt_around(lines, frame.line);
-            frame.in_branch = is_in_branch(std::span(lines).first(frame.line));
+            frame.in_branch = is_in_branch(lines, frame.line);
+            frame.loop = loop_around(lines, frame.line);
             if (frame.is_python()) frame.called = python_callee(place, frame.source);
         }
         return found;

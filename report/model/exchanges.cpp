@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "model/conditions.h"
 #include "model/parting.h"
 
 namespace rollcall::model {
@@ -82,20 +83,23 @@ class Partners {
         if ((has_turns && openings.size() > 1) || is_behind(exchange, earlier) || has_own_way(exchange))
             return std::nullopt;
 
-        // Where one line both sends and receives, the deadlock shows that line by itself.
-        if (has_turns && exchange == paths_.route(opening.path)) return std::nullopt;
-
         const Entry& instead = has_turns ? latest(partner_) : first_beyond(earlier, opening);
         const std::optional<std::size_t> depth = parting_depth(paths_, opening.path, instead.path);
         if (!depth || paths_.passes(instead.path, exchange)) return std::nullopt;
         const std::array sites{*job_.site(opening.path), *job_.site(instead.path)};
         Bypass bypass{{{}, waiter_.process.rank, opening, where_parted(paths_, sites[0], sites)},
                       {{}, partner_.process.rank, instead, where_parted(paths_, sites[1], sites)}};
-        if (has_turns) {
-            const std::vector<Way>& stages = paths_.stages(opening.path);
-            bypass.exchanging.site = paths_.site_at(opening.path, std::ranges::find(stages, exchange) - stages.begin());
-        } else {
+        const std::vector<Way>& stages = paths_.stages(opening.path);
+        const std::size_t exchange_depth = std::ranges::find(stages, exchange) - stages.begin();
+        if (!has_turns) {
             weigh(earlier.empty() ? waiter_.before : earlier, bypass);
+        } else if (is_detour(bypass.passing.site, bypass.exchanging.site, exchange_depth)) {
+            bypass.passing_strayed = true;
+        } else if (exchange == stages.back()) {
+            // One line both sends and receives, and the deadlock shows that line by itself.
+            return std::nullopt;
+        } else {
+            bypass.exchanging.site = paths_.site_at(opening.path, exchange_depth);
         }
         return bypass;
     }
@@ -184,8 +188,19 @@ class Partners {
         return next != partner_.since.end() ? *next : latest(partner_);
     }
 
-    // Whichever of the two lines is reached first is the one that only some ranks ran. A line above the last one that
-    // both ran is reached in the next turn of a loop.
+    // Each turn of a loop makes the exchange once, and only some turns make the other call, as with a dump of the
+    // state.
+    [[nodiscard]] bool is_detour(const Site& passing, const Site& exchanging, std::size_t exchange_depth) const {
+        const std::vector<Site>& frames = paths_.frames(exchanging.path);
+        for (std::size_t depth = exchanging.depth + 1; depth <= exchange_depth; ++depth) {
+            if (frames[depth].loop != 0) return false;
+        }
+        return passing.loop != 0 && passing.loop == exchanging.loop && passing.file == exchanging.file &&
+               has_condition(paths_, passing, exchanging) &&
+               !has_condition(paths_, exchanging, passing, exchange_depth);
+    }
+
+    // Whichever of the two lines is reached first is the one that only some ranks ran.
     void weigh(Calls earlier, Bypass& bypass) const {
         const Site& exchanging = bypass.exchanging.site;
         const Site& passing = bypass.passing.site;
@@ -193,16 +208,13 @@ class Partners {
             bypass.is_sure = false;
             return;
         }
-        int last_line = 0;
-        if (!earlier.empty() && parting_depth(paths_, earlier.back().path, exchanging.path) >= exchanging.depth) {
-            last_line = paths_.frames(earlier.back().path)[exchanging.depth].line;
-        }
-        const auto turn = [&](const Site& site) { return std::pair(site.line < last_line, site.line); };
+        const PathId last = earlier.empty() ? PathId::unknown : earlier.back().path;
+        const auto turn = [&](const Site& site) { return turn_after(paths_, last, site); };
         bypass.passing_strayed = turn(passing) < turn(exchanging);
         // A line below may instead lie past the end of the loop.
         const Site& first = bypass.passing_strayed ? passing : exchanging;
         const Course& its = bypass.passing_strayed ? partner_ : waiter_;
-        bypass.is_sure = turn(passing).first == turn(exchanging).first ||
+        bypass.is_sure = turn(passing).is_next == turn(exchanging).is_next ||
                          any_under(its.before, paths_.stages(first.path)[first.depth]);
     }
 
@@ -245,7 +257,7 @@ void take_sides(const Job& job, Bypass& bypass) {
 
 std::optional<Bypass> find_bypass(const Job& job, const Waits& waits) {
     constexpr std::size_t most_pairs = 16;
-    std::set<std::pair<PathId, PathId>> tried;
+    std::set<std::tuple<Need::What, PathId, PathId>> tried;
     for (const Wait& wait : waits.all) {
         if (!waits.deadlocked(wait.process->rank)) continue;
         for (const Need& need : wait.needs) {
@@ -256,7 +268,7 @@ std::optional<Bypass> find_bypass(const Job& job, const Waits& waits) {
             // Most pairs in a large job are stuck at the same two places.
             const PathId there =
                 partner->activities.empty() ? PathId::unknown : partner->activities.front().outermost().path;
-            if (tried.size() >= most_pairs || !tried.emplace(need.path, there).second) continue;
+            if (tried.size() >= most_pairs || !tried.emplace(need.what, need.path, there).second) continue;
             const auto courses = since_last_together(*wait.process, *partner);
             std::optional<Bypass> bypass =
                 courses ? Partners(job, courses->first, courses->second).find() : std::nullopt;

@@ -93,6 +93,7 @@ struct MessageMismatch {
     Call receive = Call::none;
     Contents sent;
     Contents room;
+    bool ends_part = false;  // the two ranks called one function from different lines
 };
 struct MessageRace {
     enum class Harm : std::uint8_t {
@@ -359,7 +360,7 @@ struct DamagedHistories {
     RankSet ranks;
 };
 
-// Some ranks made a call that the others passed by, and one side now waits for the other's messages.
+// Some ranks made a call that the others passed by, and one side now lacks the other's messages.
 struct Bypass {
     Call call = Call::none;
     RankSet callers;

@@ -286,7 +286,7 @@ class TruncationSearch {
     }
 
     // Where the histories do not show it: a send whose size no receive that it could meet has ever had room for.
-    std::optional<Misfit> by_forms(const Scope& scope, const Mailbox& box, const Mishap& mishap) const {
+    std::optional<Misfit> by_forms(const Scope& scope, const Mailbox& box, const Mishap& mishap) {
         for (const Side& send : box.sends | std::views::values) {
             const std::vector<const Side*> receives = box.facing(send);
             Contents largest = send.contents;
@@ -297,7 +297,10 @@ class TruncationSearch {
             const std::uint64_t unread = unread_of(messages_, scope, send);
             const bool is_only_size =
                 send.contents.least == send.contents.most && box.facing(*receives.front()).size() == 1;
-            if (unread == 0 || (mishap.ended_in != nullptr && unread > 1 && !is_only_size)) continue;
+            if (unread == 0) continue;
+            if (mishap.ended_in != nullptr && unread > 1 && !is_only_size &&
+                !is_next_too_long(send, unread, *receives.front()))
+                continue;
             std::optional<MessageEnd> receive = awaited(*receives.front(), send, mishap);
             if (!receive) continue;
             MessageEnd sent = send.end();
@@ -308,6 +311,14 @@ class TruncationSearch {
     }
 
   private:
+    // Whether the sender's ring shows the first of its `unread` messages, and the receive has no room for that.
+    bool is_next_too_long(const Side& send, std::uint64_t unread, const Side& receive) {
+        for (const Entry* call : latest_.sends(*send.member, send.form->peer) | std::views::reverse) {
+            if (call->tag == send.form->tag && --unread == 0) return call->sent.bytes() > receive.contents.most;
+        }
+        return false;
+    }
+
     // The receive for this send that the mishap's call was, or waited for.
     static std::optional<MessageEnd> awaited(const Side& receive, const Side& send, const Mishap& mishap) {
         const Process& process = *receive.member->process;

@@ -62,6 +62,12 @@ Site where_parted(const Paths& paths, const Site& site, std::span<const Site> ot
     return site;
 }
 
+Turn turn_after(const Paths& paths, PathId last, const Site& site) {
+    const bool was_in_function = paths.stages(last).size() > site.depth &&
+                                 (site.depth == 0 || paths.passes(last, paths.stages(site.path)[site.depth - 1]));
+    return {was_in_function && site.line < paths.frames(last)[site.depth].line, site.line};
+}
+
 PathId last_together(const Job& job, std::span<const Rank> ranks) {
     const auto has_returned = [](const Entry& call) { return call.depth == 0 && call.result == Result::succeeded; };
     PathId last = PathId::unknown;

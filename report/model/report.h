@@ -30,6 +30,7 @@ constexpr bool is_at_least(Severity severity, Severity least) {
     X(communicator_mismatch, "communicator-mismatch") \
     X(type_mismatch, "type-mismatch") \
     X(message_truncated, "message-truncated") \
+    X(missing_exchange, "missing-exchange") \
     X(message_race, "message-race") \
     X(bad_argument, "bad-argument") \
     X(concurrent_collectives, "concurrent-collectives") \

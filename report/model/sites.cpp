@@ -18,6 +18,7 @@ std::string plain_name(const std::string& function) {
     if (name.ends_with(" const")) name.resize(name.rfind(' '));
     name.erase(0, name.rfind(' ') + 1);
     name.erase(0, name.find_first_not_of(':'));
+    if (name.ends_with("::operator")) name += function.find("::operator[]") != std::string::npos ? "[]" : "()";
     // An operator's name may hold a bracket of its own.
     return depth == 0 && !name.empty() ? name : function;
 }

@@ -27,6 +27,7 @@ struct Site {
     std::string called;      // what this line calls on the way to MPI or HDF5, where that is known
     std::string source;      // the text of the line, if its file can be read
     bool in_branch = false;  // the line is indented under an `if` or the like
+    int loop = 0;            // the line of the innermost loop that it is indented under, if any
     bool installed = false;  // its module came from a package manager
     Owner owner = Owner::user;
     // Up to `excerpt_context` lines of source on either side of its own, and that one.

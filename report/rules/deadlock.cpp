@@ -135,12 +135,24 @@ void note_library_collective(const Job& job, const Knot& knot, Deadlock& deadloc
     }
 }
 
+// A rank waits for a message, and one lies unread that was sent to it, or by a rank that it waits for.
+bool has_stray_message(const Evidence& evidence, const Knot& knot) {
+    return std::ranges::any_of(knot.links, [&](const auto& link) {
+        const auto is_stray = [&](const Unread& unread) {
+            return unread.scope->rank_at(unread.receiver) == link.first ||
+                   link.second->from->set.contains(unread.sender->rank());
+        };
+        return link.second->what == Need::What::message &&
+               std::ranges::any_of(evidence.messages.all_unread(), is_stray);
+    });
+}
+
 Deadlock::Over stuck_over(const Knot& knot, bool unread) {
     const auto any = [&](Need::What what) {
         return std::ranges::any_of(knot.links, [&](const auto& link) { return link.second->what == what; });
     };
     if (any(Need::What::lock)) return Deadlock::Over::lock;
-    if (any(Need::What::message) && unread) return Deadlock::Over::unread_message;
+    if (unread) return Deadlock::Over::unread_message;
     if (!knot.cycle) return Deadlock::Over::finished_rank;
     if (any(Need::What::receive)) return Deadlock::Over::send;
     return any(Need::What::collective) ? Deadlock::Over::collective : Deadlock::Over::order;
@@ -154,7 +166,7 @@ void explain_knot(const Evidence& evidence, const Knot& knot, bool unread, Findi
         finding.facts = facts::CrossedScopes{crossed->first->any(), crossed->second->any()};
         return;
     }
-    Deadlock deadlock{.last = knot.end, .over = stuck_over(knot, unread)};
+    Deadlock deadlock{.last = knot.end, .over = stuck_over(knot, unread && has_stray_message(evidence, knot))};
     for (const auto& [rank, need] : knot.links)
         deadlock.links.push_back({rank, job.rank(rank)->activities.front().outermost().programs_call()});
     if (!knot.cycle)

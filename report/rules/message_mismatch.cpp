@@ -2,24 +2,75 @@
 #include <algorithm>
 
 #include "model/misfits.h"
+#include "model/parting.h"
+#include "model/slips.h"
 #include "rules/causes.h"
+#include "wording/findings.h"
 #include "wording/messages.h"
 
 namespace rollcall::rules {
 namespace {
 
-facts::MessageMismatch facts_of(const Misfit& misfit) {
-    return {misfit.send.process->rank, misfit.receive.process->rank, misfit.receive.call, misfit.send.contents,
-            misfit.receive.contents};
-}
-
 bool is_same_fault(const Misfit& one, const Misfit& other) {
     return one.send.path == other.send.path && one.receive.path == other.receive.path;
 }
 
-void add_rows(const Job& job, const Misfit& misfit, Groups& receives, Groups& sends) {
-    receives.add(misfit.receive.process->rank, row::expects(job, misfit.receive, misfit.send.process->rank));
-    sends.add(misfit.send.process->rank, row::sends(job, misfit.send, misfit.receive.process->rank, misfit.tag));
+// The lines of the receive and the send, where both lead to one function of the program's, such as a halo update.
+std::optional<std::array<Site, 2>> callers_of_one_function(const Job& job, const Misfit& misfit) {
+    if (!job.site(misfit.receive.path) || !job.site(misfit.send.path)) return std::nullopt;
+    const std::array ends{*job.site(misfit.receive.path), *job.site(misfit.send.path)};
+    const std::array callers{where_parted(*job.paths, ends[0], ends), where_parted(*job.paths, ends[1], ends)};
+    const bool meet_again = callers[0].depth < ends[0].depth && callers[1].depth < ends[1].depth &&
+                            !callers[0].called.empty() && callers[0].called == callers[1].called;
+    return meet_again ? std::optional(callers) : std::nullopt;
+}
+
+// About the first misfit, with rows for all that are the same fault. It involves the ranks that received them.
+Finding finding_for(const Job& job, Kind kind, Severity severity, std::span<const Misfit> misfits) {
+    const Misfit& first = misfits.front();
+    const auto callers = callers_of_one_function(job, first);
+    Groups receives;
+    Groups sends;
+    for (const Misfit& misfit : misfits) {
+        if (!is_same_fault(misfit, first)) continue;
+        Group receive = row::expects(job, misfit.receive, misfit.send.process->rank);
+        Group send = row::sends(job, misfit.send, misfit.receive.process->rank, misfit.tag);
+        if (callers) std::tie(receive.site, send.site) = std::pair(callers->front(), callers->back());
+        receives.add(misfit.receive.process->rank, receive);
+        sends.add(misfit.send.process->rank, send);
+    }
+    Finding finding{
+        .kind = kind,
+        .severity = severity,
+        .facts = facts::MessageMismatch{first.send.process->rank, first.receive.process->rank, first.receive.call,
+                                        first.send.contents, first.receive.contents, callers.has_value()},
+        .groups = receives.finish(),
+        .involved = receives.ranks()};
+    finding.culprit = finding.groups.front().site ? finding.groups.front().site : job.site(first.send.path);
+    append(finding.groups, sends);
+    return finding;
+}
+
+// The exchange that only one of two ranks made, and then the mismatch that it led to. Empty if there was none.
+Findings missing_exchange(const Job& job, const Symptoms& symptoms, const Misfit& misfit, Finding mismatch) {
+    const std::optional<Slip> slip = find_slip(job, misfit);
+    if (!slip) return {};
+    Finding cause{.kind = Kind::missing_exchange,
+                  .facts = facts::Bypass{.call = slip->caller.call,
+                                         .callers = RankSet(slip->caller.rank),
+                                         .others = RankSet(slip->other.rank),
+                                         .rival = slip->is_sure ? std::nullopt : std::optional(slip->other.site)},
+                  .culprit = slip->caller.site,
+                  .involved = symptoms.around(mismatch.involved),
+                  .effect = Effect::derails,
+                  .hopeless = mismatch.hopeless};
+    for (const Slip::End& end : {slip->caller, slip->other}) {
+        cause.groups.push_back({RankSet(end.rank), call_name(end.call), {}, end.site});
+        cause.involved.add(end.rank);
+    }
+    wording::point_at_condition(job, cause);
+    wording::put_in_words(job, mismatch);
+    return {cause, wording::as_consequence(mismatch)};
 }
 
 // Ranks that have parted ways take each other's messages for what they are not, and the logs date that only roughly.
@@ -54,23 +105,18 @@ Findings truncations(const Evidence& evidence, const Symptoms& symptoms, bool ha
                symptoms.began_before(*each.misfit.receive.process, each.serial);
     });
     if (found.empty()) return {};
-    const Misfit& first = found.front().misfit;
-    Finding finding{.kind = Kind::message_truncated,
-                    .severity = harmful ? Severity::error : Severity::warning,
-                    .facts = facts_of(first),
-                    .culprit = job.site(first.receive.path)};
-    Groups receives;
-    Groups sends;
-    for (const Truncation& each : found) {
-        if (is_same_fault(each.misfit, first)) add_rows(job, each.misfit, receives, sends);
-    }
-    finding.groups = receives.finish();
-    append(finding.groups, sends);
-    finding.involved = symptoms.around(receives.ranks());
+    std::vector<Misfit> misfits;
+    std::ranges::transform(found, std::back_inserter(misfits), &Truncation::misfit);
+    const Misfit& first = misfits.front();
+    Finding finding = finding_for(job, Kind::message_truncated, harmful ? Severity::error : Severity::warning, misfits);
+    finding.involved = symptoms.around(finding.involved);
     if (!harmful) return {finding};
     finding.effect = Effect::derails;
     finding.hopeless = found.front().is_fatal;
     if (found.front().is_fatal || walked_out(*first.receive.process)) finding.involved = RankSet::first(job.size());
+    for (const Misfit& misfit : misfits) {
+        if (Findings story = missing_exchange(job, symptoms, misfit, finding); !story.empty()) return story;
+    }
     return {finding};
 }
 
@@ -84,20 +130,16 @@ Findings misfits_of(const Evidence& evidence, const Symptoms& symptoms, Fit fit)
     Findings findings;
     while (!left.empty() && findings.size() < most_findings) {
         const Misfit first = left.front();
-        Groups receives;
-        Groups sends;
-        for (const Misfit& misfit : left) {
-            if (is_same_fault(misfit, first)) add_rows(job, misfit, receives, sends);
+        const bool is_error = fit == Fit::other_type;
+        findings.push_back(finding_for(job, Kind::type_mismatch, is_error ? Severity::error : Severity::warning, left));
+        // After a slip, any number of messages meet the wrong receives.
+        if (Findings story = is_error ? missing_exchange(job, symptoms, first, findings.back()) : Findings();
+            !story.empty()) {
+            findings.pop_back();
+            std::ranges::move(story, std::back_inserter(findings));
+            break;
         }
         std::erase_if(left, [&](const Misfit& misfit) { return is_same_fault(misfit, first); });
-        findings.push_back(
-            {.kind = Kind::type_mismatch,
-             .severity = fit == Fit::other_type ? Severity::error : Severity::warning,
-             .facts = facts_of(first),
-             .groups = receives.finish(),
-             .culprit = job.site(first.receive.path != PathId::unknown ? first.receive.path : first.send.path),
-             .involved = receives.ranks()});
-        append(findings.back().groups, sends);
     }
     return findings;
 }

@@ -19,6 +19,15 @@ bool is_stale(const Process& process, const Incident& incident) {
            });
 }
 
+// On its way out, a script runs its `finally` blocks, and may be stuck in the first of them that makes a call.
+bool is_still_leaving(const Job& job, const Process& process, const Incident& incident) {
+    if (incident.kind != IncidentKind::exit_asked || process.activities.empty()) return false;
+    const PathId stuck_at = process.activities[0].outermost().path;
+    return std::ranges::all_of(process.history().ring, [&](const Entry& call) {
+        return call.serial <= incident.serial || job.paths->same_route(call.path, stuck_at);
+    });
+}
+
 // Only what led straight into the trouble counts: programs handle exceptions all the time.
 template <class Visit>
 void each_fateful(const Job& job, const Symptoms& symptoms, IncidentKind kind, Visit visit) {
@@ -30,7 +39,8 @@ void each_fateful(const Job& job, const Symptoms& symptoms, IncidentKind kind, V
         if ((!walked_out(process) && symptoms.involving(process.rank) == nullptr) || ++examined > most_examined) return;
         const bool uncaught = incident.call == Call::none;
         if (symptoms.began_before(process, incident.serial + (uncaught ? 1 : 0))) return;
-        if (calls_since(process, incident.serial) == 0) visit(process, incident);
+        if (calls_since(process, incident.serial) == 0 || is_still_leaving(job, process, incident))
+            visit(process, incident);
     });
 }
 
@@ -118,9 +128,10 @@ bool cuts_short(const Job& job, const Process& leaver, PathId exit, PathId await
 bool exited_early(const Job& job, const Process& process, const Incident& exit) {
     // `python -m mpi4py` aborts once the script is over, so from no line.
     if (const Incident* abort = abort_of(process)) return !job.site(abort->path);
-    if (!process.at_shutdown && !process.exited) return false;
+    if (!process.at_shutdown && !process.exited && !is_still_leaving(job, process, exit)) return false;
     const auto waiter = std::ranges::find_if(job.processes, [](const Process& other) {
-        return other.is_rank && !other.entered_finalize() && !other.activities.empty();
+        return other.is_rank && !other.entered_finalize() && !other.activities.empty() &&
+               std::ranges::count(other.incidents, IncidentKind::exit_asked, &Incident::kind) == 0;
     });
     return waiter != job.processes.end() && cuts_short(job, process, exit.path, waiter->activities[0].outermost().path);
 }

@@ -1,7 +1,9 @@
 // On each scope, every rank makes the same collectives, in the same order, with the same arguments.
 #include <algorithm>
+#include <ranges>
 
 #include "model/line_up.h"
+#include "model/parting.h"
 #include "rules/causes.h"
 #include "rules/mismatch.h"
 #include "rules/waiting.h"
@@ -52,6 +54,41 @@ bool damages_file(const Scope& scope, const Mismatch& mismatch) {
            !only_reads;
 }
 
+// A rank that failed to open what the others had created further up in the program had left out the creation by then.
+std::optional<Serial> skipped_before_failed_open(const Witnesses& witnesses, const Process& process,
+                                                 const Entry& creation) {
+    const Job& job = witnesses.job;
+    const std::string created = subject(creation);
+    const auto is_failed_open = [&](const Entry& call) {
+        return call.shape() == Shape::h5_open && call.result == Result::failed &&
+               (subject(call) + '/').starts_with(created + '/');
+    };
+    const std::vector<Entry>& ring = process.history().ring;
+    const auto open = std::find_if(ring.rbegin(), ring.rend(), is_failed_open);
+    if (open == ring.rend() || !parting_depth(*job.paths, creation.path, open->path)) return std::nullopt;
+    const std::array sites{*job.site(creation.path), *job.site(open->path)};
+    const bool is_further_up =
+        where_parted(*job.paths, sites[0], sites).line < where_parted(*job.paths, sites[1], sites).line;
+    return is_further_up ? std::optional(open->serial - 1) : std::nullopt;
+}
+
+// When the ranks that made no further collective left the common path, where their logs show it.
+std::map<Rank, Serial> moments_of_absence(const Witnesses& witnesses, const Entry* blamed) {
+    constexpr std::size_t most_read = 64;
+    std::map<Rank, Serial> moments;
+    if (blamed == nullptr || blamed->shape() != Shape::h5_create) return moments;
+    for (const Witness& witness : witnesses.all) {
+        if (witness.member.count() >= witnesses.position) continue;
+        for (const Rank rank : witness.ranks | std::views::take(most_read)) {
+            const Process* process = witnesses.job.rank(rank);
+            const auto moment =
+                process != nullptr ? skipped_before_failed_open(witnesses, *process, *blamed) : std::nullopt;
+            if (moment) moments[rank] = *moment;
+        }
+    }
+    return moments;
+}
+
 Finding finding_for(const Job& job, const Scope& scope, const Divergence& divergence) {
     const Witnesses witnesses(job, scope, divergence);
     Mismatch mismatch = classify(witnesses);
@@ -70,7 +107,8 @@ Finding finding_for(const Job& job, const Scope& scope, const Divergence& diverg
         .place = Place{scope.id(), witnesses.position},
         .involved = scope.rank_set(),
         .effect = stuck ? Effect::derails : mismatch.effect,
-        .hopeless = stuck};
+        .hopeless = stuck,
+        .began = moments_of_absence(witnesses, blamed)};
     if (finding.kind == Kind::missing_collective) wording::point_at_condition(job, finding);
     if (scope.kind() != ScopeKind::hdf5_reads) return finding;
     finding.kind = Kind::metadata_read;

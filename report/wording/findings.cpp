@@ -12,6 +12,7 @@ Text describe(const Context&, std::monostate) { return {}; }
 }  // namespace
 
 void put_in_words(const Job& job, Finding& finding) {
+    if (!finding.summary.empty()) return;
     // An OpenMP region is a call of the runtime's, which the program did not write.
     const std::string called = finding.culprit ? finding.culprit->called : "";
     const bool is_region = called.starts_with("GOMP_") || called.starts_with("__kmpc_");

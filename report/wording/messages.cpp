@@ -17,6 +17,11 @@ Group message_row(const Job& job, const MessageEnd& end, std::string detail) {
     return {RankSet(end.process->rank), call_name(end.call), std::move(detail), job.site(end.path)};
 }
 
+constexpr const char* advice_for_parted_ends =
+    "The two ranks came to one function from different lines. If those are not meant to meet, one rank has left out a "
+    "call that the other made: look for a condition that differs between the ranks. If they are, make the two calls "
+    "agree in count and type.";
+
 std::string advice_for_truncation(const Context& context, const facts::MessageMismatch& mismatch) {
     // mpi4py's lower-case irecv cannot know the size beforehand, and takes 32 KiB unless it is told.
     if (context.from_python && context.called.ends_with("irecv") && mismatch.room.pattern.name == "MPI_BYTE") {
@@ -27,6 +32,7 @@ std::string advice_for_truncation(const Context& context, const facts::MessageMi
             "size by itself.",
             std::bit_ceil(static_cast<std::uint64_t>(mismatch.sent.most)) * 4);
     }
+    if (mismatch.ends_part) return advice_for_parted_ends;
     if (fit_of(mismatch.sent, mismatch.room) == Fit::other_type)
         return "The two types differ as well. Give the receive the datatype of the send, and at least its count.";
     return "A receive's count must be at least that of the send. If the size varies, send it first, or ask for it with "
@@ -52,9 +58,10 @@ Text describe(const Context& context, const facts::MessageMismatch& mismatch) {
         text.advice +=
             fmt::format("The elements agree for the first {} of the packed data. ", counted(*offset, "byte"));
     }
-    text.advice +=
-        "Give both calls datatypes with the same elements in the same order. If this message was meant for another "
-        "receive, give the two different tags.";
+    text.advice += mismatch.ends_part ? advice_for_parted_ends
+                                      : "Give both calls datatypes with the same elements in the same order. If this "
+                                        "message was meant for another "
+                                        "receive, give the two different tags.";
     return text;
 }
 

@@ -105,7 +105,7 @@ def test_a_pytest_test_that_one_rank_leaves_is_the_cause(jobs, test, says):
     result.assert_finding("test-left", at=(PYTEST, test), says=[f"::test_{test} {says}", "now in .*by_pytest.py::"])
 
 
-@pytest.mark.parametrize("way", [pytest.param("exits", marks=every_stack), "raises-exit"])
+@pytest.mark.parametrize("way", [pytest.param("exits", marks=every_stack), "raises-exit", "exits-through-finally"])
 def test_a_bare_exit_gets_its_line(jobs, way):
     jobs.run(ENDS, way, ranks=2).assert_finding("exception", at=(ENDS, way), says=["^rank 1 called sys.exit"])
 

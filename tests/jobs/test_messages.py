@@ -36,6 +36,7 @@ def test_legal_and_corrected_messages_draw_nothing(jobs):
         "waits_too_soon",
         "once_in_long_run",
         "truncated_late",
+        "truncated_persistent",
         "swapped_at_the_end",
     ]
     result = jobs.run(PROGRAM, "fixed", *scenes, ranks=2)
@@ -69,7 +70,9 @@ def test_collectives_are_checked_for_order_among_neighbours_and_across_groups(jo
     assert_has(result, "argument-mismatch", "error", "across_groups", "sends 4 bytes", "expects 8 bytes")
 
 
-@pytest.mark.parametrize("scene", [pytest.param("truncated", marks=pytest.mark.every_stack), "truncated_late"])
+@pytest.mark.parametrize(
+    "scene", [pytest.param("truncated", marks=pytest.mark.every_stack), "truncated_late", "truncated_persistent"]
+)
 def test_a_truncation_has_both_sizes(jobs, scene):
     result = jobs.run(PROGRAM, scene, ranks=2)
     first = result.assert_finding(

@@ -9,6 +9,8 @@ from harness import TESTS, line_of, sites_of
 
 SHAPES = "programs/paths/shapes.c"
 STORIES = "programs/paths/stories.c"
+HALOS = "programs/paths/halos.c"
+LAYOUT = "programs/paths/layout.py"
 DRIVER = "programs/paths/driver.py"
 OPTIMISED = ("-g", "-O2", "-fomit-frame-pointer", "-ffree-line-length-none", "-w")
 
@@ -102,6 +104,43 @@ def test_what_follows_from_a_divergence_comes_after_it(jobs, story, consequence)
 def test_paths_that_part_legally_are_not_blamed(jobs, story, kind):
     first = run(jobs, STORIES, story).assert_finding(kind)
     assert first["site"]["line"] == line_of(STORIES, "unsent" if story == "once" else story)
+
+
+@pytest.mark.parametrize(
+    ("way", "kind"), [("dataset", "missing-collective"), ("group", "missing-collective"), ("too-soon", "exception")]
+)
+def test_a_failed_open_is_the_cause_only_if_it_comes_before_the_creation(jobs, way, kind):
+    result = jobs.run(LAYOUT, way)
+    result.assert_finding(kind, at=(LAYOUT, way))
+    assert len(result.faults) == 1, result.err
+
+
+@pytest.mark.parametrize("fault", ["small", "late", "stray", "large", "types"])
+def test_a_message_that_does_not_fit_comes_after_the_exchange_that_was_left_out(jobs, fault):
+    result = run(jobs, HALOS, fault)
+    assert result.assert_finding("missing-exchange")["site"]["line"] == line_of(HALOS, fault), result.err
+    assert len(result.faults) == 1, result.err
+    assert result.kinds[1] == ("type-mismatch" if fault == "types" else "message-truncated"), result.err
+
+
+@pytest.mark.parametrize("fault", ["first", "count"])
+def test_a_truncation_with_no_sign_of_a_slip_shows_both_callers(jobs, fault):
+    run(jobs, HALOS, fault).assert_finding("message-truncated", at=(HALOS, fault), says=["from different lines"])
+
+
+def test_halos_of_unlike_sizes_and_types_are_clean(jobs):
+    run(jobs, HALOS, "none").assert_clean()
+
+
+def test_a_dump_that_one_rank_starts_between_exchanges_is_blamed(jobs):
+    first = run(jobs, STORIES, "dumps").assert_finding("deadlock", says=["^rank 1 called dump"])
+    assert first["site"]["line"] == line_of(STORIES, "dumps")
+
+
+def test_a_dump_that_one_rank_only_reaches_early_is_not_blamed(jobs):
+    first = run(jobs, STORIES, "fewer").assert_finding("deadlock")
+    assert ("stories.c", line_of(STORIES, "fewer")) in lines_of(first["path"])
+    assert "the tag" not in first["advice"]
 
 
 @pytest.fixture

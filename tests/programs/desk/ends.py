@@ -18,6 +18,8 @@ def main():
     for step in range(3):
         if way == "exits" and world.rank == 1:
             give_up()
+        if way == "exits-through-finally" and world.rank == 1:
+            sys.exit(2)  # exits-through-finally
         if way == "returns" and world.rank == 1:
             return
         world.Barrier()
@@ -25,4 +27,8 @@ def main():
             raise SystemExit  # raises-exit
 
 
-sys.exit(main())  # ends
+try:
+    sys.exit(main())  # ends
+finally:
+    if way == "exits-through-finally":
+        world.bcast(None, root=0)

@@ -119,6 +119,19 @@ static void truncated_late(void) {
     MPI_Barrier(WORLD);
 }
 
+// The sender is several messages ahead by the time that the long one is received.
+static void truncated_persistent(void) {
+    MPI_Request request;
+    if (rank == 1) MPI_Recv_init(in, 3, MPI_DOUBLE, 0, 28, WORLD, &request); /* truncated_persistent */
+    for (int step = 0; step < LONG_RUN + 5; step++) {
+        if (rank == 0) MPI_Send(out, step == LONG_RUN && !fixed ? 5 : 3, MPI_DOUBLE, 1, 28, WORLD);
+        if (rank == 1) MPI_Start(&request);
+        if (rank == 1) MPI_Wait(&request, IGNORE);
+    }
+    if (rank == 1) MPI_Request_free(&request);
+    MPI_Barrier(WORLD);
+}
+
 static void never_return(MPI_Comm* comm, int* code, ...) { pause(); }
 
 static void truncation_stuck(void) {
@@ -320,6 +333,7 @@ static const struct {
               SCENE(other_sign),
               SCENE(truncated),
               SCENE(truncated_late),
+              SCENE(truncated_persistent),
               SCENE(truncation_handled),
               SCENE(truncation_stuck),
               SCENE(types_by_rank),

@@ -79,6 +79,30 @@ static void crossed_exchanges(void) {
     }
 }
 
+static void dump(void) {
+    team_sum(0);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void lone_dump(void) {
+    for (int step = 0; step < 20; ++step) {
+        exchange();
+        if (rank == 1 && step == 7) dump();  // dumps
+    }
+}
+
+static void smooth(int sweeps) {
+    for (int sweep = 0; sweep < sweeps; ++sweep) exchange();
+}
+
+// Every rank would have made this dump, but rank 1 gets there a sweep early.
+static void fewer_sweeps(void) {
+    for (int step = 0; step < 20; ++step) {
+        smooth(rank == 1 && step == 7 ? 2 : 3);  // fewer
+        if (step == 7) dump();
+    }
+}
+
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -91,5 +115,7 @@ int main(int argc, char** argv) {
     if (strcmp(argv[1], "once") == 0) turns_then_deadlock(1);
     if (strcmp(argv[1], "master") == 0) rank == 0 ? master() : worker();
     if (strcmp(argv[1], "crossed") == 0) crossed_exchanges();
+    if (strcmp(argv[1], "dumps") == 0) lone_dump();
+    if (strcmp(argv[1], "fewer") == 0) fewer_sweeps();
     return MPI_Finalize();
 }
