@@ -20,14 +20,6 @@ bool is_conditional(const Site& frame) {
            has("||") || has("?");
 }
 
-// A wrapper that the others went through as well did not turn them away.
-bool turned_away(const Paths& paths, const Site& frame, std::span<const Site> others) {
-    const auto has_it = [&](const Site& other) {
-        return std::ranges::find(paths.frames(other.path), frame) != paths.frames(other.path).end();
-    };
-    return frame.owner == Owner::user && is_conditional(frame) && std::ranges::none_of(others, has_it);
-}
-
 }  // namespace
 
 bool has_word(std::string_view text, std::initializer_list<std::string_view> words) {
@@ -42,13 +34,6 @@ bool has_word(std::string_view text, std::initializer_list<std::string_view> wor
     return false;
 }
 
-bool has_condition(const Paths& paths, const Site& site, const Site& other, std::size_t deepest) {
-    for (std::size_t depth = site.depth; depth < paths.stages(site.path).size() && depth <= deepest; ++depth) {
-        if (turned_away(paths, paths.frames(site.path)[depth], {&other, 1})) return true;
-    }
-    return false;
-}
-
 std::vector<Site> deciding_lines(const Paths& paths, const Site& site, std::span<const Site> others) {
     std::optional<std::size_t> parted;
     for (const Site& other : others) {
@@ -56,8 +41,13 @@ std::vector<Site> deciding_lines(const Paths& paths, const Site& site, std::span
         if (depth) parted = std::min(*depth, parted.value_or(*depth));
     }
     const std::vector<Site>& frames = paths.frames(site.path);
+    // A wrapper that the others went through as well did not turn them away.
     const auto decides = [&](std::size_t depth) {
-        return turned_away(paths, frames[depth], parted ? others : std::span<const Site>());
+        const auto has_it = [&](const Site& other) {
+            return std::ranges::find(paths.frames(other.path), frames[depth]) != paths.frames(other.path).end();
+        };
+        return frames[depth].owner == Owner::user && is_conditional(frames[depth]) &&
+               !(parted && std::ranges::any_of(others, has_it));
     };
     std::vector<Site> inner;
     for (std::size_t depth = site.depth; depth < paths.stages(site.path).size(); ++depth) {

@@ -15,10 +15,6 @@ bool has_word(std::string_view text, std::initializer_list<std::string_view> wor
 // Whether the line may be one branch of an `if` and its `else`.
 inline bool is_alternative(const Site& frame) { return frame.in_branch || has_word(frame.source, {"else"}); }
 
-// Whether the site stands under a condition, or a call down to the frame `deepest` that it leads to and `other` does
-// not.
-bool has_condition(const Paths& paths, const Site& site, const Site& other, std::size_t deepest = SIZE_MAX);
-
 // Some ranks made the call that `site` leads to, and the others' lines are `others`. The logs cannot say at which
 // frame of its path the others turned away, so these are the site, and the frames whose calls stand under a condition.
 // The likeliest is first.

@@ -2,61 +2,14 @@
 #include "model/exchanges.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
-#include "model/conditions.h"
 #include "model/parting.h"
 
 namespace rollcall::model {
 namespace {
 
-using Calls = std::span<const Entry>;
 using Way = std::uint64_t;  // one of the stages of a path
-
-bool is_programs(const Entry& call) { return call.depth == 0 && !call.by_hdf5; }
-// A start does not say what it starts, and libraries start both directions together.
-bool sends(const Entry& call) {
-    return call.shape() == Shape::start || (info(call.call).has(Arg::destination) && call.peer >= 0);
-}
-bool receives(const Entry& call) {
-    return call.shape() == Shape::start || (info(call.call).has(Arg::source) && call.source != format::no_peer);
-}
-bool moves_message(const Entry& call) {
-    return is_programs(call) && !info(call.call).has(Arg::new_persistent_request) && call.shape() != Shape::probe &&
-           (sends(call) || receives(call));
-}
-
-// One rank's calls, on either side of the last collective that it shared with another.
-struct Course {
-    const Process& process;
-    Calls before;
-    Calls since;
-};
-
-std::optional<std::pair<Course, Course>> since_last_together(const Process& one, const Process& other) {
-    const Calls first(one.history().ring);
-    const Calls second(other.history().ring);
-    const auto meeting = [](const Process& process, const Entry& call) {
-        const ScopeView* scope = call.position != 0 && is_programs(call) ? process.scope(call.scope) : nullptr;
-        return std::pair(scope != nullptr ? scope->id : 0, call.position);
-    };
-    std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> met;
-    for (std::size_t at = 0; at < second.size(); ++at) {
-        if (const auto key = meeting(other, second[at]); key.first != 0) met[key] = at + 1;
-    }
-    const auto split = [&](std::size_t own, std::size_t theirs) {
-        return std::pair(Course{one, first.first(own), first.subspan(own)},
-                         Course{other, second.first(theirs), second.subspan(theirs)});
-    };
-    for (std::size_t after = first.size(); after > 0; --after) {
-        if (const auto found = met.find(meeting(one, first[after - 1])); found != met.end())
-            return split(after, found->second);
-    }
-    const bool from_start =
-        !first.empty() && !second.empty() && first.front().serial == 1 && second.front().serial == 1;
-    return from_start ? std::optional(split(1, 1)) : std::nullopt;
-}
 
 class Partners {
   public:
@@ -73,7 +26,7 @@ class Partners {
         std::ranges::set_intersection(sending, receiving, std::inserter(two_way_, two_way_.end()));
     }
 
-    [[nodiscard]] std::optional<Bypass> find() const {
+    [[nodiscard]] std::optional<Slip> find() const {
         const std::vector<const Entry*> openings = unanswered_exchanges();
         if (openings.empty() || partner_.since.empty()) return std::nullopt;
         const Entry& opening = *openings.front();
@@ -83,25 +36,22 @@ class Partners {
         if ((has_turns && openings.size() > 1) || is_behind(exchange, earlier) || has_own_way(exchange))
             return std::nullopt;
 
+        // Where one line both sends and receives, the deadlock shows that line by itself.
+        if (has_turns && exchange == paths_.route(opening.path)) return std::nullopt;
+
         const Entry& instead = has_turns ? latest(partner_) : first_beyond(earlier, opening);
         const std::optional<std::size_t> depth = parting_depth(paths_, opening.path, instead.path);
         if (!depth || paths_.passes(instead.path, exchange)) return std::nullopt;
         const std::array sites{*job_.site(opening.path), *job_.site(instead.path)};
-        Bypass bypass{{{}, waiter_.process.rank, opening, where_parted(paths_, sites[0], sites)},
-                      {{}, partner_.process.rank, instead, where_parted(paths_, sites[1], sites)}};
-        const std::vector<Way>& stages = paths_.stages(opening.path);
-        const std::size_t exchange_depth = std::ranges::find(stages, exchange) - stages.begin();
-        if (!has_turns) {
-            weigh(earlier.empty() ? waiter_.before : earlier, bypass);
-        } else if (is_detour(bypass.passing.site, bypass.exchanging.site, exchange_depth)) {
-            bypass.passing_strayed = true;
-        } else if (exchange == stages.back()) {
-            // One line both sends and receives, and the deadlock shows that line by itself.
-            return std::nullopt;
+        Slip slip{{{}, waiter_.process.rank, opening, where_parted(paths_, sites[0], sites)},
+                  {{}, partner_.process.rank, instead, where_parted(paths_, sites[1], sites)}};
+        if (has_turns) {
+            const std::vector<Way>& stages = paths_.stages(opening.path);
+            slip.calling.site = paths_.site_at(opening.path, std::ranges::find(stages, exchange) - stages.begin());
         } else {
-            bypass.exchanging.site = paths_.site_at(opening.path, exchange_depth);
+            weigh(earlier.empty() ? waiter_.before : earlier, slip);
         }
-        return bypass;
+        return slip;
     }
 
   private:
@@ -115,8 +65,7 @@ class Partners {
         return std::ranges::any_of(calls, [&](const Entry& call) { return paths_.passes(call.path, stage); });
     }
     [[nodiscard]] bool names(const Course& course, const Entry& call, std::int32_t peer, const Course& other) const {
-        const Scope* scope = job_.scope(course.process, call.scope);
-        return scope != nullptr && peer >= 0 && scope->rank_at(peer) == other.process.rank;
+        return model::names(job_, course.process, call, peer, other.process.rank);
     }
     static const Entry& latest(const Course& course) {
         const auto found = std::find_if(course.since.rbegin(), course.since.rend(), is_programs);
@@ -188,34 +137,18 @@ class Partners {
         return next != partner_.since.end() ? *next : latest(partner_);
     }
 
-    // Each turn of a loop makes the exchange once, and only some turns make the other call, as with a dump of the
-    // state.
-    [[nodiscard]] bool is_detour(const Site& passing, const Site& exchanging, std::size_t exchange_depth) const {
-        const std::vector<Site>& frames = paths_.frames(exchanging.path);
-        for (std::size_t depth = exchanging.depth + 1; depth <= exchange_depth; ++depth) {
-            if (frames[depth].loop != 0) return false;
-        }
-        return passing.loop != 0 && passing.loop == exchanging.loop && passing.file == exchanging.file &&
-               has_condition(paths_, passing, exchanging) &&
-               !has_condition(paths_, exchanging, passing, exchange_depth);
-    }
-
     // Whichever of the two lines is reached first is the one that only some ranks ran.
-    void weigh(Calls earlier, Bypass& bypass) const {
-        const Site& exchanging = bypass.exchanging.site;
-        const Site& passing = bypass.passing.site;
-        if (exchanging.file != passing.file || exchanging.line == 0 || passing.line == 0) {
-            bypass.is_sure = false;
-            return;
-        }
-        const PathId last = earlier.empty() ? PathId::unknown : earlier.back().path;
-        const auto turn = [&](const Site& site) { return turn_after(paths_, last, site); };
-        bypass.passing_strayed = turn(passing) < turn(exchanging);
-        // A line below may instead lie past the end of the loop.
-        const Site& first = bypass.passing_strayed ? passing : exchanging;
-        const Course& its = bypass.passing_strayed ? partner_ : waiter_;
-        bypass.is_sure = turn(passing).is_next == turn(exchanging).is_next ||
-                         any_under(its.before, paths_.stages(first.path)[first.depth]);
+    void weigh(Calls earlier, Slip& slip) const {
+        slip.is_sure = slip.calling.site.file == slip.passing.site.file && slip.calling.site.line != 0 &&
+                       slip.passing.site.line != 0;
+        if (!slip.is_sure) return;
+        const Precedence order = precedence(paths_, earlier.empty() ? PathId::unknown : earlier.back().path,
+                                            slip.calling.site, slip.passing.site);
+        if (order.is_swapped) std::swap(slip.calling, slip.passing);
+        slip.is_exchange = !order.is_swapped;
+        const Site& first = slip.calling.site;
+        const Course& its = order.is_swapped ? partner_ : waiter_;
+        slip.is_sure = order.is_sure || any_under(its.before, paths_.stages(first.path)[first.depth]);
     }
 
     const Job& job_;
@@ -225,57 +158,105 @@ class Partners {
     std::set<Way> two_way_;
 };
 
+bool went(const Job& job, const Entry& call, const Slip::Side& side) {
+    return job.paths->passes(call.path, job.paths->stages(side.site.path)[side.site.depth]);
+}
+
 // Adds the other ranks to the side whose way they went. In a large job that is told from where they wait.
-void take_sides(const Job& job, Bypass& bypass) {
+void take_sides(const Job& job, Slip& slip) {
     constexpr Rank most_read = 128;
-    const Paths& paths = *job.paths;
-    const auto stage_of = [&](const Bypass::Side& side) { return paths.stages(side.site.path)[side.site.depth]; };
     for (Rank rank = 0; rank < job.size(); ++rank) {
         const Process* process = job.rank(rank);
         if (process == nullptr) continue;
         Calls since = process->activities.empty() ? Calls() : process->activities.front().calls;
         if (job.size() <= most_read) {
-            const auto courses = since_last_together(*process, *job.rank(bypass.exchanging.witness));
+            const auto courses =
+                since_last_together(*process, *job.rank((slip.is_exchange ? slip.calling : slip.passing).witness));
             if (courses && !courses->first.since.empty()) since = courses->first.since;
         }
-        const auto went = [&](const Bypass::Side& side) {
-            return std::ranges::any_of(since,
-                                       [&](const Entry& call) { return paths.passes(call.path, stage_of(side)); });
+        const auto has_gone = [&](const Slip::Side& side) {
+            return std::ranges::any_of(since, [&](const Entry& call) { return went(job, call, side); });
         };
         // A rank that strayed may have gone on to the exchange, and one that exchanged to the other's line.
-        Bypass::Side& odd = bypass.passing_strayed ? bypass.passing : bypass.exchanging;
-        Bypass::Side& other = bypass.passing_strayed ? bypass.exchanging : bypass.passing;
-        if (rank == odd.witness || (rank != other.witness && went(odd))) {
+        Slip::Side& odd = slip.calling;
+        Slip::Side& other = slip.passing;
+        if (rank == odd.witness || (rank != other.witness && has_gone(odd))) {
             odd.ranks.add(rank);
-        } else if (rank == other.witness || went(other)) {
+        } else if (rank == other.witness || has_gone(other)) {
             other.ranks.add(rank);
         }
     }
 }
 
-}  // namespace
+// Whether the two sides' lines come up for the first time since their last collective together.
+bool is_first_turn(const Job& job, const Slip& slip) {
+    const Courses courses = since_last_together(*job.rank(slip.calling.witness), *job.rank(slip.passing.witness));
+    return courses && std::ranges::none_of(courses->first.since, [&](const Entry& call) {
+               return call.serial < slip.calling.call.serial &&
+                      (went(job, call, slip.calling) || went(job, call, slip.passing));
+           });
+}
 
-std::optional<Bypass> find_bypass(const Job& job, const Waits& waits) {
-    constexpr std::size_t most_pairs = 16;
-    std::set<std::tuple<Need::What, PathId, PathId>> tried;
+// A deadlocked rank that waits for a message of one partner's, or for that partner to take one.
+struct Stuck {
+    const Process* waiter;
+    const Process* partner;
+    const Need* need;
+};
+
+std::vector<Stuck> stuck_pairs(const Job& job, const Waits& waits) {
+    std::vector<Stuck> pairs;
     for (const Wait& wait : waits.all) {
         if (!waits.deadlocked(wait.process->rank)) continue;
         for (const Need& need : wait.needs) {
             const bool for_message = need.what == Need::What::message || need.what == Need::What::receive;
             if (!for_message || need.strength == Need::Strength::met || need.from->ranks.size() != 1) continue;
             const Process* partner = job.rank(need.from->ranks.front());
-            if (partner == nullptr || partner == wait.process || !waits.never_acts(partner->rank)) continue;
-            // Most pairs in a large job are stuck at the same two places.
-            const PathId there =
-                partner->activities.empty() ? PathId::unknown : partner->activities.front().outermost().path;
-            if (tried.size() >= most_pairs || !tried.emplace(need.what, need.path, there).second) continue;
-            const auto courses = since_last_together(*wait.process, *partner);
-            std::optional<Bypass> bypass =
-                courses ? Partners(job, courses->first, courses->second).find() : std::nullopt;
-            if (!bypass) continue;
-            take_sides(job, *bypass);
-            return bypass;
+            if (partner != nullptr && partner != wait.process && waits.never_acts(partner->rank))
+                pairs.push_back({wait.process, partner, &need});
         }
+    }
+    return pairs;
+}
+
+// Most pairs in a large job are stuck at the same two places. Two ranks that wait for each other are nearest the fault.
+std::vector<Stuck> a_few_of(std::vector<Stuck> pairs) {
+    constexpr std::size_t most_pairs = 16;
+    std::set<std::pair<const Process*, const Process*>> edges;
+    for (const Stuck& pair : pairs) edges.emplace(pair.waiter, pair.partner);
+    std::ranges::stable_partition(pairs,
+                                  [&](const Stuck& pair) { return edges.contains({pair.partner, pair.waiter}); });
+    std::set<std::tuple<Need::What, PathId, PathId>> places;
+    std::vector<Stuck> few;
+    for (const Stuck& pair : pairs) {
+        const std::vector<Activity>& there = pair.partner->activities;
+        if (places
+                .emplace(pair.need->what, pair.need->path,
+                         there.empty() ? PathId::unknown : there.front().outermost().path)
+                .second)
+            few.push_back(pair);
+        if (few.size() == most_pairs) break;
+    }
+    return few;
+}
+
+}  // namespace
+
+std::optional<Slip> find_bypass(const Job& job, const Waits& waits) {
+    const std::vector<Stuck> pairs = a_few_of(stuck_pairs(job, waits));
+    // Earlier turns are the better evidence, where there are any.
+    for (const Stuck& pair : pairs) {
+        std::optional<Slip> slip = find_slip(job, *pair.waiter, *pair.partner);
+        if (!slip) continue;
+        is_first_turn(job, *slip) ? take_sides(job, *slip) : add_partners(job, *slip);
+        return slip;
+    }
+    for (const Stuck& pair : pairs) {
+        const Courses courses = since_last_together(*pair.waiter, *pair.partner);
+        std::optional<Slip> slip = courses ? Partners(job, courses->first, courses->second).find() : std::nullopt;
+        if (!slip) continue;
+        take_sides(job, *slip);
+        return slip;
     }
     return std::nullopt;
 }

@@ -4,27 +4,12 @@
 // or a library's matrix product. Its partners must make that same call.
 #pragma once
 
+#include "model/slips.h"
 #include "model/waits.h"
 
 namespace rollcall::model {
 
-struct Bypass {
-    // Where each side went when the two parted.
-    struct Side {
-        RankSet ranks;
-        Rank witness = 0;
-        Entry call;  // the witness's first there
-        Site site;
-    };
-
-    Side exchanging;
-    Side passing;
-    // By the order of the two lines, the passing side has a call of its own that comes first. It has skipped nothing.
-    bool passing_strayed = false;
-    bool is_sure = true;  // of that
-};
-
 // Only among ranks that are deadlocked.
-std::optional<Bypass> find_bypass(const Job& job, const Waits& waits);
+std::optional<Slip> find_bypass(const Job& job, const Waits& waits);
 
 }  // namespace rollcall::model

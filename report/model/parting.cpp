@@ -37,6 +37,20 @@ std::set<PathId> paths_of_returned_calls(const Process& process) {
     return all;
 }
 
+// Whether it takes another turn of a loop in the site's function, or above, to get there from the call `last`.
+bool is_behind(const Paths& paths, PathId last, const Site& site) {
+    const std::vector<std::uint64_t>& stages = paths.stages(site.path);
+    if (paths.stages(last).size() <= site.depth || (site.depth > 0 && !paths.passes(last, stages[site.depth - 1])))
+        return false;
+    const std::vector<Site>& own = paths.frames(site.path);
+    const std::optional<std::size_t> parted = parting_depth(paths, site.path, last);
+    if (parted && own[*parted].line > paths.frames(last)[*parted].line) return false;
+    for (std::size_t depth = site.depth + 1; depth <= parted.value_or(stages.size() - 1); ++depth) {
+        if (own[depth].loop != 0) return false;
+    }
+    return true;
+}
+
 }  // namespace
 
 std::optional<std::size_t> parting_depth(const Paths& paths, PathId a, PathId b) {
@@ -62,10 +76,25 @@ Site where_parted(const Paths& paths, const Site& site, std::span<const Site> ot
     return site;
 }
 
-Turn turn_after(const Paths& paths, PathId last, const Site& site) {
-    const bool was_in_function = paths.stages(last).size() > site.depth &&
-                                 (site.depth == 0 || paths.passes(last, paths.stages(site.path)[site.depth - 1]));
-    return {was_in_function && site.line < paths.frames(last)[site.depth].line, site.line};
+Precedence precedence(const Paths& paths, PathId last, const Site& one, const Site& other) {
+    const bool are_comparable = one.file == other.file && one.line != 0 && other.line != 0;
+    const bool is_one_behind = is_behind(paths, last, one);
+    if (is_one_behind == is_behind(paths, last, other)) return {other.line < one.line, are_comparable};
+    // The line ahead comes first, unless it lies past the end of the loop that leads back to the other.
+    const Site& behind = is_one_behind ? one : other;
+    const Site& ahead = is_one_behind ? other : one;
+    const bool is_past_loop = ahead.loop < behind.loop;
+    return {is_one_behind != is_past_loop, are_comparable && behind.loop != 0 && ahead.loop <= behind.loop};
+}
+
+Site left_out_at(const Paths& paths, const Site& site, PathId last) {
+    if (!paths.passes(last, paths.stages(site.path)[site.depth])) return site;
+    const std::vector<Site>& frames = paths.frames(site.path);
+    std::size_t depth = parting_depth(paths, site.path, last).value_or(paths.stages(site.path).size() - 1);
+    // The same call once more is another turn of the innermost loop.
+    const bool is_repeat = paths.same_route(site.path, last);
+    while (depth > site.depth && (frames[depth].owner != site.owner || (is_repeat && frames[depth].loop == 0))) --depth;
+    return paths.site_at(site.path, depth);
 }
 
 PathId last_together(const Job& job, std::span<const Rank> ranks) {

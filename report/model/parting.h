@@ -15,14 +15,15 @@ std::optional<std::size_t> parting_depth(const Paths& paths, PathId a, PathId b)
 Site where_parted(const Paths& paths, const Site& site, std::span<const Site> others,
                   PathId last_together = PathId::unknown);
 
-// Orders the lines of one function by when they are reached after the call `last`. A line above the one that led to
-// that call is reached only in the next turn of a loop.
-struct Turn {
-    bool is_next = false;
-    int line = 0;
-    auto operator<=>(const Turn&) const = default;
+// Which of two lines, at which paths part, the program reaches first after the call `last`.
+struct Precedence {
+    bool is_swapped = false;  // the second
+    bool is_sure = false;
 };
-Turn turn_after(const Paths& paths, PathId last, const Site& site);
+Precedence precedence(const Paths& paths, PathId last, const Site& one, const Site& other);
+
+// Where a rank that made the call `last` turned away from the one that `site` leads to, at that frame or further in.
+Site left_out_at(const Paths& paths, const Site& site, PathId last);
 
 // The path of the call that each of these ranks returned from last, if that is the same one.
 PathId last_together(const Job& job, std::span<const Rank> ranks);

@@ -1,115 +1,237 @@
-// Learns from a stream's earlier messages which sends go with which receives, and looks for a shift against that.
+// Reduces two ranks' calls to the turns that they took with each other, and walks along both until they differ.
 #include "model/slips.h"
 
 #include <algorithm>
 #include <set>
 
-#include "model/conditions.h"
 #include "model/parting.h"
 
 namespace rollcall::model {
 namespace {
 
-// The messages that kept their order with the misfit, up to and including it. Empty if the histories lack it.
-std::vector<Paired> stream_until(const Job& job, const Misfit& misfit) {
-    const auto is_misfit = [&](const Paired& pair) {
-        return pair.send->serial == misfit.send.serial && pair.receive->serial == misfit.receive.serial;
-    };
-    for (const Stretch stretch : {Stretch::opening, Stretch::latest}) {
-        std::vector<Paired> pairs = Pairing(job, stretch, Pairing::Killed::trusted).of(*misfit.receive.process);
-        std::erase_if(pairs, [&](const Paired& pair) {
-            return pair.scope != misfit.scope || pair.sender != misfit.send.process ||
-                   pair.receive->shape() == Shape::probe || !tags_match(pair.receive->receive_tag, misfit.tag);
-        });
-        if (const auto last = std::ranges::find_if(pairs, is_misfit); last != pairs.end())
-            return {pairs.begin(), last + 1};
-    }
-    return {};
+using Stage = std::uint64_t;  // of a path
+
+// One rank's calls with the other in one pass through an exchange, or a collective that the other has not entered.
+struct Round {
+    Stage stage = 0;
+    const Entry* first = nullptr;
+    const Entry* last = nullptr;
+
+    bool operator==(const Round& other) const { return stage == other.stage; }
+};
+using Rounds = std::span<const Round>;
+
+constexpr std::size_t good_while = 16;  // rounds
+
+// How many rounds a slip must have on either side, where the calls that are compared begin or end at no real boundary.
+struct Margins {
+    std::size_t before = 0;
+    std::size_t after = 0;
+};
+
+// Whether the two agree for as long as both go on, or at least for a good while.
+bool go_on_alike(Rounds one, Rounds other) {
+    const std::size_t length = std::min({one.size(), other.size(), good_while});
+    return std::ranges::equal(one.first(length), other.first(length));
 }
 
-// Which lines have sent to which so far.
-class Habits {
-  public:
-    explicit Habits(const Paths& paths) : paths_(paths) {}
+// The fewest rounds that one side can leave out, so that both agree again. 0 if no such number is found.
+std::size_t shift_between(Rounds one, Rounds other) {
+    constexpr std::size_t longest_shift = 32;
+    for (std::size_t shift = 1; shift <= longest_shift; ++shift) {
+        if (shift <= one.size() && go_on_alike(one.subspan(shift), other)) return shift;
+        if (shift <= other.size() && go_on_alike(one, other.subspan(shift))) return shift;
+    }
+    return 0;
+}
 
-    void learn(const Entry& send, const Entry& receive) {
-        if (!pairs_.insert(routes_of(send, receive)).second) return;
-        for (const Entry* end : {&send, &receive}) {
-            std::size_t& frames = closest_[paths_.route(end->path)];
-            frames = std::max(frames, frames_in_common(send, receive));
+class Dealings {
+  public:
+    Dealings(const Job& job, const Course& one, const Course& other)
+        : job_(job), paths_(*job.paths), courses_{one, other} {
+        for (const std::size_t side : {0, 1}) {
+            const std::set<Stage> out = stages_of(side, &Entry::peer, sends);
+            const std::set<Stage> in = stages_of(1 - side, &Entry::source, receives);
+            std::ranges::set_intersection(out, in, std::inserter(exchanges_, exchanges_.end()));
         }
     }
 
-    // The two have never met, and one of them has met a call that it shared more of its path with.
-    [[nodiscard]] bool are_crossed(const Entry& send, const Entry& receive) const {
-        const auto has_had_closer = [&](const Entry& end) {
-            const auto found = closest_.find(paths_.route(end.path));
-            return found != closest_.end() && found->second > frames_in_common(send, receive);
-        };
-        return !pairs_.contains(routes_of(send, receive)) && (has_had_closer(send) || has_had_closer(receive));
+    [[nodiscard]] std::optional<Slip> first_slip(Margins margins) const {
+        std::set<Stage> in_step = in_step_before();
+        const std::array rounds{rounds_of(0, courses_[0].since, true), rounds_of(1, courses_[1].since, true)};
+        for (std::size_t at = 0; at < std::min(rounds[0].size(), rounds[1].size()); ++at) {
+            const std::array rest{Rounds(rounds[0]).subspan(at), Rounds(rounds[1]).subspan(at)};
+            if (rest[0][0] == rest[1][0]) {
+                in_step.insert(rest[0][0].stage);
+                continue;
+            }
+            const std::size_t shift = shift_between(rest[0], rest[1]);
+            // Two lines may stand in for each other.
+            const bool both_go_on = rest[0].size() > 2 && rest[1].size() > 2;
+            if (shift != 1 && both_go_on && go_on_alike(rest[0].subspan(1), rest[1].subspan(1))) continue;
+            const auto was_in_step = [&](Rounds own) { return own[0].stage != 0 && in_step.contains(own[0].stage); };
+            if (shift == 0 || std::ranges::none_of(rest, was_in_step)) break;
+            if (at < margins.before || std::min(rest[0].size(), rest[1].size()) < margins.after) break;
+            return slip_at(rounds, at);
+        }
+        return std::nullopt;
     }
 
   private:
-    using Routes = std::pair<std::uint64_t, std::uint64_t>;
-
-    [[nodiscard]] Routes routes_of(const Entry& send, const Entry& receive) const {
-        return {paths_.route(send.path), paths_.route(receive.path)};
-    }
-    [[nodiscard]] std::size_t frames_in_common(const Entry& send, const Entry& receive) const {
-        return parting_depth(paths_, send.path, receive.path).value_or(SIZE_MAX);
+    [[nodiscard]] bool is_with_other(std::size_t side, const Entry& call, std::int32_t peer) const {
+        return moves_message(call) && call.shape() != Shape::start &&
+               names(job_, courses_[side].process, call, peer, courses_[1 - side].process.rank);
     }
 
+    [[nodiscard]] std::set<Stage> stages_of(std::size_t side, std::int32_t Entry::* peer,
+                                            bool (*is_wanted)(const Entry&)) const {
+        std::set<PathId> taken;
+        for (const Calls calls : {courses_[side].before, courses_[side].since}) {
+            for (const Entry& call : calls) {
+                if (is_wanted(call) && is_with_other(side, call, call.*peer)) taken.insert(call.path);
+            }
+        }
+        std::set<Stage> stages;
+        for (const PathId path : taken) stages.insert(paths_.stages(path).begin(), paths_.stages(path).end());
+        return stages;
+    }
+
+    // The innermost stage under which one of the two sends and the other receives, or 0.
+    [[nodiscard]] Stage exchange_of(const Entry& call) const {
+        const std::vector<Stage>& stages = paths_.stages(call.path);
+        const auto found =
+            std::find_if(stages.rbegin(), stages.rend(), [&](Stage stage) { return exchanges_.contains(stage); });
+        return found != stages.rend() ? *found : 0;
+    }
+
+    [[nodiscard]] bool is_collective_with_other(std::size_t side, const Entry& call) const {
+        const Scope* scope =
+            call.position != 0 && is_programs(call) ? job_.scope(courses_[side].process, call.scope) : nullptr;
+        return scope != nullptr &&
+               std::ranges::count(courses_[1 - side].process.scopes(), scope->id(), &ScopeView::id) > 0;
+    }
+
+    [[nodiscard]] std::vector<Round> rounds_of(std::size_t side, Calls calls, bool with_collectives) const {
+        std::vector<Round> rounds;
+        std::set<PathId> in_round;
+        for (const Entry& call : calls) {
+            const bool is_message = (sends(call) && is_with_other(side, call, call.peer)) ||
+                                    (receives(call) && is_with_other(side, call, call.source));
+            if (!is_message && !(with_collectives && is_collective_with_other(side, call))) continue;
+            const Stage stage = is_message ? exchange_of(call) : paths_.route(call.path);
+            if (rounds.empty() || rounds.back().stage != stage || in_round.contains(call.path)) {
+                rounds.push_back({.stage = stage, .first = &call});
+                in_round.clear();
+            }
+            in_round.insert(call.path);
+            rounds.back().last = &call;
+        }
+        return rounds;
+    }
+
+    [[nodiscard]] std::set<Stage> in_step_before() const {
+        const std::vector<Round> one = rounds_of(0, courses_[0].before, false);
+        const std::vector<Round> other = rounds_of(1, courses_[1].before, false);
+        std::set<Stage> stages;
+        for (auto own = one.rbegin(), theirs = other.rbegin();
+             own != one.rend() && theirs != other.rend() && *own == *theirs; ++own, ++theirs)
+            stages.insert(own->stage);
+        return stages;
+    }
+
+    // With any ranks, beneath that line.
+    [[nodiscard]] bool sends_and_receives(std::size_t side, const Site& site) const {
+        const auto has = [&](bool (*is_wanted)(const Entry&)) {
+            return std::ranges::any_of(courses_[side].since, [&](const Entry& call) {
+                return moves_message(call) && is_wanted(call) &&
+                       paths_.passes(call.path, paths_.stages(site.path)[site.depth]);
+            });
+        };
+        return has(sends) && has(receives);
+    }
+
+    // Whichever of the two lines is reached first is the one that only one rank ran.
+    [[nodiscard]] std::optional<Slip> slip_at(const std::array<std::vector<Round>, 2>& rounds, std::size_t at) const {
+        if (!parting_depth(paths_, rounds[0][at].first->path, rounds[1][at].first->path)) return std::nullopt;
+        const Calls before = courses_[0].before;
+        const PathId last = at > 0           ? rounds[0][at - 1].last->path
+                            : before.empty() ? PathId::unknown
+                                             : before.back().path;
+        const std::array ends{*job_.site(rounds[0][at].first->path), *job_.site(rounds[1][at].first->path)};
+        const std::array sites{where_parted(paths_, ends[0], ends), where_parted(paths_, ends[1], ends)};
+        const Precedence order = precedence(paths_, last, sites[0], sites[1]);
+        const std::size_t caller = order.is_swapped ? 1 : 0;
+        const std::size_t passer = 1 - caller;
+        const Round& called = rounds[caller][at];
+
+        const bool is_own_stage = exchanges_.contains(called.stage) && !paths_.passes(ends[passer].path, called.stage);
+        const bool is_exchange = is_own_stage || sends_and_receives(caller, sites[caller]);
+        // Any other call is no fault unless its rank is held up there.
+        if (!is_exchange && called.first->position == 0 && at + 1 < rounds[caller].size()) return std::nullopt;
+        // The other did enter it, and dealt only with third ranks. The fault lies inside the exchange.
+        const Entry* from = at > 0 ? rounds[passer][at - 1].last + 1 : courses_[passer].since.data();
+        const auto is_under = [&](const Entry& call) { return paths_.passes(call.path, called.stage); };
+        if (is_own_stage && !paths_.passes(last, called.stage) && std::any_of(from, rounds[passer][at].first, is_under))
+            return std::nullopt;
+
+        const auto side = [&](std::size_t which, const Site& site) {
+            const Rank rank = courses_[which].process.rank;
+            return Slip::Side{RankSet(rank), rank, *rounds[which][at].first, site};
+        };
+        return Slip{side(caller, left_out_at(paths_, sites[caller], last)), side(passer, sites[passer]), is_exchange,
+                    order.is_sure};
+    }
+
+    const Job& job_;
     const Paths& paths_;
-    std::set<Routes> pairs_;
-    std::map<std::uint64_t, std::size_t> closest_;  // by route
+    std::array<Course, 2> courses_;
+    std::set<Stage> exchanges_;
 };
 
-// Whether all these messages would have been paired as usual, had one side made a few calls more or fewer.
-bool fits_if_shifted(const Habits& habits, std::span<const Paired> pairs) {
-    constexpr std::size_t longest_shift = 32;
-    const auto late_sends = [&](const Paired& early, const Paired& late) {
-        return !habits.are_crossed(*late.send, *early.receive);
-    };
-    const auto late_receives = [&](const Paired& early, const Paired& late) {
-        return !habits.are_crossed(*early.send, *late.receive);
-    };
-    for (std::size_t shift = 1; shift <= std::min(longest_shift, pairs.size()); ++shift) {
-        const auto early = pairs.first(pairs.size() - shift);
-        const auto late = pairs.subspan(shift);
-        if (std::ranges::equal(early, late, late_sends) || std::ranges::equal(early, late, late_receives)) return true;
-    }
-    return false;
+// A receive from any rank does not say whom it was with, and threads take no turns.
+bool has_clear_order(const Course& course) {
+    const auto first = std::ranges::find_if(course.since, moves_message);
+    return std::ranges::none_of(course.since, [&](const Entry& call) {
+        return moves_message(call) && (call.source == format::any_peer || call.thread != first->thread);
+    });
 }
 
-// A line under a condition is the one that only one rank ran. Failing that, it is the one that is reached first.
-Slip slip_at(const Job& job, const Paired& crossed, const Paired& before) {
-    const Paths& paths = *job.paths;
-    const std::array sites{*job.site(crossed.receive->path), *job.site(crossed.send->path)};
-    Slip slip{{crossed.receiver->rank, crossed.receive->programs_call(), where_parted(paths, sites[0], sites)},
-              {crossed.sender->rank, crossed.send->programs_call(), where_parted(paths, sites[1], sites)}};
-    const bool is_receive_conditional = has_condition(paths, slip.caller.site, slip.other.site);
-    const bool is_send_conditional = has_condition(paths, slip.other.site, slip.caller.site);
-    slip.is_sure = is_receive_conditional != is_send_conditional;
-    const bool is_send_first = turn_after(paths, before.receive->path, slip.other.site) <
-                               turn_after(paths, before.receive->path, slip.caller.site);
-    if (slip.is_sure ? is_send_conditional : is_send_first) std::swap(slip.caller, slip.other);
-    return slip;
+std::optional<Slip> slip_in(const Job& job, const Courses& courses, Margins margins) {
+    if (!courses || !has_clear_order(courses->first) || !has_clear_order(courses->second)) return std::nullopt;
+    return Dealings(job, courses->first, courses->second).first_slip(margins);
 }
 
 }  // namespace
 
-std::optional<Slip> find_slip(const Job& job, const Misfit& misfit) {
-    const std::vector<Paired> pairs = stream_until(job, misfit);
-    Habits habits(*job.paths);
-    for (std::size_t at = 0; at < pairs.size(); ++at) {
-        const Paired& pair = pairs[at];
-        if (habits.are_crossed(*pair.send, *pair.receive) &&
-            habits.are_crossed(*pairs.back().send, *pairs.back().receive) &&
-            fits_if_shifted(habits, std::span(pairs).subspan(at)))
-            return slip_at(job, pair, pairs[at - 1]);
-        habits.learn(*pair.send, *pair.receive);
+std::optional<Slip> find_slip(const Job& job, const Process& one, const Process& other) {
+    if (&one == &other) return std::nullopt;
+    if (const Courses together = since_last_together(one, other)) return slip_in(job, together, {});
+    // The rings have wrapped since. The slip may lie in the openings of the run, or in what the rings still hold.
+    if (auto early = slip_in(job, since_last_together(one, other, Stretch::opening), {.after = good_while}))
+        return early;
+    const Courses forth = since_oldest_message(job, one, other);
+    return slip_in(job, forth ? forth : since_oldest_message(job, other, one), {.before = 2 * good_while});
+}
+
+void add_partners(const Job& job, Slip& slip) {
+    constexpr std::size_t most_partners = 32;
+    const auto is_alike = [&](const Slip::Side& one, const Slip::Side& other) { return one.site == other.site; };
+    for (const Slip::Side* side : {&slip.calling, &slip.passing}) {
+        const Process& witness = *job.rank(side->witness);
+        std::set<Rank> partners;
+        for (const Channel& channel : witness.channels) {
+            const Scope* scope = job.scope(witness, channel.scope);
+            if (scope != nullptr && channel.peer >= 0 && partners.size() < most_partners)
+                partners.insert(scope->rank_at(channel.peer));
+        }
+        for (const Rank rank : partners) {
+            if (job.rank(rank) == nullptr || slip.calling.ranks.contains(rank) || slip.passing.ranks.contains(rank))
+                continue;
+            const std::optional<Slip> also = find_slip(job, witness, *job.rank(rank));
+            if (!also || !is_alike(also->calling, slip.calling) || !is_alike(also->passing, slip.passing)) continue;
+            (also->calling.witness == rank ? slip.calling : slip.passing).ranks.add(rank);
+        }
     }
-    return std::nullopt;
 }
 
 }  // namespace rollcall::model

@@ -1,9 +1,10 @@
 // A send's type signature is a prefix of its receive's. More is truncation.
 #include <algorithm>
+#include <ranges>
 
 #include "model/misfits.h"
 #include "model/parting.h"
-#include "model/slips.h"
+#include "rules/bypass.h"
 #include "rules/causes.h"
 #include "wording/findings.h"
 #include "wording/messages.h"
@@ -26,7 +27,7 @@ std::optional<std::array<Site, 2>> callers_of_one_function(const Job& job, const
 }
 
 // About the first misfit, with rows for all that are the same fault. It involves the ranks that received them.
-Finding finding_for(const Job& job, Kind kind, Severity severity, std::span<const Misfit> misfits) {
+Finding mismatch_of(const Job& job, Kind kind, Severity severity, std::span<const Misfit> misfits) {
     const Misfit& first = misfits.front();
     const auto callers = callers_of_one_function(job, first);
     Groups receives;
@@ -51,24 +52,21 @@ Finding finding_for(const Job& job, Kind kind, Severity severity, std::span<cons
     return finding;
 }
 
+std::optional<Slip> slip_before(const Job& job, const Misfit& misfit) {
+    const auto is_in_time = [&](const Slip::Side& side) {
+        return side.call.serial <= (side.witness == misfit.send.process->rank ? misfit.send : misfit.receive).serial;
+    };
+    std::optional<Slip> slip = find_slip(job, *misfit.send.process, *misfit.receive.process);
+    return slip && slip->is_exchange && is_in_time(slip->calling) && is_in_time(slip->passing) ? slip : std::nullopt;
+}
+
 // The exchange that only one of two ranks made, and then the mismatch that it led to. Empty if there was none.
 Findings missing_exchange(const Job& job, const Symptoms& symptoms, const Misfit& misfit, Finding mismatch) {
-    const std::optional<Slip> slip = find_slip(job, misfit);
+    std::optional<Slip> slip = slip_before(job, misfit);
     if (!slip) return {};
-    Finding cause{.kind = Kind::missing_exchange,
-                  .facts = facts::Bypass{.call = slip->caller.call,
-                                         .callers = RankSet(slip->caller.rank),
-                                         .others = RankSet(slip->other.rank),
-                                         .rival = slip->is_sure ? std::nullopt : std::optional(slip->other.site)},
-                  .culprit = slip->caller.site,
-                  .involved = symptoms.around(mismatch.involved),
-                  .effect = Effect::derails,
-                  .hopeless = mismatch.hopeless};
-    for (const Slip::End& end : {slip->caller, slip->other}) {
-        cause.groups.push_back({RankSet(end.rank), call_name(end.call), {}, end.site});
-        cause.involved.add(end.rank);
-    }
-    wording::point_at_condition(job, cause);
+    add_partners(job, *slip);
+    mismatch.involved = symptoms.around(mismatch.involved);
+    const Finding cause = finding_for(job, Kind::missing_exchange, *slip, mismatch);
     wording::put_in_words(job, mismatch);
     return {cause, wording::as_consequence(mismatch)};
 }
@@ -108,13 +106,14 @@ Findings truncations(const Evidence& evidence, const Symptoms& symptoms, bool ha
     std::vector<Misfit> misfits;
     std::ranges::transform(found, std::back_inserter(misfits), &Truncation::misfit);
     const Misfit& first = misfits.front();
-    Finding finding = finding_for(job, Kind::message_truncated, harmful ? Severity::error : Severity::warning, misfits);
+    Finding finding = mismatch_of(job, Kind::message_truncated, harmful ? Severity::error : Severity::warning, misfits);
     finding.involved = symptoms.around(finding.involved);
     if (!harmful) return {finding};
     finding.effect = Effect::derails;
     finding.hopeless = found.front().is_fatal;
     if (found.front().is_fatal || walked_out(*first.receive.process)) finding.involved = RankSet::first(job.size());
-    for (const Misfit& misfit : misfits) {
+    constexpr std::size_t most_compared = 8;
+    for (const Misfit& misfit : misfits | std::views::take(most_compared)) {
         if (Findings story = missing_exchange(job, symptoms, misfit, finding); !story.empty()) return story;
     }
     return {finding};
@@ -131,7 +130,7 @@ Findings misfits_of(const Evidence& evidence, const Symptoms& symptoms, Fit fit)
     while (!left.empty() && findings.size() < most_findings) {
         const Misfit first = left.front();
         const bool is_error = fit == Fit::other_type;
-        findings.push_back(finding_for(job, Kind::type_mismatch, is_error ? Severity::error : Severity::warning, left));
+        findings.push_back(mismatch_of(job, Kind::type_mismatch, is_error ? Severity::error : Severity::warning, left));
         // After a slip, any number of messages meet the wrong receives.
         if (Findings story = is_error ? missing_exchange(job, symptoms, first, findings.back()) : Findings();
             !story.empty()) {

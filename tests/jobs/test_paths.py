@@ -12,6 +12,7 @@ STORIES = "programs/paths/stories.c"
 HALOS = "programs/paths/halos.c"
 LAYOUT = "programs/paths/layout.py"
 DRIVER = "programs/paths/driver.py"
+SWEPT = ["cases/sweep_classes.cpp", "cases/sweep_modules.F90", "programs/paths/fields.py"]
 OPTIMISED = ("-g", "-O2", "-fomit-frame-pointer", "-ffree-line-length-none", "-w")
 
 
@@ -27,21 +28,21 @@ def lines_of(path):
 def swept_faults(source):
     """In these programs rank 2 once skips a line, or rank 0 once runs one alone."""
     for number, text in enumerate((TESTS / source).read_text().splitlines(), 1):
-        if found := re.match(r"\s*if \((usually|stray)\(", text):
+        if found := re.match(r"\s*if \(?(usually|stray)\(", text):
             yield source, number, ("2", "0-1") if found[1] == "usually" else ("0", "1-2")
 
 
-@pytest.mark.parametrize(
-    ("source", "line", "apart"), [*swept_faults("cases/sweep_classes.cpp"), *swept_faults("cases/sweep_modules.F90")]
-)
+@pytest.mark.parametrize(("source", "line", "apart"), [fault for source in SWEPT for fault in swept_faults(source)])
 def test_one_fault_at_a_time_is_found_at_its_line(jobs, source, line, apart):
     result = run(jobs, source, line)
     (first,) = result.faults
     assert (first["severity"], first["site"]["line"]) == ("error", line), result.err
-    assert {group["ranks"] for group in first["groups"]} == set(apart), result.err
+    sides = {group["ranks"] for group in first["groups"]}
+    # After many turns, only the ranks that deal with each other are compared.
+    assert apart[0] in sides if source.endswith(".py") else sides == set(apart), result.err
 
 
-@pytest.mark.parametrize("source", ["cases/sweep_classes.cpp", "cases/sweep_modules.F90"])
+@pytest.mark.parametrize("source", SWEPT)
 def test_without_a_fault_the_swept_program_is_clean(jobs, source):
     run(jobs, source, 0).assert_clean()
 
@@ -115,12 +116,18 @@ def test_a_failed_open_is_the_cause_only_if_it_comes_before_the_creation(jobs, w
     assert len(result.faults) == 1, result.err
 
 
-@pytest.mark.parametrize("fault", ["small", "late", "stray", "large", "types"])
+@pytest.mark.parametrize("fault", ["small", "late", "stray", "large"])
 def test_a_message_that_does_not_fit_comes_after_the_exchange_that_was_left_out(jobs, fault):
     result = run(jobs, HALOS, fault)
     assert result.assert_finding("missing-exchange")["site"]["line"] == line_of(HALOS, fault), result.err
     assert len(result.faults) == 1, result.err
-    assert result.kinds[1] == ("type-mismatch" if fault == "types" else "message-truncated"), result.err
+    assert result.kinds[1] == "message-truncated", result.err
+
+
+def test_an_exchange_left_out_long_before_the_deadlock_is_found(jobs):
+    result = run(jobs, HALOS, "types")
+    assert result.assert_finding("deadlock")["site"]["line"] == line_of(HALOS, "types"), result.err
+    assert len(result.faults) == 1, result.err
 
 
 @pytest.mark.parametrize("fault", ["first", "count"])

@@ -33,8 +33,9 @@ static void shifts(void) {
     }
 }
 
+// Long enough for the ring to wrap.
 static void updates(void) {
-    for (step = 0; step < 10; ++step) {
+    for (step = 0; step < 4000; ++step) {
         if (!is_fault("types", 1, 5)) update(8, MPI_INT);  // types
         update(8, MPI_FLOAT);
     }
