@@ -43,8 +43,8 @@ Courses since_oldest_message(const Job& job, const Process& sender, const Proces
     return std::nullopt;
 }
 
-bool names(const Job& job, const Process& process, const Entry& call, std::int32_t peer, Rank rank) {
-    const Scope* scope = job.scope(process, call.scope);
+bool names(const Job& job, const Process& process, format::ScopeNumber on, std::int32_t peer, Rank rank) {
+    const Scope* scope = job.scope(process, on);
     return scope != nullptr && peer >= 0 && scope->rank_at(peer) == rank;
 }
 

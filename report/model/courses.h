@@ -33,7 +33,7 @@ inline bool moves_message(const Entry& call) {
            (sends(call) || receives(call));
 }
 
-// Whether `peer`, the destination or the source of one of the process's calls, is that rank.
-bool names(const Job& job, const Process& process, const Entry& call, std::int32_t peer, Rank rank);
+// Whether the position `peer` on one of the process's scopes is that rank.
+bool names(const Job& job, const Process& process, format::ScopeNumber on, std::int32_t peer, Rank rank);
 
 }  // namespace rollcall::model

@@ -33,7 +33,8 @@ class Partners {
         const Way exchange = exchange_of(opening).value_or(0);
         const Calls earlier = waiter_.since.first(&opening - waiter_.since.data());
         const bool has_turns = any_under(partner_.since, exchange);
-        if ((has_turns && openings.size() > 1) || is_behind(exchange, earlier) || has_own_way(exchange))
+        if ((has_turns && (openings.size() > 1 || has_talked_since(exchange))) || is_behind(exchange, earlier) ||
+            has_own_way(exchange))
             return std::nullopt;
 
         // Where one line both sends and receives, the deadlock shows that line by itself.
@@ -65,7 +66,7 @@ class Partners {
         return std::ranges::any_of(calls, [&](const Entry& call) { return paths_.passes(call.path, stage); });
     }
     [[nodiscard]] bool names(const Course& course, const Entry& call, std::int32_t peer, const Course& other) const {
-        return model::names(job_, course.process, call, peer, other.process.rank);
+        return model::names(job_, course.process, call.scope, peer, other.process.rank);
     }
     static const Entry& latest(const Course& course) {
         const auto found = std::find_if(course.since.rbegin(), course.since.rend(), is_programs);
@@ -112,6 +113,16 @@ class Partners {
         return stuck_in == exchange || any_under(earlier, stuck_in.value_or(paths_.route(now.path)));
     }
 
+    // The partner's last dealings with the waiter were elsewhere. Only the order of their turns can tell if that is
+    // wrong.
+    [[nodiscard]] bool has_talked_since(Way exchange) const {
+        const auto last = std::find_if(partner_.since.rbegin(), partner_.since.rend(), [&](const Entry& call) {
+            return moves_message(call) && ((sends(call) && names(partner_, call, call.peer, waiter_)) ||
+                                           names(partner_, call, call.source, waiter_));
+        });
+        return last != partner_.since.rend() && !paths_.passes(last->path, exchange);
+    }
+
     // The partner talks to the waiter from code that the waiter never runs, as a server does to a client.
     [[nodiscard]] bool has_own_way(Way exchange) const {
         if (any_under(partner_.before, exchange) || any_under(partner_.since, exchange)) return false;
@@ -142,7 +153,7 @@ class Partners {
         slip.is_sure = slip.calling.site.file == slip.passing.site.file && slip.calling.site.line != 0 &&
                        slip.passing.site.line != 0;
         if (!slip.is_sure) return;
-        const Precedence order = precedence(paths_, earlier.empty() ? PathId::unknown : earlier.back().path,
+        const Precedence order = precedence(paths_, {earlier.empty() ? PathId::unknown : earlier.back().path},
                                             slip.calling.site, slip.passing.site);
         if (order.is_swapped) std::swap(slip.calling, slip.passing);
         slip.is_exchange = !order.is_swapped;

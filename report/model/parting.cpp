@@ -38,14 +38,16 @@ std::set<PathId> paths_of_returned_calls(const Process& process) {
 }
 
 // Whether it takes another turn of a loop in the site's function, or above, to get there from the call `last`.
-bool is_behind(const Paths& paths, PathId last, const Site& site) {
+bool is_behind(const Paths& paths, LastCall last, const Site& site) {
     const std::vector<std::uint64_t>& stages = paths.stages(site.path);
-    if (paths.stages(last).size() <= site.depth || (site.depth > 0 && !paths.passes(last, stages[site.depth - 1])))
+    if (paths.stages(last.path).size() <= site.depth ||
+        (site.depth > 0 && !paths.passes(last.path, stages[site.depth - 1])))
         return false;
     const std::vector<Site>& own = paths.frames(site.path);
-    const std::optional<std::size_t> parted = parting_depth(paths, site.path, last);
-    if (parted && own[*parted].line > paths.frames(last)[*parted].line) return false;
-    for (std::size_t depth = site.depth + 1; depth <= parted.value_or(stages.size() - 1); ++depth) {
+    const std::optional<std::size_t> parted = parting_depth(paths, site.path, last.path);
+    if (parted && own[*parted].line > paths.frames(last.path)[*parted].line) return false;
+    for (std::size_t depth = site.depth + 1; depth <= std::min(parted.value_or(stages.size() - 1), last.deepest);
+         ++depth) {
         if (own[depth].loop != 0) return false;
     }
     return true;
@@ -76,7 +78,7 @@ Site where_parted(const Paths& paths, const Site& site, std::span<const Site> ot
     return site;
 }
 
-Precedence precedence(const Paths& paths, PathId last, const Site& one, const Site& other) {
+Precedence precedence(const Paths& paths, LastCall last, const Site& one, const Site& other) {
     const bool are_comparable = one.file == other.file && one.line != 0 && other.line != 0;
     const bool is_one_behind = is_behind(paths, last, one);
     if (is_one_behind == is_behind(paths, last, other)) return {other.line < one.line, are_comparable};
@@ -87,12 +89,13 @@ Precedence precedence(const Paths& paths, PathId last, const Site& one, const Si
     return {is_one_behind != is_past_loop, are_comparable && behind.loop != 0 && ahead.loop <= behind.loop};
 }
 
-Site left_out_at(const Paths& paths, const Site& site, PathId last) {
-    if (!paths.passes(last, paths.stages(site.path)[site.depth])) return site;
+Site left_out_at(const Paths& paths, const Site& site, LastCall last) {
+    if (!paths.passes(last.path, paths.stages(site.path)[site.depth])) return site;
     const std::vector<Site>& frames = paths.frames(site.path);
-    std::size_t depth = parting_depth(paths, site.path, last).value_or(paths.stages(site.path).size() - 1);
-    // The same call once more is another turn of the innermost loop.
-    const bool is_repeat = paths.same_route(site.path, last);
+    std::size_t depth = parting_depth(paths, site.path, last.path).value_or(paths.stages(site.path).size() - 1);
+    // The same step once more is another turn of the innermost loop.
+    const bool is_repeat = depth > last.deepest || paths.same_route(site.path, last.path);
+    depth = std::max(std::min(depth, last.deepest), site.depth);
     while (depth > site.depth && (frames[depth].owner != site.owner || (is_repeat && frames[depth].loop == 0))) --depth;
     return paths.site_at(site.path, depth);
 }

@@ -15,15 +15,21 @@ std::optional<std::size_t> parting_depth(const Paths& paths, PathId a, PathId b)
 Site where_parted(const Paths& paths, const Site& site, std::span<const Site> others,
                   PathId last_together = PathId::unknown);
 
+// The last call that two ranks made in step. Loops in frames further in than `deepest` belong to that one step.
+struct LastCall {
+    PathId path = PathId::unknown;
+    std::size_t deepest = SIZE_MAX;
+};
+
 // Which of two lines, at which paths part, the program reaches first after the call `last`.
 struct Precedence {
     bool is_swapped = false;  // the second
     bool is_sure = false;
 };
-Precedence precedence(const Paths& paths, PathId last, const Site& one, const Site& other);
+Precedence precedence(const Paths& paths, LastCall last, const Site& one, const Site& other);
 
 // Where a rank that made the call `last` turned away from the one that `site` leads to, at that frame or further in.
-Site left_out_at(const Paths& paths, const Site& site, PathId last);
+Site left_out_at(const Paths& paths, const Site& site, LastCall last);
 
 // The path of the call that each of these ranks returned from last, if that is the same one.
 PathId last_together(const Job& job, std::span<const Rank> ranks);

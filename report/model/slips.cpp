@@ -49,6 +49,9 @@ class Dealings {
   public:
     Dealings(const Job& job, const Course& one, const Course& other)
         : job_(job), paths_(*job.paths), courses_{one, other} {
+        has_persistent_requests_ = std::ranges::any_of(one.process.forms, [&](const Form& form) {
+            return form.is_persistent && names(job, one.process, form.scope, form.peer, other.process.rank);
+        });
         for (const std::size_t side : {0, 1}) {
             const std::set<Stage> out = stages_of(side, &Entry::peer, sends);
             const std::set<Stage> in = stages_of(1 - side, &Entry::source, receives);
@@ -78,9 +81,12 @@ class Dealings {
     }
 
   private:
+    // A start does not say what it starts, so it may be any of the rank's persistent requests.
     [[nodiscard]] bool is_with_other(std::size_t side, const Entry& call, std::int32_t peer) const {
-        return moves_message(call) && call.shape() != Shape::start &&
-               names(job_, courses_[side].process, call, peer, courses_[1 - side].process.rank);
+        if (!moves_message(call)) return false;
+        return call.shape() == Shape::start
+                   ? has_persistent_requests_
+                   : names(job_, courses_[side].process, call.scope, peer, courses_[1 - side].process.rank);
     }
 
     [[nodiscard]] std::set<Stage> stages_of(std::size_t side, std::int32_t Entry::* peer,
@@ -114,16 +120,20 @@ class Dealings {
     [[nodiscard]] std::vector<Round> rounds_of(std::size_t side, Calls calls, bool with_collectives) const {
         std::vector<Round> rounds;
         std::set<PathId> in_round;
+        // A loop over the neighbours or the requests makes one call several times before it waits.
+        bool is_pending = false;
         for (const Entry& call : calls) {
+            if (awaits_requests(call.shape())) is_pending = false;
             const bool is_message = (sends(call) && is_with_other(side, call, call.peer)) ||
                                     (receives(call) && is_with_other(side, call, call.source));
             if (!is_message && !(with_collectives && is_collective_with_other(side, call))) continue;
             const Stage stage = is_message ? exchange_of(call) : paths_.route(call.path);
-            if (rounds.empty() || rounds.back().stage != stage || in_round.contains(call.path)) {
+            if (rounds.empty() || rounds.back().stage != stage || (!is_pending && in_round.contains(call.path))) {
                 rounds.push_back({.stage = stage, .first = &call});
                 in_round.clear();
             }
             in_round.insert(call.path);
+            is_pending = makes_request(call.call) || call.shape() == Shape::start;
             rounds.back().last = &call;
         }
         return rounds;
@@ -150,13 +160,20 @@ class Dealings {
         return has(sends) && has(receives);
     }
 
+    [[nodiscard]] LastCall last_before(Rounds rounds, std::size_t at) const {
+        if (at == 0) return {courses_[0].before.empty() ? PathId::unknown : courses_[0].before.back().path};
+        const Round& round = rounds[at - 1];
+        const std::vector<Stage>& stages = paths_.stages(round.last->path);
+        const std::size_t depth = std::ranges::find(stages, round.stage) - stages.begin();
+        // A loop around a start goes over the requests of one exchange.
+        const bool is_lone_start = round.last->shape() == Shape::start && depth > 0 && depth + 1 == stages.size();
+        return {round.last->path, is_lone_start ? depth - 1 : depth};
+    }
+
     // Whichever of the two lines is reached first is the one that only one rank ran.
     [[nodiscard]] std::optional<Slip> slip_at(const std::array<std::vector<Round>, 2>& rounds, std::size_t at) const {
         if (!parting_depth(paths_, rounds[0][at].first->path, rounds[1][at].first->path)) return std::nullopt;
-        const Calls before = courses_[0].before;
-        const PathId last = at > 0           ? rounds[0][at - 1].last->path
-                            : before.empty() ? PathId::unknown
-                                             : before.back().path;
+        const LastCall last = last_before(rounds[0], at);
         const std::array ends{*job_.site(rounds[0][at].first->path), *job_.site(rounds[1][at].first->path)};
         const std::array sites{where_parted(paths_, ends[0], ends), where_parted(paths_, ends[1], ends)};
         const Precedence order = precedence(paths_, last, sites[0], sites[1]);
@@ -171,7 +188,8 @@ class Dealings {
         // The other did enter it, and dealt only with third ranks. The fault lies inside the exchange.
         const Entry* from = at > 0 ? rounds[passer][at - 1].last + 1 : courses_[passer].since.data();
         const auto is_under = [&](const Entry& call) { return paths_.passes(call.path, called.stage); };
-        if (is_own_stage && !paths_.passes(last, called.stage) && std::any_of(from, rounds[passer][at].first, is_under))
+        if (is_own_stage && !paths_.passes(last.path, called.stage) &&
+            std::any_of(from, rounds[passer][at].first, is_under))
             return std::nullopt;
 
         const auto side = [&](std::size_t which, const Site& site) {
@@ -185,6 +203,7 @@ class Dealings {
     const Job& job_;
     const Paths& paths_;
     std::array<Course, 2> courses_;
+    bool has_persistent_requests_ = false;  // between the two
     std::set<Stage> exchanges_;
 };
 

@@ -8,10 +8,10 @@ namespace {
 // Libraries try some calls on purpose, and programs handle their exceptions. Only what ended the rank's work counts.
 bool stopped_rank_after_symptom(const Symptoms& symptoms, const Process& process, const Incident& incident) {
     if (incident.kind == IncidentKind::exception) {
-        return incident.call == Call::none && symptoms.began_before(process, incident.serial + 1);
+        return incident.call == Call::none && symptoms.began_by(process, incident.serial);
     }
     return incident.call != Call::Abort && walked_out(process) && calls_since(process, incident.serial) == 0 &&
-           symptoms.began_before(process, incident.serial + 1);
+           symptoms.began_by(process, incident.serial);
 }
 
 }  // namespace

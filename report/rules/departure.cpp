@@ -44,7 +44,7 @@ struct LeaversRows {
 bool left_after_fault(const Evidence& evidence, const Symptoms& symptoms, const Process& process) {
     const Incident* abort = abort_of(process);
     return evidence.waits.deadlocked(process.rank) ||
-           symptoms.began_before(process, abort != nullptr ? abort->serial : process.calls + 1) ||
+           symptoms.began_by(process, abort != nullptr ? abort->serial : process.calls) ||
            symptoms.reached_hdf5_of(process);
 }
 

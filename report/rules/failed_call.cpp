@@ -38,8 +38,7 @@ bool led_to_trouble(const Job& job, const Failure& failure, const Symptoms& symp
     const Process& process = *failure.process;
     const Incident& incident = *failure.incident;
     const bool departed = walked_out(process);
-    if ((symptoms.involving(process.rank) == nullptr && !departed) ||
-        symptoms.began_before(process, incident.serial + 1))
+    if ((symptoms.involving(process.rank) == nullptr && !departed) || symptoms.began_by(process, incident.serial))
         return false;
     if (shared_scope(job, process, incident) != nullptr) return true;
     // Libraries try opens and look-ups on purpose, to see whether something exists.
@@ -94,7 +93,7 @@ Findings failed_calls(const Evidence& evidence, const Symptoms& symptoms) {
             const bool led = led_to_trouble(job, failure, symptoms);
             // A write that did no other harm is a lost one.
             if (!led && is_lost_write(*failure.process, failure.incident->serial)) continue;
-            if (!led && (!split || symptoms.began_before(*failure.process, failure.incident->serial + 1))) continue;
+            if (!led && (!split || symptoms.began_by(*failure.process, failure.incident->serial))) continue;
             harmful = harmful || led;
             if (first == nullptr) first = &failure;
             groups.add(failure.process->rank, row::failed(job, *failure.incident));

@@ -82,7 +82,7 @@ bool follows_from_trouble(const Process& process, const Lapse& lapse, const Symp
     }
     // A rank that is off the common path, or is unwinding, leaves epochs open as a matter of course.
     return classify(lapse.kind).first == Kind::wrong_epoch &&
-           (raised(process, 0, lapse.serial) || symptoms.began_before(process, lapse.serial + 1));
+           (raised(process, 0, lapse.serial) || symptoms.began_by(process, lapse.serial));
 }
 
 struct OwnLapse {

@@ -47,7 +47,7 @@ bool got_ahead(const Job& job, const Process& other, Serial start, Serial end, c
 bool was_left_behind(const Job& job, const Symptoms& symptoms, const Process& other, const Process& leaver,
                      const LeftTest& left) {
     const std::optional<TestSpan> span = span_of_test(other, left.test);
-    if (!span || left_alike(job, other, left) || symptoms.began_before(other, span->start + 1)) return false;
+    if (!span || left_alike(job, other, left) || symptoms.began_by(other, span->start)) return false;
     if (!span->end && !other.activities.empty()) {
         // After a subtest that failed, or in a tear-down, the leaver goes on with the others.
         const bool is_beside =
@@ -65,7 +65,7 @@ std::optional<LeftTest> fateful_test(const Job& job, const Symptoms& symptoms, c
     const Finding* symptom = symptoms.involving(leaver.rank);
     if (symptom == nullptr) return std::nullopt;
     for (const LeftTest& left : tests_left(leaver)) {
-        if (symptoms.began_before(leaver, left.incident->serial + 1)) break;
+        if (symptoms.began_by(leaver, left.incident->serial)) break;
         constexpr int most_asked = 16;
         int asked = 0;
         for (const Process& other : job.processes) {

@@ -63,7 +63,7 @@ Findings lost_writes(const Evidence& evidence, const Symptoms& symptoms) {
         each_incident(job, kind, [&](const Process& process, const Incident& incident) {
             const std::vector<std::string_view> parts = fields(incident.text);
             if (incident.recovered || parts.size() < 4 || !went_on(process, incident) ||
-                symptoms.began_before(process, incident.serial + 1))
+                symptoms.began_by(process, incident.serial))
                 return;
             const facts::LostWrite lost = describe_loss(job, incident, parts);
             // A program that tries a write may expect it to be refused, but not for lack of storage.

@@ -89,6 +89,14 @@ std::optional<Serial> moment_of(const Job& job, const Process& process, const Fi
     return process.entered_finalize() ? std::optional(process.finalize_serial) : std::nullopt;
 }
 
+// The same, if the symptom proves that the program's ranks have parted ways.
+std::optional<Serial> moment_of_parting(const Job& job, const Process& process, const Symptom& symptom) {
+    const Finding& finding = symptom.finding;
+    const bool is_parting =
+        symptom.role == Role::symptom && finding.severity == Severity::error && finding.effect != Effect::spoils_value;
+    return is_parting ? moment_of(job, process, finding) : std::nullopt;
+}
+
 // Whether some rank that took part in both met `a` first.
 bool comes_before(const Job& job, const Finding& a, const Finding& b) {
     constexpr int most_asked = 4;
@@ -207,13 +215,16 @@ const Finding* Symptoms::involving(Rank rank) const {
 
 bool Symptoms::began_before(const Process& process, Serial serial) const {
     return std::ranges::any_of(all, [&](const Symptom& symptom) {
-        const Finding& finding = symptom.finding;
-        if (symptom.role != Role::symptom || finding.severity != Severity::error ||
-            finding.effect == Effect::spoils_value)
-            return false;
-        const std::optional<Serial> moment = moment_of(job_, process, finding);
+        const std::optional<Serial> moment = moment_of_parting(job_, process, symptom);
         // Arguments that differ can make the call itself fail.
-        return moment && (*moment < serial || (*moment == serial && finding.kind == Kind::argument_mismatch));
+        return moment && (*moment < serial || (*moment == serial && symptom.finding.kind == Kind::argument_mismatch));
+    });
+}
+
+bool Symptoms::began_by(const Process& process, Serial serial) const {
+    return std::ranges::any_of(all, [&](const Symptom& symptom) {
+        const std::optional<Serial> moment = moment_of_parting(job_, process, symptom);
+        return moment && *moment <= serial;
     });
 }
 

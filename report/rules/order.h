@@ -48,6 +48,8 @@ class Symptoms {
     [[nodiscard]] const Finding* involving(Rank rank) const;
     // Whether the ranks had already parted ways when the process made that call.
     [[nodiscard]] bool began_before(const Process& process, Serial serial) const;
+    // The same, or they parted in that very call.
+    [[nodiscard]] bool began_by(const Process& process, Serial serial) const;
     // Whether the process has taken part in a mismatch inside HDF5.
     [[nodiscard]] bool reached_hdf5_of(const Process& process) const;
     // These ranks, and those that share a symptom with them.

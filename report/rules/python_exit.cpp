@@ -19,13 +19,23 @@ bool is_stale(const Process& process, const Incident& incident) {
            });
 }
 
-// On its way out, a script runs its `finally` blocks, and may be stuck in the first of them that makes a call.
-bool is_still_leaving(const Job& job, const Process& process, const Incident& incident) {
-    if (incident.kind != IncidentKind::exit_asked || process.activities.empty()) return false;
-    const PathId stuck_at = process.activities[0].outermost().path;
-    return std::ranges::all_of(process.history().ring, [&](const Entry& call) {
-        return call.serial <= incident.serial || job.paths->same_route(call.path, stuck_at);
-    });
+// On its way out after sys.exit or an uncaught exception, Python runs `finally` blocks and exit handlers. Libraries
+// clean up there, by calls from no line of the program's, and the rank may be stuck in the program's first.
+bool has_only_left_since(const Job& job, const Process& process, const Incident& incident) {
+    if (incident.kind != IncidentKind::exit_asked && incident.call != Call::none) return false;
+    const PathId stuck_at = process.activities.empty() ? PathId::unknown : process.activities[0].outermost().path;
+    const std::vector<Entry>& ring = process.history().ring;
+    return !ring.empty() && ring.front().serial <= incident.serial + 1 &&
+           std::ranges::all_of(ring, [&](const Entry& call) {
+               if (call.serial <= incident.serial) return true;
+               const std::optional<Site>& site = job.site(call.path);
+               return !site || !site->is_python() || site->owner != Owner::user ||
+                      job.paths->route(call.path) == job.paths->route(stuck_at);
+           });
+}
+
+bool was_last_act(const Job& job, const Process& process, const Incident& incident) {
+    return calls_since(process, incident.serial) == 0 || has_only_left_since(job, process, incident);
 }
 
 // Only what led straight into the trouble counts: programs handle exceptions all the time.
@@ -37,10 +47,11 @@ void each_fateful(const Job& job, const Symptoms& symptoms, IncidentKind kind, V
         if (!process.is_rank || is_open(incident) || is_stale(process, incident)) return;
         if (job.ending == Ending::interrupted && incident.text == "KeyboardInterrupt") return;
         if ((!walked_out(process) && symptoms.involving(process.rank) == nullptr) || ++examined > most_examined) return;
-        const bool uncaught = incident.call == Call::none;
-        if (symptoms.began_before(process, incident.serial + (uncaught ? 1 : 0))) return;
-        if (calls_since(process, incident.serial) == 0 || is_still_leaving(job, process, incident))
-            visit(process, incident);
+        // An event outside any call has the serial of the call before it.
+        if (incident.call == Call::none ? symptoms.began_by(process, incident.serial)
+                                        : symptoms.began_before(process, incident.serial))
+            return;
+        if (was_last_act(job, process, incident)) visit(process, incident);
     });
 }
 
@@ -128,7 +139,7 @@ bool cuts_short(const Job& job, const Process& leaver, PathId exit, PathId await
 bool exited_early(const Job& job, const Process& process, const Incident& exit) {
     // `python -m mpi4py` aborts once the script is over, so from no line.
     if (const Incident* abort = abort_of(process)) return !job.site(abort->path);
-    if (!process.at_shutdown && !process.exited && !is_still_leaving(job, process, exit)) return false;
+    if (!process.at_shutdown && !process.exited && process.activities.empty()) return false;
     const auto waiter = std::ranges::find_if(job.processes, [](const Process& other) {
         return other.is_rank && !other.entered_finalize() && !other.activities.empty() &&
                std::ranges::count(other.incidents, IncidentKind::exit_asked, &Incident::kind) == 0;
@@ -164,7 +175,7 @@ Findings uncaught_exceptions(const Evidence& evidence, const Symptoms& symptoms)
         // An interpreter that someone types into goes on after one.
         const bool ended_script = process.is_rank && incident.call == Call::none &&
                                   (process.exited ? process.exit_status != 0 : process.at_shutdown) &&
-                                  calls_since(process, incident.serial) == 0;
+                                  was_last_act(job, process, incident);
         if (!ended_script || incident.text == "KeyboardInterrupt") return;
         if (groups.empty()) first = incident.text;
         groups.add(process.rank, row::raised(job, incident));

@@ -117,8 +117,14 @@ def test_the_exit_that_ends_every_run_of_a_script_is_shown_but_not_blamed(jobs):
     jobs.run(ENDS, "stays", ranks=2).assert_clean()
 
 
-def test_an_exception_on_every_rank_does_not_read_as_clean(jobs):
-    result = jobs.run(ENDS, "all-raise", ranks=2)
+@pytest.mark.parametrize("way", ["exits", "raises"])
+def test_the_collectives_of_a_library_that_cleans_up_do_not_hide_why_a_rank_left(jobs, way):
+    jobs.run(ENDS, way, "cleans-up", ranks=2).assert_finding("exception", at=(ENDS, way), says=["^rank 1 "])
+
+
+@pytest.mark.parametrize("then", ["ends", "cleans-up"])
+def test_an_exception_on_every_rank_does_not_read_as_clean(jobs, then):
+    result = jobs.run(ENDS, "all-raise", then, ranks=2)
     result.assert_finding("exception", "warning", (ENDS, "all-raise"), ["^every rank .*ValueError: bad mesh"])
     assert "no fault found" not in result.err
 

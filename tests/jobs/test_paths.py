@@ -124,9 +124,10 @@ def test_a_message_that_does_not_fit_comes_after_the_exchange_that_was_left_out(
     assert result.kinds[1] == "message-truncated", result.err
 
 
-def test_an_exchange_left_out_long_before_the_deadlock_is_found(jobs):
-    result = run(jobs, HALOS, "types")
-    assert result.assert_finding("deadlock")["site"]["line"] == line_of(HALOS, "types"), result.err
+@pytest.mark.parametrize("fault", ["types", "persistent"])
+def test_an_exchange_left_out_after_many_turns_is_found_behind_the_deadlock(jobs, fault):
+    result = run(jobs, HALOS, fault)
+    assert result.assert_finding("deadlock")["site"]["line"] == line_of(HALOS, fault), result.err
     assert len(result.faults) == 1, result.err
 
 
@@ -137,6 +138,11 @@ def test_a_truncation_with_no_sign_of_a_slip_shows_both_callers(jobs, fault):
 
 def test_halos_of_unlike_sizes_and_types_are_clean(jobs):
     run(jobs, HALOS, "none").assert_clean()
+
+
+def test_ranks_that_swap_roles_have_not_slipped(jobs):
+    first = run(jobs, STORIES, "roles").assert_finding("deadlock", says=["^deadlock: ", "tag 4"])
+    assert ("stories.c", line_of(STORIES, "roles")) in sites_of(first)
 
 
 def test_a_dump_that_one_rank_starts_between_exchanges_is_blamed(jobs):

@@ -1,11 +1,15 @@
 """Scripts that end early, on one rank or on all."""
 
+import atexit
 import sys
 
 from mpi4py import MPI
 
 world = MPI.COMM_WORLD
 way = sys.argv[1]
+if "cleans-up" in sys.argv:
+    # As a library does at exit, from no line of the script's.
+    atexit.register(world.Allreduce, MPI.IN_PLACE, bytearray(1), MPI.BOR)
 
 
 def give_up():
@@ -20,9 +24,11 @@ def main():
             give_up()
         if way == "exits-through-finally" and world.rank == 1:
             sys.exit(2)  # exits-through-finally
+        if way == "raises" and world.rank == 1:
+            raise ValueError("bad cell")  # raises
         if way == "returns" and world.rank == 1:
             return
-        world.Barrier()
+        world.Allreduce(MPI.IN_PLACE, bytearray(1), MPI.BAND)
         if way == "raises-exit" and world.rank == step == 1:
             raise SystemExit  # raises-exit
 

@@ -41,6 +41,33 @@ static void updates(void) {
     }
 }
 
+static void start_all(MPI_Request* requests, int count) {
+    for (int at = 0; at < count; ++at) MPI_Start(&requests[at]);
+    MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+}
+
+// A rank at either end of the row has fewer requests to start.
+static void persistent_halos(void) {
+    double cells[2][4];
+    MPI_Request requests[2][4];
+    int count = 0;
+    for (int peer = rank - 1; peer <= rank + 1; peer += 2) {
+        if (peer != left && peer != right) continue;
+        for (int field = 0; field < 2; ++field) {
+            MPI_Recv_init(&cells[field][count], 1, MPI_DOUBLE, peer, 4 + field, MPI_COMM_WORLD,
+                          &requests[field][count]);
+            MPI_Send_init(&cells[field][count + 1], 1, MPI_DOUBLE, peer, 4 + field, MPI_COMM_WORLD,
+                          &requests[field][count + 1]);
+        }
+        count += 2;
+    }
+    for (step = 0; step < 10; ++step) {
+        start_all(requests[0], count);
+        if (!is_fault("persistent", 2, 5)) start_all(requests[1], count);  // persistent
+    }
+    for (int at = 0; at < 2 * count; ++at) MPI_Request_free(&requests[at % 2][at / 2]);
+}
+
 // No earlier message shows which lines belong together.
 static void from_the_start(void) {
     step = 0;
@@ -70,6 +97,7 @@ int main(int argc, char** argv) {
     fault = argv[1];
     from_the_start();
     both_ways();
+    persistent_halos();
     updates();
     shifts();
     return MPI_Finalize();

@@ -103,6 +103,24 @@ static void fewer_sweeps(void) {
     }
 }
 
+static void ask(int peer, int tag) {
+    MPI_Send(NULL, 0, MPI_INT, peer, tag, MPI_COMM_WORLD);  // roles
+    MPI_Recv(NULL, 0, MPI_INT, peer, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+static void answer(int peer) {
+    MPI_Recv(NULL, 0, MPI_INT, peer, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Send(NULL, 0, MPI_INT, peer, 3, MPI_COMM_WORLD);
+}
+
+// Two ranks take turns at two lines between exchanges, which is legal. At last one of them sends a wrong tag.
+static void swapped_roles(void) {
+    for (int step = 0; step < 12; ++step) {
+        exchange();
+        if (step > 2 && rank == step % 2) ask(1 - rank, step == 11 ? 4 : 3);
+        if (step > 2 && rank == 1 - step % 2) answer(1 - rank);
+    }
+}
+
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -117,5 +135,6 @@ int main(int argc, char** argv) {
     if (strcmp(argv[1], "crossed") == 0) crossed_exchanges();
     if (strcmp(argv[1], "dumps") == 0) lone_dump();
     if (strcmp(argv[1], "fewer") == 0) fewer_sweeps();
+    if (strcmp(argv[1], "roles") == 0) swapped_roles();
     return MPI_Finalize();
 }
