@@ -86,13 +86,20 @@ struct Record {
     [[nodiscard]] Portion sent() const { return Portion(static_cast<std::uint64_t>(bytes)); }
     [[nodiscard]] Portion room() const { return Portion(signature); }
 
-    void set_receive(std::int32_t from, std::int32_t with_tag) {
-        extra = static_cast<std::uint32_t>(from) | std::uint64_t{static_cast<std::uint32_t>(with_tag)} << 32U;
+    // These two store whole pieces, so that the record can be copied straight away.
+    [[gnu::always_inline]] void set_send(std::int32_t to, std::int32_t with_tag) {
+        set_piece(2, Pieces::Piece{pair(to, with_tag), static_cast<std::uint64_t>(bytes)});
+    }
+    [[gnu::always_inline]] void set_receive(std::int32_t from, std::int32_t with_tag) {
+        set_piece(3, Pieces::Piece{signature, pair(from, with_tag)});
+    }
+    static std::uint64_t pair(std::int32_t low, std::int32_t high) {
+        return static_cast<std::uint32_t>(low) | std::uint64_t{static_cast<std::uint32_t>(high)} << 32U;
     }
     [[nodiscard]] std::int32_t source() const { return static_cast<std::int32_t>(extra); }
     [[nodiscard]] std::int32_t receive_tag() const { return static_cast<std::int32_t>(extra >> 32U); }
 };
-static_assert(sizeof(Record) == 64);
+static_assert(sizeof(Record) == 64 && offsetof(Record, peer) == 32 && offsetof(Record, signature) == 48);
 
 struct TextSlot {
     SlotKind kind = SlotKind::text;

@@ -137,6 +137,7 @@ int wrap_creation(Symbol& symbol, Word* words, Caller caller) {
             const Held held = call.hold();
             if (format::Record* logged = call.in_ring(); logged != nullptr && inode != 0) logged->extra = inode;
             if (const Word request = call.get(Arg::new_request)) {
+                Requests::Hint hint = 0;
                 call.state.requests.add(held, call.abi.handle_at(request),
                                         {.kind = format::HandleKind::request,
                                          .flags = format::Handle::active,
@@ -144,7 +145,7 @@ int wrap_creation(Symbol& symbol, Word* words, Caller caller) {
                                          .path = call.record.path,
                                          .scope = call.record.scope,
                                          .position = call.record.position},
-                                        parent, {});
+                                        parent, {}, hint);
             }
         });
     }

@@ -62,24 +62,23 @@ template <bool sends, bool receives, bool probes>
 [[gnu::always_inline]] inline void aim(const Held& held, Plan& plan, const Ends& given) {
     const Abi& abi = plan.state->abi;
     format::Scope* scope = plan.scope;
-    Ends ends;
+    const std::int32_t destination =
+        sends ? std::max(peer_index(abi, scope, given.destination), format::no_peer) : format::no_peer;
+    const std::int32_t send_tag = sends ? given.send_tag : 0;
+    const std::int32_t source = receives ? peer_index(abi, scope, given.source) : format::no_peer;
+    const std::int32_t receive_tag = receives ? abi.logged_tag(given.receive_tag) : 0;
     Counters channels;
-    if constexpr (sends) {
-        ends.destination = std::max(peer_index(abi, scope, given.destination), format::no_peer);
-        ends.send_tag = given.send_tag;
-        channels.out = channel_of(held, scope, ends.destination, ends.send_tag);
+    if constexpr (sends) channels.out = channel_of(held, scope, destination, send_tag);
+    if constexpr (receives && !probes) {
+        const bool swaps = sends && source == destination && receive_tag == send_tag;
+        channels.in = swaps ? channels.out : channel_of(held, scope, source, receive_tag);
     }
-    if constexpr (receives) {
-        ends.source = peer_index(abi, scope, given.source);
-        ends.receive_tag = abi.logged_tag(given.receive_tag);
-        const bool swaps = sends && ends.source == ends.destination && ends.receive_tag == ends.send_tag;
-        if (!probes) channels.in = swaps ? channels.out : channel_of(held, scope, ends.source, ends.receive_tag);
-    }
-    plan.request.destination = plan.record.peer = ends.destination;
-    plan.request.send_tag = plan.record.tag = ends.send_tag;
-    plan.request.source = ends.source;
-    plan.request.receive_tag = ends.receive_tag;
-    plan.record.set_receive(ends.source, ends.receive_tag);
+    plan.record.set_send(destination, send_tag);
+    plan.record.set_receive(source, receive_tag);
+    plan.request.destination = destination;
+    plan.request.send_tag = send_tag;
+    plan.request.source = source;
+    plan.request.receive_tag = receive_tag;
 
     // A program that uses its step as the tag soon has one channel for them all.
     const auto is_kept = [](const format::Channel* now, const format::Channel* before) {
@@ -88,7 +87,8 @@ template <bool sends, bool receives, bool probes>
     const bool same_contents =
         (!sends || (is_kept(channels.out, plan.channels.out) && given.send_count == plan.aimed_at.send_count)) &&
         (!receives || (is_kept(channels.in, plan.channels.in) && given.receive_count == plan.aimed_at.receive_count));
-    plan.aimed_at = given;
+    plan.aimed_at = {given.destination, given.send_tag,   given.source,
+                     given.receive_tag, given.send_count, given.receive_count};
     plan.channels = channels;
     if (!same_contents) aim_contents<sends, receives && !probes>(held.lent(), plan);
 }

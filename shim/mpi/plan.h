@@ -6,6 +6,7 @@
 
 #include "mpi/datatypes.h"
 #include "mpi/peers.h"
+#include "mpi/requests.h"
 #include "mpi/symbol.h"
 #include "paths/path_cache.h"
 
@@ -20,7 +21,6 @@ struct Plan {
     void* function = nullptr;
     State* state = nullptr;
     Recorder* recorder = nullptr;
-    format::Thread* thread = nullptr;
     format::Scope* scope = nullptr;
     std::array<Word, 7> given{};  // the arguments that it was made from
     bool has_null_buffer = false;
@@ -42,7 +42,8 @@ struct Plan {
 
     Word* awaited = nullptr;  // where a wait lists its requests
 
-    format::Handle request;  // that the call makes, but for MPI's handle
+    format::Handle request;                                // that the call makes, but for MPI's handle
+    std::array<Requests::Hint, Abi::few_handles> hints{};  // for that request, or those that it waits for
 };
 static_assert(sizeof(Plan) <= sizeof(Memo) && std::is_trivially_copyable_v<Plan>);
 

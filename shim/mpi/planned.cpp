@@ -16,7 +16,6 @@ void begin_plan(Plan& plan, Symbol& symbol, const Admission& admission) {
             .function = symbol.real.found(),
             .state = admission.state,
             .recorder = &admission.state->recorder,
-            .thread = this_thread.thread,
             .request = {.kind = format::HandleKind::request,
                         .flags = persistent ? format::Handle::persistent : format::Handle::active,
                         .call = symbol.call,

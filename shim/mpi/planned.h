@@ -48,7 +48,7 @@ template <Call which>
 template <Call which>
 [[gnu::always_inline]] inline Plan* remembered_plan(PathCache::Entry& known, const Symbol& symbol, Word* words) {
     Plan& plan = *reinterpret_cast<Plan*>(&known.memo);
-    if (!fits<which>(plan, symbol, words) || plan.thread->depth != 0) [[unlikely]] {
+    if (!fits<which>(plan, symbol, words) || this_thread.thread->depth != 0) [[unlikely]] {
         return nullptr;
     }
     if (has_null_buffer(Arguments<which>(words))) [[unlikely]] {
@@ -61,7 +61,7 @@ template <Call which>
 class Planned : public CallFrame, public Arguments<which> {
   public:
     [[gnu::always_inline]] Planned(Plan& by, Word* words, Caller caller, std::uint8_t depth)
-        : CallFrame(*by.thread, caller, depth), Arguments<which>(words), plan(by) {}
+        : CallFrame(*this_thread.thread, caller, depth), Arguments<which>(words), plan(by) {}
     [[gnu::always_inline]] ~Planned() { abandon_if_inside(*plan.recorder); }
     Planned(const Planned&) = delete;
     Planned& operator=(const Planned&) = delete;
@@ -86,11 +86,13 @@ class Planned : public CallFrame, public Arguments<which> {
     [[gnu::always_inline]] bool begin_repeat(Count count) {
         // Only a thread that was alone has a model.
         if (plan.model.last_serial == 0) return false;
-        return plan.recorder->hold_if_still_alone([&](const Held& held) __attribute__((always_inline)) {
-            if (!held->ring.can_repeat(plan.model) || !count(held)) return false;
+        return this_thread.recorder().hold_if_still_alone([&](const Held& held) __attribute__((always_inline)) {
+            if (!held->ring.can_repeat(plan.model)) return false;
             std::optional<std::uint64_t> position;
-            if constexpr (info(which).has(Trait::collective)) position = plan.scope->digest.count;
-            repeat(held, plan.record, plan.model, position);
+            if constexpr (info(which).has(Trait::collective)) position = plan.scope->digest.count + 1;
+            const Ring::Repeat next = held->ring.next_repeat(plan.model, position);
+            if (!count(held)) return false;
+            repeat(plan.record, next, position);
             return true;
         });
     }
@@ -112,7 +114,8 @@ class Planned : public CallFrame, public Arguments<which> {
         if constexpr (makes_request(which)) {
             constexpr Arg role = info(which).has(Arg::new_request) ? Arg::new_request : Arg::new_persistent_request;
             if constexpr (info(which).has(Trait::collective)) plan.request.position = entered().position;
-            requests().add(held, abi().handle_at(this->word(role)), plan.request, plan.scope, plan.channels);
+            requests().add(held, abi().handle_at(this->word(role)), plan.request, plan.scope, plan.channels,
+                           plan.hints[0]);
         }
     }
     [[gnu::always_inline]] void end(const Held& held, int result, bool fruitful = true) {

@@ -12,11 +12,13 @@ namespace rollcall::mpi {
 // Each is known by MPI's handle for it. MPI soon gives that handle out again, so an entry stays when its request ends.
 class Requests {
   public:
+    using Hint = WordMap<Word>::Hint;
+
     Requests(const Abi& abi, std::size_t most) : abi_(abi), known_(most, 512) {}
 
     [[gnu::always_inline]] void add(const Held& held, Word key, const format::Handle& made, format::Scope* scope,
-                                    const Counters& channels) {
-        Request* request = known_.find_at_home(key);
+                                    const Counters& channels, Hint& hint) {
+        Request* request = known_.find_at_home(key, hint);
         if (request == nullptr || !request->has_ended() || is_wildcard(made)) [[unlikely]] {
             return add_slowly(held.lent(), key, made, scope, channels);
         }
@@ -36,8 +38,8 @@ class Requests {
     // `status` is 0 if there is none. False if the request was not active. MPI has accepted the handle.
     bool complete(const Held& held, Word key, Word status);
     // The same for most requests. For any other it returns false, and changes nothing.
-    [[gnu::always_inline]] bool complete_quickly(const Held& /*held*/, Word key) {
-        const Request* request = known_.find_at_home(key);
+    [[gnu::always_inline]] bool complete_quickly(const Held& /*held*/, Word key, Hint& hint) {
+        const Request* request = known_.find_at_home(key, hint);
         if (request == nullptr || request->is_unusual) return false;
         format::Handle& handle = *request->handle;
         const std::uint8_t flags = handle.flags;

@@ -75,7 +75,7 @@ template <Call which>
             if (index >= keys.size()) continue;
         }
         const Word key = keys[index];
-        if (requests.complete_quickly(held, key)) [[likely]] {
+        if (requests.complete_quickly(held, key, call.plan.hints[index % call.plan.hints.size()])) [[likely]] {
             any = true;
         } else if (key != abi.request_null) {
             any = requests.complete(held.lent(), key, status_of(at)) || any;
@@ -113,7 +113,7 @@ template <Call which>
     Word* keys = nullptr;
     {
         const Held held = call.hold();
-        format::Thread& thread = *call.plan.thread;
+        format::Thread& thread = *this_thread.thread;
         if (!call.is_nested() || !is_inside_wait(thread)) [[likely]] {
             keys = held->threads.awaited(thread, count);
         }

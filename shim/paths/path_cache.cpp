@@ -8,8 +8,8 @@ namespace rollcall {
 PathCache::Search PathCache::walk_keys(Caller caller) const {
     Search search{.key = first_key(caller)};
     while (Entry* const* found = entries_.find(search.key)) {
-        const StackWord* first = (*found)->words.data();
-        const StackWord* differs = first_difference(first + std::min(search.confirmed, (*found)->words.size() - 1));
+        const StackWord* first = (*found)->words();
+        const StackWord* differs = first_difference(first + std::min(search.confirmed, (*found)->word_count));
         if (differs->at == &never_matches) return {.found = *found, .key = search.key};
         search.confirmed = static_cast<std::size_t>(differs - first) + 1;
         search.key = 2 * mix(search.key + reinterpret_cast<std::uintptr_t>(differs->at), *differs->at);
@@ -19,20 +19,24 @@ PathCache::Search PathCache::walk_keys(Caller caller) const {
 
 PathCache::Entry* PathCache::search(Caller caller) {
     Entry* found = walk_keys(caller).found;
-    if (found != nullptr) std::exchange(latest_for(found->first_key), found)->follower = found;
+    if (found == nullptr) return nullptr;
+    Turn& turn = turn_for(found->first_key);
+    turn.latest->follower = found;
+    turn = {found, found->follower};
     return found;
 }
 
 PathCache::Entry& PathCache::store(std::uint64_t key, std::span<const StackWord> words, const Stack& stack) {
-    Entry& entry = *stored_.emplace_back(std::make_unique<Entry>());
-    entry.words.reserve(words.size() + 1);
-    entry.words.assign(words.begin(), words.end());
-    entry.words.push_back({&never_matches, never_matches + 1});
+    static_assert(std::is_trivially_destructible_v<Entry> && alignof(Entry) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
+    const std::size_t size = sizeof(Entry) + words.size_bytes() + sizeof(StackWord);
+    Entry& entry = *new (stored_.emplace_back(std::make_unique<std::byte[]>(size)).get()) Entry;
+    entry.word_count = words.size();
+    *std::ranges::copy(words, entry.words()).out = {&never_matches, never_matches + 1};
     entry.stack = stack;
     entry.stack.memo = stack.caller == Origin::program ? &entry.memo : nullptr;
     entry.key = key;
     entries_.insert(key, &entry);
-    bytes_ += sizeof(Entry) + words.size_bytes() + 128;
+    bytes_ += size + 96;
     return entry;
 }
 
@@ -48,7 +52,7 @@ Stack PathCache::add_python(std::uint64_t native_key, std::uint64_t frames, cons
 
 void PathCache::clear(bool inside_call) {
     entries_.clear();
-    latest_.fill(none_.follower = &none_);
+    forget_order();
     if (inside_call) return;
     stored_.clear();
     bytes_ = 0;

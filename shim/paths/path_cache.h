@@ -19,7 +19,7 @@ namespace rollcall {
 
 // Room for whatever a wrapper wants to remember of the last call from one stack. It starts as zeros.
 struct alignas(16) Memo {
-    std::array<std::byte, 416> bytes{};
+    std::array<std::byte, 464> bytes{};
 };
 
 // What a stack says about a call.
@@ -43,14 +43,17 @@ class PathCache {
   public:
     struct Entry {
         Memo memo;  // unused if the stack has Python's frames, since the entries for those have their own
-        std::vector<StackWord> words;  // ends in one that never matches
         std::uint64_t first_key = 1;
         Entry* follower = this;  // that was found next, the last time, among those with a first key like its own
         Stack stack;
         std::uint64_t key = 0;
+        std::size_t word_count = 0;
+
+        // They lie straight after the entry, which saves a load, and are followed by one that never matches.
+        [[nodiscard, gnu::always_inline]] StackWord* words() { return reinterpret_cast<StackWord*>(this + 1); }
     };
 
-    PathCache() { latest_.fill(&none_); }
+    PathCache() { forget_order(); }
     PathCache(const PathCache&) = delete;
     PathCache& operator=(const PathCache&) = delete;
 
@@ -62,12 +65,13 @@ class PathCache {
     // The same in two parts. The first ends most searches, and needs few registers.
     [[nodiscard, gnu::always_inline]] Entry* guess(Caller caller) {
         const std::uint64_t key = first_key(caller);
-        Entry*& latest = latest_for(key);
-        Entry* next = latest->follower;
-        if (next->first_key != key || first_difference(next->words.data())->at != &never_matches) [[unlikely]] {
+        Turn& turn = turn_for(key);
+        Entry* next = turn.next;
+        if (next->first_key != key || first_difference(next->words())->at != &never_matches) [[unlikely]] {
             return nullptr;
         }
-        return latest = next;
+        turn = {next, next->follower};
+        return next;
     }
     [[nodiscard]] Entry* search(Caller caller);
     // `words` are those of a walk from `caller`, for which `find` has just failed.
@@ -102,9 +106,13 @@ class PathCache {
         return 2 * mix(native_key, frames);
     }
 
-    [[gnu::always_inline]] Entry*& latest_for(std::uint64_t first_key) {
-        return latest_[first_key / 2 % latest_.size()];
-    }
+    // `next` is the follower of `latest`, kept here so that a guess takes one load less.
+    struct Turn {
+        Entry* latest;
+        Entry* next;
+    };
+    [[gnu::always_inline]] Turn& turn_for(std::uint64_t first_key) { return turns_[first_key / 2 % turns_.size()]; }
+    void forget_order() { turns_.fill({&none_, &none_}); }
 
     // Four at a time, with no count to keep: the last word never matches.
     [[gnu::always_inline]] static const StackWord* first_difference(const StackWord* word) {
@@ -118,10 +126,10 @@ class PathCache {
     [[nodiscard]] Search walk_keys(Caller caller) const;
     Entry& store(std::uint64_t key, std::span<const StackWord> words, const Stack& stack);
 
-    std::array<Entry*, 256> latest_{};
+    std::array<Turn, 256> turns_{};
     Entry none_;
     WordMap<Entry*> entries_{SIZE_MAX};
-    std::vector<std::unique_ptr<Entry>> stored_;
+    std::vector<std::unique_ptr<std::byte[]>> stored_;
     std::size_t bytes_ = 0;
 };
 

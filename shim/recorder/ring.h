@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -23,22 +25,25 @@ std::uint64_t write_text(std::uint64_t place, std::string_view text, SlotAt slot
 
 class Ring {
   public:
+    // A journal entry is made and stored as one word. A load that spans several recent stores has to wait for them.
+    using EntryWord = std::uint64_t;
+
     // A record that later calls may name in the journal, in place of writing their own.
     struct Model {
-        format::JournalEntry entry;
+        EntryWord entry = 0;
         std::uint64_t last_serial = 0;  // that may do so; the record is then sure not to have been overwritten
     };
 
     // The next call, if it is a repeat.
     struct Repeat {
         std::uint64_t serial;
-        format::JournalEntry entry;
+        EntryWord entry;
         format::JournalEntry& place;
         std::uint64_t& calls;
 
         // Its thread must be seen to be inside it already.
         [[gnu::always_inline]] void log() const {
-            place = entry;
+            std::memcpy(static_cast<void*>(&place), &entry, sizeof(entry));
             format::publish(calls, serial);
         }
     };
@@ -61,22 +66,24 @@ class Ring {
         __builtin_prefetch(&record + 4, 1);
         write(record);
         format::publish(head, text.empty() ? place + 1 : append_text(place + 1, text));
-        count(next_serial(), {.place = static_cast<std::uint32_t>(place)});
+        constexpr auto blank = std::bit_cast<EntryWord>(format::JournalEntry());
+        next_repeat({blank | static_cast<std::uint32_t>(place)}, std::nullopt).log();
         return record;
     }
 
     // Of the call that has just been added.
     [[nodiscard, gnu::always_inline]] Model latest() const {
-        return {journal_[header_.calls & mask_], header_.calls + model_life_};
+        return {std::bit_cast<EntryWord>(journal_[header_.calls & mask_]), header_.calls + model_life_};
     }
     [[nodiscard, gnu::always_inline]] bool can_repeat(const Model& model) const {
         return header_.calls < model.last_serial;
     }
     [[nodiscard, gnu::always_inline]] Repeat next_repeat(const Model& model,
                                                          std::optional<std::uint64_t> position) const {
-        Repeat repeat{next_serial(), model.entry, journal_[next_serial() & mask_], header_.calls};
-        if (position) repeat.entry.position = static_cast<std::uint16_t>(*position);
-        return repeat;
+        constexpr unsigned position_shift = 8 * offsetof(format::JournalEntry, position);
+        const EntryWord entry = model.entry | EntryWord{static_cast<std::uint16_t>(position.value_or(0))}
+                                                  << position_shift;
+        return {next_serial(), entry, journal_[next_serial() & mask_], header_.calls};
     }
 
     // Does nothing unless it is among the latest calls.
@@ -106,10 +113,6 @@ class Ring {
     format::Record& slot(std::uint64_t place) { return slots_[place & mask_]; }
     [[gnu::noinline]] std::uint64_t append_text(std::uint64_t place, std::string_view text) {
         return write_text(place, text, [this](std::uint64_t at) -> format::Record& { return slot(at); });
-    }
-    [[gnu::always_inline]] void count(std::uint64_t serial, format::JournalEntry entry) {
-        journal_[serial & mask_] = entry;
-        format::publish(header_.calls, serial);
     }
 
     format::Record* slots_;

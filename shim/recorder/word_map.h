@@ -27,7 +27,17 @@ class WordMap {
         }
         return nullptr;
     }
-    // A first look, which finds most. The key must not be all ones.
+    // Where a key was last found. It stays within the table, which never shrinks.
+    using Hint = std::uint32_t;
+    // A first look, which finds most. A hint that holds saves the wait for the hash.
+    [[gnu::always_inline]] Value* find_at_home(std::uint64_t key, Hint& hint) const {
+        if (Slot& slot = slots_[hint]; slot.key == key) [[likely]] {
+            return &slot.value;
+        }
+        hint = home(key);
+        return find_at_home(key);
+    }
+    // The key must not be all ones.
     [[gnu::always_inline]] Value* find_at_home(std::uint64_t key) const {
         Slot& slot = slots_[home(key)];
         return slot.key == key ? &slot.value : nullptr;
