@@ -46,8 +46,11 @@ int enclosing_line(const std::vector<std::string>& lines, int line) {
     return line;
 }
 
-bool opens_with(const std::string& line, std::initializer_list<std::string_view> words) {
-    return model::has_word(line.substr(std::min(line.find_first_not_of(" \t"), line.size()), 12), words);
+// Among its first few words, which may follow a brace or a label.
+bool opens_with(std::string_view line, std::initializer_list<std::string_view> words) {
+    constexpr std::size_t first_letters = 12;
+    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+    return model::has_word(line.substr(0, std::min(line.find(' ', first_letters), line.find_first_of("(=\"'"))), words);
 }
 
 bool is_in_branch(const std::vector<std::string>& lines, int line) {

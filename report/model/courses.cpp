@@ -35,12 +35,11 @@ Courses since_last_together(const Process& one, const Process& other, Stretch st
 Courses since_oldest_message(const Job& job, const Process& sender, const Process& receiver) {
     const Calls sent(sender.history().ring);
     const Calls received(receiver.history().ring);
-    for (const Paired& pair : Pairing(job, Stretch::latest, Pairing::Killed::trusted).of(receiver)) {
-        if (pair.sender != &sender) continue;
-        return std::pair(cut(sender, sent, pair.send - sent.data()),
-                         cut(receiver, received, pair.receive - received.data()));
-    }
-    return std::nullopt;
+    const std::vector<Paired> pairs =
+        Pairing(job, Stretch::latest, Pairing::Killed::trusted).latest_between(sender, receiver);
+    if (pairs.empty()) return std::nullopt;
+    return std::pair(cut(sender, sent, pairs.front().send - sent.data()),
+                     cut(receiver, received, pairs.front().receive - received.data()));
 }
 
 bool names(const Job& job, const Process& process, format::ScopeNumber on, std::int32_t peer, Rank rank) {

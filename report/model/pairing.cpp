@@ -211,7 +211,7 @@ std::vector<Paired> Pairing::from_start(const Process& receiver) {
     return pairs;
 }
 
-std::vector<Paired> Pairing::from_end(const Process& receiver) {
+std::vector<Paired> Pairing::from_end(const Process& receiver, const Process* only_sender) {
     Streams receives;
     for (const Entry& call : receiver.history().ring) {
         if (is_posted(call) && call.source >= 0) receives[{call.scope, call.source}].push_back(&call);
@@ -219,6 +219,9 @@ std::vector<Paired> Pairing::from_end(const Process& receiver) {
     std::vector<Paired> pairs;
     for (const auto& [stream, calls] : receives) {
         const ScopeView* view = receiver.scope(stream.first);
+        const Scope* scope = job_.scope(receiver, stream.first);
+        if (only_sender != nullptr && (scope == nullptr || scope->rank_at(stream.second) != only_sender->rank))
+            continue;
         if (view != nullptr && !view->by_hdf5 && !view->uncounted)
             pair_from_end({&receiver, view}, stream.second, calls, pairs);
     }

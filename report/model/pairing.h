@@ -42,6 +42,10 @@ class Pairing {
 
     // In the order of the receives.
     std::vector<Paired> of(const Process& receiver);
+    // The latest of them that came from one sender, without reading any other's history.
+    std::vector<Paired> latest_between(const Process& sender, const Process& receiver) {
+        return is_ordered(receiver) ? from_end(receiver, &sender) : std::vector<Paired>();
+    }
     // What a member sent to the position `to`, in order, as far as it is known to have gone out.
     std::span<const Entry* const> sends(const Member& sender, std::int32_t to);
     // Whether the order of its calls is known.
@@ -56,7 +60,7 @@ class Pairing {
 
     const Index& index_of(const Process& process);
     std::vector<Paired> from_start(const Process& receiver);
-    std::vector<Paired> from_end(const Process& receiver);
+    std::vector<Paired> from_end(const Process& receiver, const Process* only_sender = nullptr);
     void pair_from_end(const Member& receiver, std::int32_t source, const std::vector<const Entry*>& receives,
                        std::vector<Paired>& pairs);
 

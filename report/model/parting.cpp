@@ -85,8 +85,9 @@ Precedence precedence(const Paths& paths, LastCall last, const Site& one, const 
     // The line ahead comes first, unless it lies past the end of the loop that leads back to the other.
     const Site& behind = is_one_behind ? one : other;
     const Site& ahead = is_one_behind ? other : one;
-    const bool is_past_loop = ahead.loop < behind.loop;
-    return {is_one_behind != is_past_loop, are_comparable && behind.loop != 0 && ahead.loop <= behind.loop};
+    const int loop = paths.frames(last.path)[behind.depth].loop;
+    const bool is_past_loop = ahead.loop < loop && behind.loop >= loop;
+    return {is_one_behind != is_past_loop, are_comparable && loop != 0 && ahead.loop == loop};
 }
 
 Site left_out_at(const Paths& paths, const Site& site, LastCall last) {

@@ -185,6 +185,12 @@ class Dealings {
         const bool is_exchange = is_own_stage || sends_and_receives(caller, sites[caller]);
         // Any other call is no fault unless its rank is held up there.
         if (!is_exchange && called.first->position == 0 && at + 1 < rounds[caller].size()) return std::nullopt;
+        // A start that the rank makes now and then by itself is for some third rank.
+        const auto is_alike = [&](const Round& round) { return round.first->path == called.first->path; };
+        if (!is_own_stage && called.first->shape() == Shape::start &&
+            (std::ranges::count_if(rounds[caller], is_alike) > 1 ||
+             std::ranges::count(courses_[caller].before, called.first->path, &Entry::path) > 0))
+            return std::nullopt;
         // The other did enter it, and dealt only with third ranks. The fault lies inside the exchange.
         const Entry* from = at > 0 ? rounds[passer][at - 1].last + 1 : courses_[passer].since.data();
         const auto is_under = [&](const Entry& call) { return paths_.passes(call.path, called.stage); };

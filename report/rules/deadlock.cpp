@@ -1,5 +1,6 @@
 // No rank waits, directly or through others, for itself or for a rank that is done.
 #include <algorithm>
+#include <ranges>
 
 #include "rules/waiting.h"
 
@@ -137,7 +138,8 @@ void note_library_collective(const Job& job, const Knot& knot, Deadlock& deadloc
 
 // A rank waits for a message, and one lies unread that was sent to it, or by a rank that it waits for.
 bool has_stray_message(const Evidence& evidence, const Knot& knot) {
-    return std::ranges::any_of(knot.links, [&](const auto& link) {
+    constexpr std::size_t most_links = 16;
+    return std::ranges::any_of(knot.links | std::views::take(most_links), [&](const auto& link) {
         const auto is_stray = [&](const Unread& unread) {
             return unread.scope->rank_at(unread.receiver) == link.first ||
                    link.second->from->set.contains(unread.sender->rank());

@@ -52,7 +52,19 @@ Finding mismatch_of(const Job& job, Kind kind, Severity severity, std::span<cons
     return finding;
 }
 
+// Whether the receive belongs to an exchange that the send does not. If both are of one, no slip brought them together.
+bool is_across_exchanges(const Job& job, const Misfit& misfit) {
+    const std::optional<std::size_t> depth = parting_depth(*job.paths, misfit.receive.path, misfit.send.path);
+    if (!depth) return false;
+    const auto sends_there = [&](const Entry& call) {
+        return moves_message(call) && sends(call) &&
+               job.paths->passes(call.path, job.paths->stages(misfit.receive.path)[*depth]);
+    };
+    return std::ranges::any_of(misfit.receive.process->history().ring, sends_there);
+}
+
 std::optional<Slip> slip_before(const Job& job, const Misfit& misfit) {
+    if (!is_across_exchanges(job, misfit)) return std::nullopt;
     const auto is_in_time = [&](const Slip::Side& side) {
         return side.call.serial <= (side.witness == misfit.send.process->rank ? misfit.send : misfit.receive).serial;
     };
@@ -77,7 +89,8 @@ bool follows_from_symptom(const Symptoms& symptoms, const Misfit& misfit) {
         const Finding& finding = symptom.finding;
         const bool is_parting = std::holds_alternative<facts::Bypass>(finding.facts) ||
                                 is_one_of(finding.kind, {Kind::missing_collective, Kind::collective_mismatch});
-        return is_parting && finding.involved.contains(misfit.receive.process->rank);
+        return is_parting && finding.involved.contains(misfit.receive.process->rank) &&
+               !symptoms.was_in_step_after(*misfit.receive.process, misfit.receive.serial, finding);
     };
     return std::ranges::any_of(symptoms.all, has_parted) ||
            symptoms.began_before(*misfit.receive.process, misfit.receive.serial);

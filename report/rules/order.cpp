@@ -228,6 +228,15 @@ bool Symptoms::began_by(const Process& process, Serial serial) const {
     });
 }
 
+bool Symptoms::was_in_step_after(const Process& process, Serial serial, const Finding& finding) const {
+    const std::optional<Serial> moment = moment_of(job_, process, finding);
+    return moment && std::ranges::any_of(process.history().ring, [&](const Entry& call) {
+               const bool is_there =
+                   !finding.place || job_.scope(process, call.scope) == job_.scope(finding.place->scope);
+               return call.position != 0 && call.serial > serial && call.serial < *moment && is_there;
+           });
+}
+
 bool Symptoms::reached_hdf5_of(const Process& process) const {
     return std::ranges::any_of(all, [&](const Symptom& symptom) {
         return symptom.role == Role::hdf5_symptom && moment_of(job_, process, symptom.finding);

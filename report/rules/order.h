@@ -50,6 +50,8 @@ class Symptoms {
     [[nodiscard]] bool began_before(const Process& process, Serial serial) const;
     // The same, or they parted in that very call.
     [[nodiscard]] bool began_by(const Process& process, Serial serial) const;
+    // Whether the process completed a collective after that call, and before it took part in the finding.
+    [[nodiscard]] bool was_in_step_after(const Process& process, Serial serial, const Finding& finding) const;
     // Whether the process has taken part in a mismatch inside HDF5.
     [[nodiscard]] bool reached_hdf5_of(const Process& process) const;
     // These ranks, and those that share a symptom with them.

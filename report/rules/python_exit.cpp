@@ -22,16 +22,19 @@ bool is_stale(const Process& process, const Incident& incident) {
 // On its way out after sys.exit or an uncaught exception, Python runs `finally` blocks and exit handlers. Libraries
 // clean up there, by calls from no line of the program's, and the rank may be stuck in the program's first.
 bool has_only_left_since(const Job& job, const Process& process, const Incident& incident) {
+    constexpr int most_at_one_line = 8;  // one call of mpi4py's may make several
     if (incident.kind != IncidentKind::exit_asked && incident.call != Call::none) return false;
-    const PathId stuck_at = process.activities.empty() ? PathId::unknown : process.activities[0].outermost().path;
     const std::vector<Entry>& ring = process.history().ring;
-    return !ring.empty() && ring.front().serial <= incident.serial + 1 &&
-           std::ranges::all_of(ring, [&](const Entry& call) {
-               if (call.serial <= incident.serial) return true;
-               const std::optional<Site>& site = job.site(call.path);
-               return !site || !site->is_python() || site->owner != Owner::user ||
-                      job.paths->route(call.path) == job.paths->route(stuck_at);
-           });
+    if (ring.empty() || ring.front().serial > incident.serial + 1) return false;
+    const PathId stuck_at = process.activities.empty() ? PathId::unknown : process.activities[0].outermost().path;
+    const auto is_scripts = [](const Site& frame) { return frame.is_python() && frame.owner != Owner::library; };
+    int at_that_line = 0;
+    return std::ranges::all_of(ring, [&](const Entry& call) {
+        if (call.serial <= incident.serial || call.depth != 0 ||
+            std::ranges::none_of(job.paths->frames(call.path), is_scripts))
+            return true;
+        return job.paths->route(call.path) == job.paths->route(stuck_at) && ++at_that_line <= most_at_one_line;
+    });
 }
 
 bool was_last_act(const Job& job, const Process& process, const Incident& incident) {

@@ -74,7 +74,7 @@ std::optional<Serial> skipped_before_failed_open(const Witnesses& witnesses, con
 
 // When the ranks that made no further collective left the common path, where their logs show it.
 std::map<Rank, Serial> moments_of_absence(const Witnesses& witnesses, const Entry* blamed) {
-    constexpr std::size_t most_read = 64;
+    constexpr std::size_t most_read = 256;  // as many as the rules about causes examine
     std::map<Rank, Serial> moments;
     if (blamed == nullptr || blamed->shape() != Shape::h5_create) return moments;
     for (const Witness& witness : witnesses.all) {

@@ -145,9 +145,14 @@ def test_ranks_that_swap_roles_have_not_slipped(jobs):
     assert ("stories.c", line_of(STORIES, "roles")) in sites_of(first)
 
 
-def test_a_dump_that_one_rank_starts_between_exchanges_is_blamed(jobs):
-    first = run(jobs, STORIES, "dumps").assert_finding("deadlock", says=["^rank 1 called dump"])
-    assert first["site"]["line"] == line_of(STORIES, "dumps")
+@pytest.mark.parametrize("story", ["dumps", "inner"])
+def test_a_dump_that_one_rank_starts_between_exchanges_is_blamed(jobs, story):
+    first = run(jobs, STORIES, story).assert_finding("deadlock", says=["^rank 1 called dump"])
+    assert first["site"]["line"] == line_of(STORIES, story)
+
+
+def test_a_wrong_type_before_the_ranks_part_comes_first(jobs):
+    run(jobs, STORIES, "mistyped").assert_finding("type-mismatch", at=(STORIES, "mistyped"))
 
 
 def test_a_dump_that_one_rank_only_reaches_early_is_not_blamed(jobs):

@@ -103,6 +103,23 @@ static void fewer_sweeps(void) {
     }
 }
 
+static void dump_after_inner_loop(void) {
+    for (int step = 0; step < 20; ++step) {
+        for (int field = 0; field < 2; ++field) exchange();
+        exchange();
+        if (rank == 1 && step == 7) dump();  // inner
+    }
+}
+
+// The number of steps arrives as nonsense, and only then do the ranks part.
+static void mistyped_count(void) {
+    const float sent = 5;
+    int steps = 5;
+    if (rank == 0) MPI_Send(&sent, 1, MPI_FLOAT, 1, 0, MPI_COMM_WORLD);
+    if (rank == 1) MPI_Recv(&steps, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);  // mistyped
+    for (int step = 0; step < steps; ++step) team_sum(step);
+}
+
 static void ask(int peer, int tag) {
     MPI_Send(NULL, 0, MPI_INT, peer, tag, MPI_COMM_WORLD);  // roles
     MPI_Recv(NULL, 0, MPI_INT, peer, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
@@ -136,5 +153,7 @@ int main(int argc, char** argv) {
     if (strcmp(argv[1], "dumps") == 0) lone_dump();
     if (strcmp(argv[1], "fewer") == 0) fewer_sweeps();
     if (strcmp(argv[1], "roles") == 0) swapped_roles();
+    if (strcmp(argv[1], "inner") == 0) dump_after_inner_loop();
+    if (strcmp(argv[1], "mistyped") == 0) mistyped_count();
     return MPI_Finalize();
 }
