@@ -70,7 +70,7 @@ template <std::derived_from<Route> SomeRoute>
     const ScopedFlag inside(local.inside_hdf5, true);
     PlannedTransfer call(*local.thread, caller, 0);
     if (const Held held = Observed::hold(); held->ring.can_repeat(plan.model)) [[likely]] {
-        call.repeat(plan.record, held->ring.next_repeat(plan.model, std::nullopt), std::nullopt, &plan.path);
+        call.repeat(held, plan.record, plan.model, std::nullopt, &plan.path);
     } else {
         call.enter(held, plan.record, dataset->path);
         plan.model = held->ring.latest();

@@ -87,12 +87,10 @@ class Planned : public CallFrame, public Arguments<which> {
         // Only a thread that was alone has a model.
         if (plan.model.last_serial == 0) return false;
         return this_thread.recorder().hold_if_still_alone([&](const Held& held) __attribute__((always_inline)) {
-            if (!held->ring.can_repeat(plan.model)) return false;
+            if (!held->ring.can_repeat(plan.model) || !count(held)) return false;
             std::optional<std::uint64_t> position;
-            if constexpr (info(which).has(Trait::collective)) position = plan.scope->digest.count + 1;
-            const Ring::Repeat next = held->ring.next_repeat(plan.model, position);
-            if (!count(held)) return false;
-            repeat(plan.record, next, position);
+            if constexpr (info(which).has(Trait::collective)) position = plan.scope->digest.count;
+            repeat(held, plan.record, plan.model, position);
             return true;
         });
     }

@@ -70,7 +70,8 @@ class PathCache {
         if (next->first_key != key || first_difference(next->words())->at != &never_matches) [[unlikely]] {
             return nullptr;
         }
-        turn = {next, next->follower};
+        // Most stacks follow themselves, and a store may have to queue behind MPI's to shared memory.
+        if (turn.latest != next || next->follower != next) turn = {next, next->follower};
         return next;
     }
     [[nodiscard]] Entry* search(Caller caller);

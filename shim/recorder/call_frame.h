@@ -30,12 +30,13 @@ class CallFrame {
         mark_progress();
     }
 
-    // As the repeat `next` of `record`, which must still be in the ring. This calls no function.
+    // As a repeat of `model`, which is `record` in the ring and must still be there. This calls no function.
     // `subject` is the record's text, laid out and ending in a zero.
-    [[gnu::always_inline]] void repeat(const format::Record& record, const Ring::Repeat& next,
+    [[gnu::always_inline]] void repeat(const Held& held, const format::Record& record, const Ring::Model& model,
                                        std::optional<std::uint64_t> position,
                                        const format::TextSlot* subject = nullptr) {
         // Everything is read first, as a store to the log could be to any of it for all that the compiler knows.
+        const Ring::Repeat next = held->ring.next_repeat(model, position);
         format::Record::Pieces pieces = record.pieces();
         pieces.first = format::Record::Pieces::Piece{record.word(0) | next.serial << format::Record::serial_shift,
                                                      position.value_or(0)};

@@ -40,7 +40,7 @@ class Program {
             made.push_back({-1, 0, result, std::string(random_() % format::longest_text, 'x')});
             frame.enter(held, {.call = Call::Send, .bytes = -1}, made.back().text);
         } else if (made.push_back({line.record.bytes, ++position_, result}); held->ring.can_repeat(line.model)) {
-            frame.repeat(line.record, held->ring.next_repeat(line.model, position_), position_);
+            frame.repeat(held, line.record, line.model, position_);
             ++repeats;
         } else {
             format::Record first = line.record;
