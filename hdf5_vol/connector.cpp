@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "observe.h"
+#include "transfer.h"
 
 // After the table of calls.
 #include <H5PLpublic.h>
@@ -98,14 +99,19 @@ herr_t transfer(std::size_t count, void** objects, hid_t* types, hid_t* in_memor
                 Buffers buffers, void** request) {
     Wrapper& first = Wrapper::of(objects[0]);
     const Caller caller = ROLLCALL_CALLER;
-    const auto run = [&](void** inner, hdf5::Object** tracked) {
-        const TransferArguments given{inner, types, in_memory, in_file, buffers};
-        return observe_transfer(first.below, call, {tracked, count}, transfer_list, given, caller, [&] {
-            return call_below<&Class::dataset_cls, callback>(first.below, count, inner, types, in_memory, in_file,
-                                                             transfer_list, buffers, request);
-        });
+    const auto perform = [](const TransferArguments& given) {
+        return call_below<&Class::dataset_cls, callback>(given.below, given.count, given.datasets, given.types,
+                                                         given.memory_spaces, given.file_spaces, given.transfer_list,
+                                                         const_cast<Buffers>(given.buffers), given.request);
     };
-    if (count == 1) return run(&first.inner, &first.tracked);
+    const auto run = [&](void** inner, hdf5::Object** tracked) __attribute__((always_inline)) {
+        return observe_transfer(call,
+                                {first.below, count, inner, types, in_memory, in_file, transfer_list, buffers, request},
+                                tracked, caller, perform);
+    };
+    if (count == 1) [[likely]] {
+        return run(&first.inner, &first.tracked);
+    }
     const std::unique_ptr<void*[]> inner(new (std::nothrow) void*[count]);
     const std::unique_ptr<hdf5::Object*[]> tracked(new (std::nothrow) hdf5::Object*[count]);
     if (!inner || !tracked) return -1;
@@ -122,9 +128,10 @@ herr_t dataset_optional(void* object, H5VL_optional_args_t* arguments, hid_t tra
     };
     const bool reads = arguments->op_type == H5VL_NATIVE_DATASET_CHUNK_READ;
     if (!reads && arguments->op_type != H5VL_NATIVE_DATASET_CHUNK_WRITE) return perform();
-    const Wrapper& wrapper = Wrapper::of(object);
-    return observe_transfer(wrapper.below, reads ? Call::H5Dread_chunk : Call::H5Dwrite_chunk, {&wrapper.tracked, 1}, 0,
-                            {.datasets = &wrapper.inner}, ROLLCALL_CALLER, perform);
+    Wrapper& wrapper = Wrapper::of(object);
+    return observe_transfer(reads ? Call::H5Dread_chunk : Call::H5Dwrite_chunk,
+                            {.below = wrapper.below, .datasets = &wrapper.inner}, &wrapper.tracked, ROLLCALL_CALLER,
+                            [&](const TransferArguments& /*given*/) { return perform(); });
 }
 
 herr_t group_specific(void* object, H5VL_group_specific_args_t* arguments, hid_t transfer_list, void** request) {

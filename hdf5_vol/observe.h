@@ -8,30 +8,11 @@
 
 namespace rollcall::vol {
 
-// The arguments of a read or write, one of each for every dataset. A chunk's has only the first.
-struct TransferArguments {
-    void* const* datasets = nullptr;  // those of the connector below
-    const hid_t* types = nullptr;
-    const hid_t* memory_spaces = nullptr;
-    const hid_t* file_spaces = nullptr;
-    const void* const* buffers = nullptr;
-};
-
 // Answers the recorder's questions about a new object.
 class Questions : public hdf5::Route {
   public:
-    Questions(const Below& below, const H5I_type_t* type, hid_t transfer_list)
-        : below_(below), type_(type), transfer_list_(transfer_list) {}
+    Questions(const Below& below, const H5I_type_t* type) : below_(below), type_(type) {}
 
-    bool transfers_collectively() override { return below_.host.is_collective(transfer_list_); }
-    hdf5::Transferred transferred(std::size_t index) override {
-        if (given->types == nullptr) return {};
-        return {given->types[index], given->memory_spaces[index], given->file_spaces[index], given->buffers[index]};
-    }
-    hdf5::Id dataspace_of_transferred(std::size_t index) override {
-        opened_ = given->datasets[index];
-        return of_dataset(H5VL_DATASET_GET_SPACE).args.get_space.space_id;
-    }
     hdf5::ObjectKind kind() override { return hdf5::kind_of_id(*type_); }
     hdf5::Id creation_list() override { return of_dataset(H5VL_DATASET_GET_DCPL).args.get_dcpl.dcpl_id; }
     hdf5::Id dataspace() override {
@@ -65,8 +46,6 @@ class Questions : public hdf5::Route {
         return offset;
     }
 
-    const TransferArguments* given = nullptr;
-
   protected:
     ~Questions() = default;
 
@@ -91,7 +70,6 @@ class Questions : public hdf5::Route {
 
     const Below& below_;
     const H5I_type_t* type_;
-    hid_t transfer_list_;
 };
 
 // `Perform` returns a status, or the object that it opened.
@@ -100,8 +78,7 @@ class Route final : public Questions {
   public:
     using Result = std::invoke_result_t<Perform>;
 
-    Route(const Below& below, Perform perform, const H5I_type_t* type, hid_t transfer_list = 0)
-        : Questions(below, type, transfer_list), perform_(perform) {}
+    Route(const Below& below, Perform perform, const H5I_type_t* type) : Questions(below, type), perform_(perform) {}
 
     bool perform() override {
         result = perform_();
@@ -134,16 +111,6 @@ auto observe(const Below& below, const Described& operation, Caller caller, Perf
     } else {
         return route.result;
     }
-}
-
-template <class Perform>
-herr_t observe_transfer(const Below& below, Call call, std::span<hdf5::Object* const> datasets, hid_t transfer_list,
-                        const TransferArguments& given, Caller caller, Perform perform) {
-    if (datasets[0] == nullptr) return perform();
-    Route route(below, perform, nullptr, transfer_list);
-    route.given = &given;
-    below.host.observer->transfer(*below.host.library, call, datasets, route, caller);
-    return route.result;
 }
 
 // Performs an operation on one object, during which HDF5 may wrap others in its context.

@@ -56,7 +56,11 @@ struct Record {
     [[gnu::always_inline]] void set_word(std::size_t index, std::uint64_t value) {
         std::memcpy(reinterpret_cast<std::byte*>(this) + index * sizeof(value), &value, sizeof(value));
     }
-    static constexpr unsigned serial_shift = 12;
+    // The record must have no serial yet.
+    [[nodiscard, gnu::always_inline]] std::uint64_t first_word_with(std::uint64_t own_serial) const {
+        constexpr unsigned serial_shift = 12;
+        return word(0) | own_serial << serial_shift;
+    }
 
     // The whole in four registers, to be written to several places.
     struct Pieces {

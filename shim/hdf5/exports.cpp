@@ -52,36 +52,56 @@ template <Call which>
     return route.result;
 }
 
-template <Call which>
-[[gnu::always_inline]] inline Id wrap(const char* symbol, Word* words, Caller caller) {
-    constexpr const CallInfo& row = info(which);
-    if constexpr ((row.shape == Shape::h5_read || row.shape == Shape::h5_write) && row.has(Arg::location)) {
-        TransferPlan* plan = remembered_transfer(which, caller);
-        if (plan != nullptr && plan->dataset->id == static_cast<Id>(Arguments<which>(words).word(Arg::location)))
-            [[likely]] {
-            Transfer<which> route(*plan->library, words, plan->library->real(which, symbol));
-            follow_plan(*plan, which, route, caller);
-            return route.result;
-        }
-        return transfer_without_plan<which>(symbol, words, caller);
-    } else if constexpr (row.shape == Shape::h5_library_open) {
-        // Every use of a constant such as H5T_NATIVE_INT calls it, and only the first is of interest.
-        Library* library = Library::called_from(caller.return_address());
-        if (library != nullptr && library->started.load(std::memory_order_relaxed)) [[likely]] {
-            return Arguments<which>(words).template pass_to<Id>(library->real(which, symbol));
+// A plain repeat goes no further than the export.
+template <Call which, class... Words>
+[[gnu::always_inline]] inline Id transfer(const char* symbol, Caller caller, Words... given) {
+    std::array in_registers{given...};
+    const Arguments<which> call(in_registers.data());
+    TransferPlan* plan = remembered_transfer(guess_stack(caller), which);
+    if (plan != nullptr && usually(plan->id == static_cast<Id>(call.word(Arg::location)))) {
+        RepeatedTransfer repeated(*plan, caller);
+        if (repeated.enter_if_plain()) {
+            int result = 0;
+            repeated.perform(info(which).shape == Shape::h5_read && plan->is_timed,
+                             [&] { return (result = call.template pass_to<int>(plan->function)) >= 0; });
+            return result;
         }
     }
-    return dispatch(which, symbol, words, caller);
+    std::array words{given...};
+    return transfer_without_plan<which>(symbol, words.data(), caller);
+}
+
+// HDF5 1.10 gives no better sign of its start.
+[[gnu::noinline]] Id open_library(std::uintptr_t from) {
+    Library* library = Library::called_from(from);
+    void* real = library != nullptr ? library->real(Call::H5open, "H5open") : nullptr;
+    if (real == nullptr) return -1;
+    if (!library->has_started()) note_library_start(*library);
+    return reinterpret_cast<Id (*)()>(real)();
+}
+
+template <Call which, class... Words>
+[[gnu::always_inline]] inline Id enter_export(const char* symbol, Caller caller, Words... given) {
+    constexpr const CallInfo& row = info(which);
+    if constexpr ((row.shape == Shape::h5_read || row.shape == Shape::h5_write) && row.has(Arg::location)) {
+        return transfer<which>(symbol, caller, given...);
+    } else if constexpr (row.shape == Shape::h5_library_open) {
+        // Every use of a constant such as H5T_NATIVE_INT calls it, and only the first is of interest.
+        const std::uintptr_t from = caller.return_address();
+        void* real = Library::open_once_started(from);
+        return usually(real != nullptr) ? reinterpret_cast<Id (*)()>(real)() : open_library(from);
+    } else {
+        // The array keeps the export's frame on the stack while the call lasts, and `caller` points into that frame.
+        std::array<Word, sizeof...(given) + 1> words{given...};
+        return dispatch(which, symbol, words.data(), caller);
+    }
 }
 
 }  // namespace
 
-// The array keeps the export's frame on the stack while the call lasts, and `Caller` points into that frame.
-#define ROLLCALL_ROW(symbol, operation, shape, traits, ...)                                     \
-    ROLLCALL_EXPORT Id symbol(ROLLCALL_WORDS(Word, __VA_ARGS__)) {                              \
-        std::array<Word, std::max<std::size_t>(info(Call::symbol).parameters.size(), 1)> words{ \
-            ROLLCALL_WORDS(, __VA_ARGS__)};                                                     \
-        return wrap<Call::symbol>(#symbol, words.data(), ROLLCALL_CALLER);                      \
+#define ROLLCALL_ROW(symbol, operation, shape, traits, ...)                                                       \
+    ROLLCALL_EXPORT Id symbol(ROLLCALL_WORDS(Word, __VA_ARGS__)) {                                                \
+        return enter_export<Call::symbol>(#symbol, ROLLCALL_CALLER __VA_OPT__(, ) ROLLCALL_WORDS(, __VA_ARGS__)); \
     }
 ROLLCALL_HDF5_CALLS(ROLLCALL_ROW)
 

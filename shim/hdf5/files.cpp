@@ -171,7 +171,7 @@ void note_library_start(Library& library) noexcept {
         mpi::query::initialized(&mpi_started);
     }
     library.started_before_mpi = mpi_started == 0;
-    library.started = true;
+    library.set_started(true);
     library.forget_transfer_modes();
 }
 

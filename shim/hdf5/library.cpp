@@ -24,7 +24,7 @@ void* function_of(const std::string& loaded_name, const char* name) {
 
 }  // namespace
 
-Library::Library(std::string loaded_name) : loaded_name_(std::move(loaded_name)) {
+Library::Library(std::size_t number, std::string loaded_name) : number_(number), loaded_name_(std::move(loaded_name)) {
 #define ROLLCALL_ROW(name) queries_[static_cast<std::size_t>(Query::name)] = function_of(loaded_name_, #name);
     ROLLCALL_HDF5_QUERIES(ROLLCALL_ROW)
 #undef ROLLCALL_ROW
@@ -38,7 +38,7 @@ std::optional<std::size_t> Library::copy_with(void* symbol) {
         if (copies_[index] == nullptr) {
             // Kept loaded: its addresses are cached for good.
             if (dlopen(module->loaded_name.c_str(), RTLD_LAZY | RTLD_NOLOAD) == nullptr) dlerror();
-            auto* fresh = new Library(module->loaded_name);
+            auto* fresh = new Library(index + 1, module->loaded_name);
             Library* none = nullptr;
             if (!copies_[index].compare_exchange_strong(none, fresh)) delete fresh;
         }

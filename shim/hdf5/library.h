@@ -51,13 +51,20 @@ struct AccessList {
 
 class Library {
   public:
-    explicit Library(std::string loaded_name);
+    Library(std::size_t number, std::string loaded_name);
 
     // The copy that code at this address is linked to. Null if none is loaded.
     [[gnu::always_inline]] static Library* called_from(std::uintptr_t address) noexcept {
         const std::uint64_t entry = place_of(address).load(std::memory_order_acquire);
         return entry >> 4U == address ? copy_of(entry) : search_from(address);
     }
+    // That copy's H5open, or null unless the caller is known and the copy has started.
+    [[gnu::always_inline]] static void* open_once_started(std::uintptr_t address) {
+        const std::uint64_t copy = place_of(address).load(std::memory_order_acquire) ^ address << 4U;
+        return usually(copy <= most_copies) ? opens_[copy].load(std::memory_order_relaxed) : nullptr;
+    }
+    [[nodiscard]] bool has_started() const { return opens_[number_] != nullptr; }
+    void set_started(bool started) { opens_[number_] = started ? real(Call::H5open, "H5open") : nullptr; }
 
     [[nodiscard]] bool has(Query query) const { return queries_[static_cast<std::size_t>(query)] != nullptr; }
     template <class Result = int, class... Arguments>
@@ -69,8 +76,12 @@ class Library {
 
     // The real function behind a wrapper, or null.
     [[gnu::always_inline]] void* real(Call call, const char* symbol) noexcept {
-        void* found = real_[row_of(call)].load(std::memory_order_relaxed);
+        void* found = known_real(call);
         return found != nullptr ? found : look_up(call, symbol);
+    }
+    // Null until `real` has found it.
+    [[nodiscard, gnu::always_inline]] void* known_real(Call call) const {
+        return real_[row_of(call)].load(std::memory_order_relaxed);
     }
 
     // What the symbol wrappers track, by id.
@@ -83,7 +94,6 @@ class Library {
     }
 
     std::atomic<bool> in_use = false;  // until then no id needs looking up, and the recorder need not start
-    std::atomic<bool> started = false;
     std::atomic<bool> started_before_mpi = false;
     std::atomic<bool> prints_errors = true;  // a program that turns this off means to handle them itself
 
@@ -104,7 +114,7 @@ class Library {
     static std::size_t row_of(Call call) { return static_cast<std::size_t>(call) - first_row; }
 
     static std::atomic<std::uint64_t>& place_of(std::uintptr_t address) {
-        return by_caller_[address * 0x9e3779b97f4a7c15U >> 54U];
+        return by_caller_[static_cast<std::uint32_t>(address) * 0x61c88647U >> 22U];
     }
     static Library* copy_of(std::uint64_t entry) { return copies_[(entry & 15U) - 1].load(std::memory_order_relaxed); }
     static Library* search_from(std::uintptr_t address) noexcept;
@@ -116,9 +126,12 @@ class Library {
 
     static inline std::array<std::atomic<void*>, most_copies> landmarks_;
     static inline std::array<std::atomic<Library*>, most_copies> copies_;
-    // A return address, shifted, and 1 + the index of its copy.
+    // A return address, shifted, and the number of its copy.
     static inline std::array<std::atomic<std::uint64_t>, 1024> by_caller_;
+    // By a copy's number: its H5open, while it is started.
+    static inline std::array<std::atomic<void*>, 1 + most_copies> opens_;
 
+    std::size_t number_;  // 1 + its index
     std::string loaded_name_;
     WordMap<Object*> objects_{SIZE_MAX};
     std::unordered_map<Id, AccessList> access_lists_;

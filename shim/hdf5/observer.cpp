@@ -22,6 +22,15 @@ Object* pass_nested(const Operation& operation, Route& route) {
     return shadow;
 }
 
+[[gnu::noinline]] void transfer_anew(Library& library, Call call, std::span<Object* const> datasets, Route& route,
+                                     Caller caller) {
+    if (datasets.empty() || datasets[0] == nullptr || this_thread.inside_hdf5 || !recording()) {
+        route.perform();
+    } else {
+        record_any_transfer(library, call, datasets, route, caller);
+    }
+}
+
 class RecordingObserver final : public Observer {
   public:
     Library* library_at(std::uintptr_t address) noexcept override { return Library::called_from(address); }
@@ -58,15 +67,12 @@ class RecordingObserver final : public Observer {
 
     void transfer(Library& library, Call call, std::span<Object* const> datasets, Route& route,
                   Caller caller) override {
-        TransferPlan* plan = datasets.size() == 1 ? remembered_transfer(call, caller) : nullptr;
-        if (plan != nullptr && plan->dataset == datasets[0]) [[likely]] {
-            return follow_plan(*plan, call, route, caller);
+        TransferPlan* plan = usually(datasets.size() == 1) ? remembered_transfer(guess_stack(caller), call) : nullptr;
+        if (plan != nullptr && usually(plan->dataset == datasets[0])) {
+            RepeatedTransfer repeated(*plan, caller);
+            if (repeated.enter_if_plain()) return repeated.perform(plan->is_timed, [&] { return route.perform(); });
         }
-        if (datasets.empty() || datasets[0] == nullptr || this_thread.inside_hdf5 || !recording()) {
-            route.perform();
-            return;
-        }
-        record_any_transfer(library, call, datasets, route, caller);
+        transfer_anew(library, call, datasets, route, caller);
     }
 
     Object* adopt(Object* neighbour, ObjectKind kind, const char* name) noexcept override {

@@ -142,7 +142,7 @@ void observe_library_close(Library& library, Wrapped& call, Caller caller) {
     library.objects(held).each([&](Object* object) { remove_object(held, object); });
     library.objects(held).clear();
     for (const auto& [id, list] : std::exchange(library.access_lists(held), {})) forget_list(held, list);
-    library.started = false;
+    library.set_started(false);
 }
 
 }  // namespace
@@ -155,12 +155,10 @@ Id dispatch(Call which, const char* symbol, Word* words, Caller caller) {
     const Shape shape = call.row.shape;
     const bool begins_use =
         shape == Shape::h5_file_open || shape == Shape::h5_file_delete || shape == Shape::h5_set_communicator;
-    // HDF5 1.10 gives no better sign of its start.
-    if ((begins_use || shape == Shape::h5_library_open) && !library->started) note_library_start(*library);
+    if (begins_use && !library->has_started()) note_library_start(*library);
     if (begins_use) library->in_use = true;
     // HDF5 calls some of its own public functions, at times in the middle of an error or its shutdown.
-    if (shape == Shape::h5_library_open || this_thread.inside_hdf5 ||
-        !library->in_use.load(std::memory_order_relaxed) || !recording()) {
+    if (this_thread.inside_hdf5 || !library->in_use.load(std::memory_order_relaxed) || !recording()) {
         call.perform();
     } else if (shape == Shape::h5_close) {
         observe_close(*library, call, caller);

@@ -1,5 +1,7 @@
-// Reads and writes that have no plan yet, are collective, or have failed.
+// Reads and writes that are no plain repeat, or have failed.
 #include "hdf5/transfers.h"
+
+#include "hdf5/regions.h"
 
 namespace rollcall::hdf5 {
 
@@ -30,12 +32,26 @@ void enter_collective_transfer(Observed& call, std::span<Object* const> datasets
     call.begin(scope, scope, several.empty() ? datasets[0]->path : several);
 }
 
-void leave_plan(Library& library, const format::Record& record, Object& dataset, Caller caller) {
-    PathCache::Entry* known = this_thread.paths->cache.find(caller);
-    TransferPlan plan{record, memo_epoch, &dataset, &library};
-    if (known == nullptr || known->stack.has_python || record.depth != 0 || !has_joined(this_thread)) return;
-    if (dataset.path.empty() || dataset.path.size() >= plan.path.text.size()) return;
-    plan.path.length = static_cast<std::uint8_t>(dataset.path.copy(plan.path.text.data(), dataset.path.size()));
+bool is_timed(Call which, const File& file) { return info(which).shape == Shape::h5_read && !file.mpio; }
+
+// Leaves a plan with `known`, which may be null.
+void enter_with_plan(Observed& call, Call which, Object& dataset, PathCache::Entry* known) {
+    Recorder& recorder = this_thread.recorder();
+    TransferPlan plan{.record = call.record,
+                      .epoch = memo_epoch,
+                      .which = static_cast<std::uint64_t>(which),
+                      .id = dataset.id,
+                      .function = call.library.known_real(which),
+                      .is_timed = is_timed(which, *dataset.file),
+                      .recorder = &recorder,
+                      .dataset = &dataset};
+    const Held held = recorder.hold();
+    call.enter(held, dataset.path);
+    if (known == nullptr || known->stack.has_python || call.is_nested() || !has_joined(this_thread)) return;
+    if (dataset.path.empty() || dataset.path.size() >= plan.path.size()) return;
+    plan.is_plain = !dataset.file->parallel && !recorder.is_shared();
+    plan.model = held->ring.latest();
+    dataset.path.copy(plan.path.data(), dataset.path.size());
     dataset.is_planned = true;
     new (&known->memo) TransferPlan(plan);
 }
@@ -45,17 +61,29 @@ void leave_plan(Library& library, const format::Record& record, Object& dataset,
 void record_any_transfer(Library& library, Call which, std::span<Object* const> datasets, Route& route, Caller caller) {
     Object& dataset = *datasets[0];
     const File& file = *dataset.file;
+    const auto perform = [&](const CallFrame& call) {
+        const bool succeeded = route.perform();
+        if (succeeded && file.parallel && (info(which).shape == Shape::h5_write || is_thorough()))
+            note_selections(call.entered(), datasets, route);
+        return succeeded;
+    };
+    const bool is_collective = file.parallel && route.transfers_collectively();
+    TransferPlan* plan = remembered_transfer(this_thread.paths->cache.find(caller), which);
+    if (plan != nullptr && plan->dataset == &dataset && datasets.size() == 1 && !is_collective) {
+        RepeatedTransfer call(*plan, caller);
+        if (call.enter_again(Observed::hold())) return call.perform(plan->is_timed, [&] { return perform(call); });
+    }
     const ScopedFlag inside(this_thread.inside_hdf5, true);
     Observed call(library, which, caller);
     if (is_unusual(file)) note_unusual_use(call.record, dataset, false);
-    if (file.parallel && route.transfers_collectively()) {
+    if (is_collective) {
         enter_collective_transfer(call, datasets);
     } else {
         if (file.scope != nullptr) call.record.scope = file.scope->number;
-        if (!is_unusual(file) && datasets.size() == 1) leave_plan(library, call.record, dataset, caller);
-        call.begin(nullptr, nullptr, dataset.path);
+        const bool can_plan = !is_unusual(file) && datasets.size() == 1;
+        enter_with_plan(call, which, dataset, can_plan ? this_thread.paths->cache.find(caller) : nullptr);
     }
-    perform_transfer(call, which, datasets, route);
+    perform_transfer(call, datasets, is_timed(which, file), [&] { return perform(call); });
 }
 
 void note_failed_transfer(const format::Record& record, std::span<Object* const> datasets) noexcept {

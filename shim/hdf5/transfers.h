@@ -1,10 +1,7 @@
 // Records a read or write of a dataset. In a serial file it allocates nothing and asks HDF5 nothing.
 #pragma once
 
-#include <concepts>
-
 #include "hdf5/observed.h"
-#include "hdf5/regions.h"
 
 namespace rollcall::hdf5 {
 
@@ -12,10 +9,16 @@ namespace rollcall::hdf5 {
 struct TransferPlan {
     format::Record record;
     std::uint64_t epoch = 0;
-    Object* dataset = nullptr;  // where the plan of an MPI call has its symbol, so neither passes for the other
-    Library* library = nullptr;
-    format::TextSlot path;
+    std::uint64_t which = 0;  // where the plan of an MPI call has its symbol, so neither passes for the other
+    Id id = 0;                // of the dataset, and the real function, for a symbol's wrapper
+    void* function = nullptr;
+    bool is_plain = false;  // the file is this rank's alone, and the recorder was this thread's
+    bool is_timed = false;
     Ring::Model model;
+    Recorder* recorder = nullptr;
+    std::uint64_t latest = 0;  // the first word of its last repeat's record
+    CallFrame::ShortSubject path{};
+    Object* dataset = nullptr;
 };
 static_assert(sizeof(TransferPlan) <= sizeof(Memo));
 
@@ -23,59 +26,61 @@ static_assert(sizeof(TransferPlan) <= sizeof(Memo));
 void record_any_transfer(Library& library, Call which, std::span<Object* const> datasets, Route& route, Caller caller);
 [[gnu::cold]] void note_failed_transfer(const format::Record& record, std::span<Object* const> datasets) noexcept;
 
-class PlannedTransfer : public CallFrame {
-  public:
-    using CallFrame::CallFrame;
-    [[gnu::always_inline]] ~PlannedTransfer() { abandon_if_inside(this_thread.recorder()); }
-    PlannedTransfer(const PlannedTransfer&) = delete;
-    PlannedTransfer& operator=(const PlannedTransfer&) = delete;
-};
-
-// The call has been entered.
-template <std::derived_from<Route> SomeRoute>
-[[gnu::always_inline]] inline void perform_transfer(CallFrame& call, Call which, std::span<Object* const> datasets,
-                                                    SomeRoute& route) {
-    const Object& dataset = *datasets[0];
-    const Stopwatch stopwatch(info(which).shape == Shape::h5_read && !dataset.file->mpio);
-    const bool succeeded = route.perform();
-    stopwatch.note_if_slow(call.entered(), dataset.file->name, dataset.path);
-    if (!succeeded) [[unlikely]] {
-        note_failed_transfer(call.entered(), datasets);
-    } else if (dataset.file->parallel && (info(which).shape == Shape::h5_write || is_thorough())) {
-        note_selections(call.entered(), datasets, route);
-    }
+// The call has been entered. `perform()` says whether it succeeded.
+template <class Perform>
+[[gnu::always_inline]] inline void perform_transfer(CallFrame& call, std::span<Object* const> datasets, bool is_timed,
+                                                    Perform perform) {
+    const Stopwatch stopwatch(is_timed);
+    const bool succeeded = perform();
+    if (is_timed) stopwatch.note_if_slow(call.entered(), datasets[0]->file->name, datasets[0]->path);
+    if (!usually(succeeded)) note_failed_transfer(call.entered(), datasets);
     call.leave(succeeded);
 }
 
 // Null unless the stack's last call left a plan for this kind of transfer, and this one is the program's own.
-[[gnu::always_inline]] inline TransferPlan* remembered_transfer(Call which, Caller caller) {
-    const Local& local = this_thread;
-    PathCache::Entry* known = local.paths != nullptr ? local.paths->cache.find(caller) : nullptr;
+[[gnu::always_inline]] inline TransferPlan* remembered_transfer(PathCache::Entry* known, Call which) {
     if (known == nullptr) return nullptr;
     auto& plan = reinterpret_cast<TransferPlan&>(known->memo);
-    const bool fits =
-        plan.epoch == memo_epoch.load(std::memory_order_relaxed) && plan.record.call == info(which).operation;
-    return fits && local.thread->depth == 0 && !local.inside_hdf5 ? &plan : nullptr;
+    const bool fits = usually(plan.epoch == memo_epoch.load(std::memory_order_relaxed)) &&
+                      usually(plan.which == static_cast<std::uint64_t>(which)) &&
+                      usually(this_thread.thread->depth == 0) && usually(!this_thread.inside_hdf5);
+    return fits ? &plan : nullptr;
 }
 
-// The transfer must be of the plan's dataset. A program may do this a million times a second, so it is compiled for
-// each kind of route.
-template <std::derived_from<Route> SomeRoute>
-[[gnu::always_inline]] inline void follow_plan(TransferPlan& plan, Call which, SomeRoute& route, Caller caller) {
-    Object* const dataset = plan.dataset;
-    if (dataset->file->parallel && route.transfers_collectively()) [[unlikely]] {
-        return record_any_transfer(*plan.library, which, {&dataset, 1}, route, caller);
+// A transfer of the dataset that its plan was made for.
+class RepeatedTransfer : public CallFrame {
+  public:
+    [[gnu::always_inline]] RepeatedTransfer(TransferPlan& plan, Caller caller)
+        : CallFrame(*this_thread.thread, caller, 0), plan_(plan) {}
+    [[gnu::always_inline]] ~RepeatedTransfer() { abandon_if_inside(*plan_.recorder); }
+    RepeatedTransfer(const RepeatedTransfer&) = delete;
+    RepeatedTransfer& operator=(const RepeatedTransfer&) = delete;
+
+    // False, with nothing done, if the ring no longer has the plan's record.
+    [[gnu::always_inline]] bool enter_again(const Held& held) {
+        const std::uint64_t serial = held->ring.next_serial();
+        if (!plan_.model.serves(serial)) return false;
+        if (usually(std::exchange(plan_.latest, plan_.record.first_word_with(serial)) == entered().word(0))) {
+            repeat_latest(held, plan_.record, plan_.model, serial);
+        } else {
+            repeat(held, plan_.record, plan_.model, serial, 0, &plan_.path);
+        }
+        return true;
     }
-    Local& local = this_thread;
-    const ScopedFlag inside(local.inside_hdf5, true);
-    PlannedTransfer call(*local.thread, caller, 0);
-    if (const Held held = Observed::hold(); held->ring.can_repeat(plan.model)) [[likely]] {
-        call.repeat(held, plan.record, plan.model, std::nullopt, &plan.path);
-    } else {
-        call.enter(held, plan.record, dataset->path);
-        plan.model = held->ring.latest();
+    // The same, but also false unless the transfer is still plain. This calls no function.
+    [[gnu::always_inline]] bool enter_if_plain() {
+        const auto enter = [&](const Held& held) __attribute__((always_inline)) { return enter_again(held); };
+        return usually(plan_.is_plain) && plan_.recorder->hold_if_still_alone(enter);
     }
-    perform_transfer(call, which, {&dataset, 1}, route);
-}
+
+    template <class Perform>
+    [[gnu::always_inline]] void perform(bool is_timed, Perform real) {
+        const ScopedFlag inside(this_thread.inside_hdf5, true);
+        perform_transfer(*this, {&plan_.dataset, 1}, is_timed, real);
+    }
+
+  private:
+    TransferPlan& plan_;
+};
 
 }  // namespace rollcall::hdf5

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "common/usually.h"
 #include "format/terms.h"
 #include "process/arguments.h"
 
@@ -51,16 +52,12 @@ struct Abi {
         return handle_size == sizeof(Word) ? argument : static_cast<std::uint32_t>(argument);
     }
     [[nodiscard]] Word handle_at(Word array, std::size_t index = 0) const {
-        return handle_size == sizeof(Word) ? reinterpret_cast<const Word*>(array)[index]
-                                           : reinterpret_cast<const std::uint32_t*>(array)[index];
+        return usually(handle_size == sizeof(Word)) ? reinterpret_cast<const Word*>(array)[index]
+                                                    : reinterpret_cast<const std::uint32_t*>(array)[index];
     }
     // Not by memcpy, which a plain loop would become.
     [[gnu::always_inline]] void copy_few_handles(Word array, std::size_t count, volatile Word* to) const {
-        if (handle_size == sizeof(Word)) {
-            for (std::size_t at = 0; at < count; ++at) to[at] = reinterpret_cast<const Word*>(array)[at];
-        } else {
-            for (std::size_t at = 0; at < count; ++at) to[at] = reinterpret_cast<const std::uint32_t*>(array)[at];
-        }
+        for (std::size_t at = 0; at < count; ++at) to[at] = handle_at(array, at);
     }
     static constexpr std::size_t few_handles = 16;
     [[gnu::always_inline]] void copy_handles(Word array, std::size_t count, Word* to) const {

@@ -20,13 +20,13 @@ template <Call which>
 // Whole words are compared, which suits large counts too. At worst an equal count is taken for another.
 template <Call which>
 [[gnu::always_inline]] inline bool has_counts_of(const Arguments<which>& call, const Ends& ends) {
+    const auto is = [&](typename Arguments<which>::Role role, std::int64_t count) {
+        return usually(call.word(role) == static_cast<Word>(count));
+    };
     bool same = true;
-    if constexpr (has_one_buffer<which>) same = call.word(Arg::count) == static_cast<Word>(ends.send_count);
-    if constexpr (info(which).has(Arg::send_count))
-        same = call.word(Arg::send_count) == static_cast<Word>(ends.send_count);
-    if constexpr (info(which).has(Arg::receive_count)) {
-        same = same && call.word(Arg::receive_count) == static_cast<Word>(ends.receive_count);
-    }
+    if constexpr (has_one_buffer<which>) same = is(Arg::count, ends.send_count);
+    if constexpr (info(which).has(Arg::send_count)) same = is(Arg::send_count, ends.send_count);
+    if constexpr (info(which).has(Arg::receive_count)) same = same && is(Arg::receive_count, ends.receive_count);
     return same;
 }
 

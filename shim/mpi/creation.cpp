@@ -138,14 +138,14 @@ int wrap_creation(Symbol& symbol, Word* words, Caller caller) {
             if (format::Record* logged = call.in_ring(); logged != nullptr && inode != 0) logged->extra = inode;
             if (const Word request = call.get(Arg::new_request)) {
                 Requests::Hint hint = 0;
-                call.state.requests.add(held, call.abi.handle_at(request),
-                                        {.kind = format::HandleKind::request,
-                                         .flags = format::Handle::active,
-                                         .call = call.record.call,
-                                         .path = call.record.path,
-                                         .scope = call.record.scope,
-                                         .position = call.record.position},
-                                        parent, {}, hint);
+                call.state.requests.add<false>(held, call.abi.handle_at(request),
+                                               {.kind = format::HandleKind::request,
+                                                .flags = format::Handle::active,
+                                                .call = call.record.call,
+                                                .path = call.record.path,
+                                                .scope = call.record.scope,
+                                                .position = call.record.position},
+                                               parent, {}, hint);
             }
         });
     }

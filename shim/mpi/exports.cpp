@@ -160,7 +160,7 @@ template <Call which, bool large, class... Words>
     // Large counts come from mpi4py, or with data that takes far longer than one more step does.
     if constexpr (has_plans && can_repeat(info(which)) && !large) {
         std::array in_registers{given...};
-        if (ThreadPaths* paths = this_thread.paths) guessed = paths->cache.guess(caller);
+        guessed = guess_stack(caller);
         if (guessed != nullptr) [[likely]] {
             if (Plan* plan = remembered_plan<which>(*guessed, symbol, in_registers.data())) [[likely]] {
                 return make_repeat<which>(*plan, in_registers.data(), caller, [&]() __attribute__((always_inline)) {

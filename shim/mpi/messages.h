@@ -107,12 +107,12 @@ struct Message {
         const Ends& before = call.plan.aimed_at;
         bool same = true;
         if constexpr (row.has(Arg::destination)) {
-            same =
-                call.integer(Arg::destination) == before.destination && call.integer(Arg::send_tag) == before.send_tag;
+            same = usually(call.integer(Arg::destination) == before.destination) &&
+                   usually(call.integer(Arg::send_tag) == before.send_tag);
         }
         if constexpr (row.has(Arg::source)) {
-            same = same && call.integer(Arg::source) == before.source &&
-                   call.integer(Arg::receive_tag) == before.receive_tag;
+            same = same && usually(call.integer(Arg::source) == before.source) &&
+                   usually(call.integer(Arg::receive_tag) == before.receive_tag);
         }
         return same && has_counts_of(call, before);
     }

@@ -52,7 +52,7 @@ struct Counters {
 
 // A send counts from before it starts and a receive from after it ends, so a message in flight never looks lost.
 [[gnu::always_inline]] inline void count_send(format::Channel* channel, Call call, format::PathIndex path) {
-    if (channel == nullptr) return;
+    if (!usually(channel != nullptr)) return;
     ++channel->sent;
     channel->last_send = call;
     channel->last_send_path = path;
@@ -60,7 +60,7 @@ struct Counters {
 
 // False if there is no such channel, or it has gone with its communicator.
 [[gnu::always_inline]] inline bool count_receive(format::Channel* channel, format::ScopeNumber scope) {
-    if (channel == nullptr || channel->scope != scope) return false;
+    if (!usually(channel != nullptr) || !usually(channel->scope == scope)) return false;
     ++channel->received;
     return true;
 }

@@ -78,10 +78,11 @@ constexpr bool can_repeat(const CallInfo& row) {
 
 template <Call which>
 [[gnu::always_inline]] inline bool has_null_buffer(const Arguments<which>& call) {
+    const auto is_null = [&](typename Arguments<which>::Role role) { return !usually(call.word(role) != 0); };
     bool found = false;
-    if constexpr (info(which).has(Arg::buffer)) found = call.word(Arg::buffer) == 0;
-    if constexpr (info(which).has(Arg::send_buffer)) found = found || call.word(Arg::send_buffer) == 0;
-    if constexpr (info(which).has(Arg::receive_buffer)) found = found || call.word(Arg::receive_buffer) == 0;
+    if constexpr (info(which).has(Arg::buffer)) found = is_null(Arg::buffer);
+    if constexpr (info(which).has(Arg::send_buffer)) found = found || is_null(Arg::send_buffer);
+    if constexpr (info(which).has(Arg::receive_buffer)) found = found || is_null(Arg::receive_buffer);
     return found;
 }
 

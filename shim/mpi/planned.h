@@ -39,22 +39,17 @@ void set_plan_scope(const Held& held, Plan& plan, Word handle);
 
 template <Call which>
 [[gnu::always_inline]] inline bool fits(const Plan& plan, const Symbol& symbol, const Word* words) {
-    return plan.epoch == memo_epoch.load(std::memory_order_relaxed) && plan.symbol == &symbol &&
+    return usually(plan.epoch == memo_epoch.load(std::memory_order_relaxed)) && usually(plan.symbol == &symbol) &&
            all_given<which>(words, plan.state->abi,
-                            [&](auto slot, Word word) { return std::get<slot>(plan.given) == word; });
+                            [&](auto slot, Word word) { return usually(std::get<slot>(plan.given) == word); });
 }
 
 // Null unless the stack's last call left a plan that fits this one, and nothing about this one needs a closer look.
 template <Call which>
 [[gnu::always_inline]] inline Plan* remembered_plan(PathCache::Entry& known, const Symbol& symbol, Word* words) {
     Plan& plan = *reinterpret_cast<Plan*>(&known.memo);
-    if (!fits<which>(plan, symbol, words) || this_thread.thread->depth != 0) [[unlikely]] {
-        return nullptr;
-    }
-    if (has_null_buffer(Arguments<which>(words))) [[unlikely]] {
-        return plan.has_null_buffer ? &plan : nullptr;
-    }
-    return &plan;
+    if (!fits<which>(plan, symbol, words) || !usually(this_thread.thread->depth == 0)) return nullptr;
+    return !has_null_buffer(Arguments<which>(words)) || plan.has_null_buffer ? &plan : nullptr;
 }
 
 template <Call which>
@@ -85,12 +80,12 @@ class Planned : public CallFrame, public Arguments<which> {
     template <class Count>
     [[gnu::always_inline]] bool begin_repeat(Count count) {
         // Only a thread that was alone has a model.
-        if (plan.model.last_serial == 0) return false;
-        return this_thread.recorder().hold_if_still_alone([&](const Held& held) __attribute__((always_inline)) {
-            if (!held->ring.can_repeat(plan.model) || !count(held)) return false;
-            std::optional<std::uint64_t> position;
-            if constexpr (info(which).has(Trait::collective)) position = plan.scope->digest.count;
-            repeat(held, plan.record, plan.model, position);
+        if (!usually(plan.model.last_serial != 0)) return false;
+        return plan.recorder->hold_if_still_alone([&](const Held& held) __attribute__((always_inline)) {
+            const std::uint64_t serial = held->ring.next_serial();
+            if (!plan.model.serves(serial) || !count(held)) return false;
+            repeat(held, plan.record, plan.model, serial,
+                   info(which).has(Trait::collective) ? plan.scope->digest.count : 0);
             return true;
         });
     }
@@ -112,8 +107,8 @@ class Planned : public CallFrame, public Arguments<which> {
         if constexpr (makes_request(which)) {
             constexpr Arg role = info(which).has(Arg::new_request) ? Arg::new_request : Arg::new_persistent_request;
             if constexpr (info(which).has(Trait::collective)) plan.request.position = entered().position;
-            requests().add(held, abi().handle_at(this->word(role)), plan.request, plan.scope, plan.channels,
-                           plan.hints[0]);
+            requests().template add<info(which).has(Arg::source)>(held, abi().handle_at(this->word(role)), plan.request,
+                                                                  plan.scope, plan.channels, plan.hints[0]);
         }
     }
     [[gnu::always_inline]] void end(const Held& held, int result, bool fruitful = true) {

@@ -16,10 +16,12 @@ class Requests {
 
     Requests(const Abi& abi, std::size_t most) : abi_(abi), known_(most, 512) {}
 
+    template <bool receives>
     [[gnu::always_inline]] void add(const Held& held, Word key, const format::Handle& made, format::Scope* scope,
                                     const Counters& channels, Hint& hint) {
         Request* request = known_.find_at_home(key, hint);
-        if (request == nullptr || !request->has_ended() || is_wildcard(made)) [[unlikely]] {
+        const bool takes_any = receives && !usually(channels.in != nullptr) && is_wildcard(made);
+        if (request == nullptr || !request->has_ended() || takes_any) [[unlikely]] {
             return add_slowly(held.lent(), key, made, scope, channels);
         }
         // Not by assignment, which GCC may turn into a call.
@@ -40,11 +42,12 @@ class Requests {
     // The same for most requests. For any other it returns false, and changes nothing.
     [[gnu::always_inline]] bool complete_quickly(const Held& /*held*/, Word key, Hint& hint) {
         const Request* request = known_.find_at_home(key, hint);
-        if (request == nullptr || request->is_unusual) return false;
+        if (request == nullptr || !usually(!request->is_unusual)) return false;
         format::Handle& handle = *request->handle;
         const std::uint8_t flags = handle.flags;
-        if ((flags & format::Handle::active) == 0) return false;
-        if (handle.source != format::no_peer && !count_receive(request->channels.in, handle.scope)) return false;
+        if (!usually((flags & format::Handle::active) != 0)) return false;
+        if (usually(handle.source != format::no_peer) && !count_receive(request->channels.in, handle.scope))
+            return false;
         finish(handle, flags);
         return true;
     }
@@ -98,7 +101,7 @@ class Requests {
 
     [[gnu::always_inline]] static void finish(format::Handle& handle, std::uint8_t flags) {
         handle.flags = flags & format::Handle::persistent;
-        if ((flags & format::Handle::persistent) == 0) handle.kind = format::HandleKind::unused;
+        if (usually((flags & format::Handle::persistent) == 0)) handle.kind = format::HandleKind::unused;
     }
     // `by` is about to be logged.
     [[gnu::cold]] static void note_misuse(const Held& held, format::LapseKind kind, CallAt by,

@@ -43,7 +43,7 @@ inline bool is_inside_wait(const format::Thread& thread) {
 template <Call which>
 [[gnu::always_inline]] inline std::size_t request_count(const Arguments<which>& call) {
     if constexpr (info(which).has(Arg::requests)) {
-        if (call.word(Arg::requests) == 0) return 0;
+        if (!usually(call.word(Arg::requests) != 0)) return 0;
     }
     if constexpr (info(which).has(Arg::request_count)) return std::max(call.integer(Arg::request_count), 0);
     return 1;
@@ -194,9 +194,9 @@ struct RequestCall {
     [[gnu::always_inline]] static bool begin_repeat(Planned<which>& call) {
         const Plan& plan = call.plan;
         const std::size_t count = request_count(call);
-        return static_cast<std::int64_t>(count) == plan.record.bytes &&
+        return usually(static_cast<std::int64_t>(count) == plan.record.bytes) &&
                call.begin_repeat([&](const Held& held) __attribute__((always_inline)) {
-                   if (call.requests().has_wildcards(held)) return false;
+                   if (!usually(!call.requests().has_wildcards(held))) return false;
                    call.abi().copy_few_handles(call.word(Arg::requests), count, plan.awaited);
                    return true;
                });

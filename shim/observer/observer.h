@@ -59,7 +59,7 @@ class Route {
     virtual bool perform() = 0;
 
     // Asked before a read or write in a parallel file.
-    virtual bool transfers_collectively() = 0;
+    virtual bool transfers_collectively() { return false; }
     // Asked after one has succeeded there. The observer closes the dataspace.
     virtual Transferred transferred(std::size_t /*index*/) { return {}; }
     virtual Id dataspace_of_transferred(std::size_t /*index*/) { return 0; }

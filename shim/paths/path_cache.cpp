@@ -6,11 +6,13 @@
 namespace rollcall {
 
 PathCache::Search PathCache::walk_keys(Caller caller) const {
-    Search search{.key = first_key(caller)};
+    Search search{.key = 2 * first_key(caller)};
     while (Entry* const* found = entries_.find(search.key)) {
         const StackWord* first = (*found)->words();
-        const StackWord* differs = first_difference(first + std::min(search.confirmed, (*found)->word_count));
-        if (differs->at == &never_matches) return {.found = *found, .key = search.key};
+        const StackWord* end = (*found)->words_end;
+        const StackWord* differs = std::find_if(first + std::min<std::size_t>(search.confirmed, end - first), end,
+                                                [](StackWord word) { return *word.at != word.value; });
+        if (differs == end) return {.found = *found, .key = search.key};
         search.confirmed = static_cast<std::size_t>(differs - first) + 1;
         search.key = 2 * mix(search.key + reinterpret_cast<std::uintptr_t>(differs->at), *differs->at);
     }
@@ -20,18 +22,20 @@ PathCache::Search PathCache::walk_keys(Caller caller) const {
 PathCache::Entry* PathCache::search(Caller caller) {
     Entry* found = walk_keys(caller).found;
     if (found == nullptr) return nullptr;
-    Turn& turn = turn_for(found->first_key);
-    turn.latest->follower = found;
-    turn = {found, found->follower};
+    latest_[turn_of(found->first_key)]->follower = found;
+    take_turn(*found);
     return found;
 }
 
 PathCache::Entry& PathCache::store(std::uint64_t key, std::span<const StackWord> words, const Stack& stack) {
     static_assert(std::is_trivially_destructible_v<Entry> && alignof(Entry) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
-    const std::size_t size = sizeof(Entry) + words.size_bytes() + sizeof(StackWord);
+    static constexpr std::uintptr_t constant = 0;
+    const std::size_t groups = std::max<std::size_t>((words.size() + group_size - 1) / group_size, 1);
+    const std::size_t size = sizeof(Entry) + groups * group_size * sizeof(StackWord);
     Entry& entry = *new (stored_.emplace_back(std::make_unique<std::byte[]>(size)).get()) Entry;
-    entry.word_count = words.size();
-    *std::ranges::copy(words, entry.words()).out = {&never_matches, never_matches + 1};
+    StackWord* const end = entry.words() + groups * group_size;
+    std::fill(std::ranges::copy(words, entry.words()).out, end, StackWord{&constant, constant});
+    entry.words_end = end;
     entry.stack = stack;
     entry.stack.memo = stack.caller == Origin::program ? &entry.memo : nullptr;
     entry.key = key;

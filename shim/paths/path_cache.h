@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "common/usually.h"
 #include "format/path.h"
 #include "paths/origin.h"
 #include "paths/stack_walk.h"
@@ -47,10 +48,21 @@ class PathCache {
         Entry* follower = this;  // that was found next, the last time, among those with a first key like its own
         Stack stack;
         std::uint64_t key = 0;
-        std::size_t word_count = 0;
+        const StackWord* words_end = nullptr;
 
-        // They lie straight after the entry, which saves a load, and are followed by one that never matches.
+        // They lie straight after the entry, which saves a load. One that always matches fills the last group up.
         [[nodiscard, gnu::always_inline]] StackWord* words() { return reinterpret_cast<StackWord*>(this + 1); }
+        [[nodiscard, gnu::always_inline]] bool is_on_stack() {
+            const StackWord* group = words();
+            do {
+#pragma GCC unroll 4
+                for (std::size_t at = 0; at < group_size; ++at) {
+                    if (!usually(*group[at].at == group[at].value)) return false;
+                }
+                group += group_size;
+            } while (group != words_end);
+            return true;
+        }
     };
 
     PathCache() { forget_order(); }
@@ -65,13 +77,10 @@ class PathCache {
     // The same in two parts. The first ends most searches, and needs few registers.
     [[nodiscard, gnu::always_inline]] Entry* guess(Caller caller) {
         const std::uint64_t key = first_key(caller);
-        Turn& turn = turn_for(key);
-        Entry* next = turn.next;
-        if (next->first_key != key || first_difference(next->words())->at != &never_matches) [[unlikely]] {
-            return nullptr;
-        }
+        Entry* next = next_[turn_of(key)];
+        if (!usually(next->first_key == key) || !next->is_on_stack()) return nullptr;
         // Most stacks follow themselves, and a store may have to queue behind MPI's to shared memory.
-        if (turn.latest != next || next->follower != next) turn = {next, next->follower};
+        if (!usually(next->follower == next)) take_turn(*next);
         return next;
     }
     [[nodiscard]] Entry* search(Caller caller);
@@ -90,7 +99,7 @@ class PathCache {
     void clear(bool inside_call);
 
   private:
-    static constexpr std::uintptr_t never_matches = 0;
+    static constexpr std::size_t group_size = 4;
 
     // Where a search has ended: at the stack's entry, or at the key that it would have.
     struct Search {
@@ -99,35 +108,30 @@ class PathCache {
         std::size_t confirmed = 0;  // words
     };
 
-    // Every key is even.
     [[gnu::always_inline]] static std::uint64_t first_key(Caller caller) {
-        return 2 * caller.return_address() + caller.address() * 0x61c88647U;
+        return caller.return_address() + caller.address() * 0x61c88647U;
     }
+    // The table's keys are even, as it cannot hold one of all ones.
     static std::uint64_t python_key(std::uint64_t native_key, std::uint64_t frames) {
         return 2 * mix(native_key, frames);
     }
 
-    // `next` is the follower of `latest`, kept here so that a guess takes one load less.
-    struct Turn {
-        Entry* latest;
-        Entry* next;
-    };
-    [[gnu::always_inline]] Turn& turn_for(std::uint64_t first_key) { return turns_[first_key / 2 % turns_.size()]; }
-    void forget_order() { turns_.fill({&none_, &none_}); }
-
-    // Four at a time, with no count to keep: the last word never matches.
-    [[gnu::always_inline]] static const StackWord* first_difference(const StackWord* word) {
-        for (;; word += 4) {
-#pragma GCC unroll 4
-            for (std::size_t at = 0; at < 4; ++at) {
-                if (*word[at].at != word[at].value) return word + at;
-            }
-        }
+    // Stacks whose first keys end in the same byte take turns.
+    [[gnu::always_inline]] static std::uint8_t turn_of(std::uint64_t first_key) { return first_key & UINT8_MAX; }
+    [[gnu::always_inline]] void take_turn(Entry& entry) {
+        latest_[turn_of(entry.first_key)] = &entry;
+        next_[turn_of(entry.first_key)] = entry.follower;
     }
+    void forget_order() {
+        next_.fill(&none_);
+        latest_.fill(&none_);
+    }
+
     [[nodiscard]] Search walk_keys(Caller caller) const;
     Entry& store(std::uint64_t key, std::span<const StackWord> words, const Stack& stack);
 
-    std::array<Turn, 256> turns_{};
+    std::array<Entry*, UINT8_MAX + 1> next_{};  // the followers of the latest, which saves a guess a load
+    std::array<Entry*, UINT8_MAX + 1> latest_{};
     Entry none_;
     WordMap<Entry*> entries_{SIZE_MAX};
     std::vector<std::unique_ptr<std::byte[]>> stored_;

@@ -24,6 +24,12 @@ Stack examine_stack(Caller caller, const PathCache::Entry* known) noexcept;
 // entry, if that is known already. Null if the stack is new.
 PathCache::Entry* known_stack(Caller caller, PathCache::Entry* guessed) noexcept;
 
+// The stack that came next the last time, if this is it.
+[[gnu::always_inline]] inline PathCache::Entry* guess_stack(Caller caller) {
+    ThreadPaths* paths = this_thread.paths;
+    return usually(paths != nullptr) ? paths->cache.guess(caller) : nullptr;
+}
+
 // The thread must be recording.
 [[gnu::always_inline]] inline format::PathIndex path_of(Caller caller) {
     const Local& local = this_thread;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/usually.h"
 #include "format/log.h"
 
 namespace rollcall {
@@ -28,7 +29,7 @@ class Archive {
             return window->keys[position % window->keys.size()];
         }
         [[nodiscard]] bool expects(std::uint64_t position, std::uint32_t key) const {
-            return period != 0 && key_at(position - period) == key;
+            return usually(period != 0) && usually(key_at(position - period) == key);
         }
     };
 
@@ -49,9 +50,7 @@ class Archive {
 
     // Takes the place of `note` if the archive has nothing to add, and otherwise changes nothing.
     [[gnu::always_inline]] static bool pass_over(Predictor& predictor, std::uint64_t position, std::uint32_t key) {
-        if (position % checkpoint_step == 0 || !predictor.expects(position, key)) [[unlikely]] {
-            return false;
-        }
+        if (!usually(position % checkpoint_step != 0) || !predictor.expects(position, key)) return false;
         predictor.key_at(position) = key;
         return true;
     }

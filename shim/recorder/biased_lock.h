@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "common/usually.h"
+
 namespace rollcall {
 
 // Never held across a call into MPI, HDF5 or the dynamic loader.
@@ -27,9 +29,7 @@ class BiasedLock {
         first_inside_.store(this, std::memory_order_relaxed);
         // The thread that sets `shared_` runs a barrier on this core for us.
         std::atomic_signal_fence(std::memory_order_seq_cst);
-        if (!is_shared()) [[likely]] {
-            return &first_inside_;
-        }
+        if (usually(!is_shared())) return &first_inside_;
         release(&first_inside_);
         return nullptr;
     }

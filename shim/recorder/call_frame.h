@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstring>
-#include <optional>
 #include <string_view>
 
 #include "common/caller.h"
@@ -13,6 +12,8 @@ namespace rollcall {
 // Each way in takes the call's record, with no serial or position yet.
 class CallFrame {
   public:
+    using ShortSubject = std::array<char, 64>;  // ends in a zero
+
     // The thread must have a frame free.
     [[gnu::always_inline]] CallFrame(format::Thread& thread, Caller caller, std::uint8_t depth)
         : thread_(thread), caller_(caller), depth_(depth) {}
@@ -30,27 +31,27 @@ class CallFrame {
         mark_progress();
     }
 
-    // As a repeat of `model`, which is `record` in the ring and must still be there. This calls no function.
-    // `subject` is the record's text, laid out and ending in a zero.
+    // As a repeat of `model`, which is `record` in the ring and must serve `serial`. This calls no function.
     [[gnu::always_inline]] void repeat(const Held& held, const format::Record& record, const Ring::Model& model,
-                                       std::optional<std::uint64_t> position,
-                                       const format::TextSlot* subject = nullptr) {
-        // Everything is read first, as a store to the log could be to any of it for all that the compiler knows.
-        const Ring::Repeat next = held->ring.next_repeat(model, position);
+                                       std::uint64_t serial, std::uint64_t position,
+                                       const ShortSubject* subject = nullptr) {
         format::Record::Pieces pieces = record.pieces();
-        pieces.first = format::Record::Pieces::Piece{record.word(0) | next.serial << format::Record::serial_shift,
-                                                     position.value_or(0)};
-        format::Frame& own = frame();
-        own.record.assign(pieces);
+        pieces.first = format::Record::Pieces::Piece{record.first_word_with(serial), position};
+        frame().record.assign(pieces);
         if (subject != nullptr) {
-            std::memcpy(own.subject.bytes.data(), subject->text.data(), subject->text.size());
+            std::memcpy(frame().subject.bytes.data(), subject->data(), subject->size());
         } else {
             set_subject({});
         }
         push();
-        is_repeat_ = true;
-        next.log();
-        mark_progress();
+        log_repeat(held, model, serial, position);
+    }
+    // The same for a call without a position that was also the thread's last, and so is still in the frame.
+    [[gnu::always_inline]] void repeat_latest(const Held& held, const format::Record& record, const Ring::Model& model,
+                                              std::uint64_t serial) {
+        frame().record.set_word(0, record.first_word_with(serial));
+        go_inside();
+        log_repeat(held, model, serial, 0);
     }
 
     // A repeat that has failed must have been marked in the ring.
@@ -111,7 +112,7 @@ class CallFrame {
     [[gnu::always_inline]] void log(const Held& held, const format::Record& record, std::string_view text,
                                     Amend amend) {
         const format::Record::Pieces pieces = record.pieces();
-        const std::uint64_t first = record.word(0) | held->ring.next_serial() << format::Record::serial_shift;
+        const std::uint64_t first = record.first_word_with(held->ring.next_serial());
         const auto write = [&](format::Record& place) __attribute__((always_inline)) {
             place.assign(pieces);
             place.set_word(0, first);
@@ -121,6 +122,13 @@ class CallFrame {
         in_ring_ = &held->ring.add(write, text);
         set_subject(text);
         push();
+    }
+    [[gnu::always_inline]] void log_repeat(const Held& held, const Ring::Model& model, std::uint64_t serial,
+                                           std::uint64_t position) {
+        thread_.polling = 0;
+        is_repeat_ = true;
+        held->ring.add_repeat(model, serial, position);
+        count_progress();
     }
     [[gnu::always_inline]] void set_subject(std::string_view text) {
         if (text.empty()) {
@@ -133,6 +141,9 @@ class CallFrame {
         format::Frame& own = frame();
         own.stack = caller_.address();
         own.return_address = caller_.return_address();
+        go_inside();
+    }
+    [[gnu::always_inline]] void go_inside() {
         thread_.depth = depth_ + 1;
         inside_ = true;
     }
@@ -142,6 +153,9 @@ class CallFrame {
     }
     [[gnu::always_inline]] void mark_progress() {
         thread_.polling = 0;
+        count_progress();
+    }
+    [[gnu::always_inline]] void count_progress() {
         // Only this thread writes it, and on x86-64 stores are seen in order.
         std::atomic_signal_fence(std::memory_order_release);
         ++thread_.progress;

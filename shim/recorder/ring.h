@@ -7,6 +7,7 @@
 #include <optional>
 #include <string_view>
 
+#include "common/usually.h"
 #include "format/log.h"
 
 namespace rollcall {
@@ -32,19 +33,9 @@ class Ring {
     struct Model {
         EntryWord entry = 0;
         std::uint64_t last_serial = 0;  // that may do so; the record is then sure not to have been overwritten
-    };
 
-    // The next call, if it is a repeat.
-    struct Repeat {
-        std::uint64_t serial;
-        EntryWord entry;
-        format::JournalEntry& place;
-        std::uint64_t& calls;
-
-        // Its thread must be seen to be inside it already.
-        [[gnu::always_inline]] void log() const {
-            std::memcpy(static_cast<void*>(&place), &entry, sizeof(entry));
-            format::publish(calls, serial);
+        [[nodiscard, gnu::always_inline]] bool serves(std::uint64_t serial) const {
+            return usually(serial <= last_serial);
         }
     };
 
@@ -67,7 +58,7 @@ class Ring {
         write(record);
         format::publish(head, text.empty() ? place + 1 : append_text(place + 1, text));
         constexpr auto blank = std::bit_cast<EntryWord>(format::JournalEntry());
-        next_repeat({blank | static_cast<std::uint32_t>(place)}, std::nullopt).log();
+        add_repeat({blank | static_cast<std::uint32_t>(place)}, next_serial(), 0);
         return record;
     }
 
@@ -75,15 +66,13 @@ class Ring {
     [[nodiscard, gnu::always_inline]] Model latest() const {
         return {std::bit_cast<EntryWord>(journal_[header_.calls & mask_]), header_.calls + model_life_};
     }
-    [[nodiscard, gnu::always_inline]] bool can_repeat(const Model& model) const {
-        return header_.calls < model.last_serial;
-    }
-    [[nodiscard, gnu::always_inline]] Repeat next_repeat(const Model& model,
-                                                         std::optional<std::uint64_t> position) const {
+    // Logs the next call as a repeat. Its thread must be seen to be inside it already.
+    [[gnu::always_inline]] void add_repeat(const Model& model, std::uint64_t serial, std::uint64_t position) {
         constexpr unsigned position_shift = 8 * offsetof(format::JournalEntry, position);
-        const EntryWord entry = model.entry | EntryWord{static_cast<std::uint16_t>(position.value_or(0))}
-                                                  << position_shift;
-        return {next_serial(), entry, journal_[next_serial() & mask_], header_.calls};
+        const EntryWord entry = model.entry | EntryWord{static_cast<std::uint16_t>(position)} << position_shift;
+        std::uint64_t& calls = header_.calls;
+        std::memcpy(static_cast<void*>(&journal_[serial & mask_]), &entry, sizeof(entry));
+        format::publish(calls, serial);
     }
 
     // Does nothing unless it is among the latest calls.

@@ -7,6 +7,8 @@
 #include <new>
 #include <utility>
 
+#include "common/usually.h"
+
 namespace rollcall {
 
 // A key may be present more than once, as when two threads are given one request in turn. A key of all ones is not
@@ -31,9 +33,7 @@ class WordMap {
     using Hint = std::uint32_t;
     // A first look, which finds most. A hint that holds saves the wait for the hash.
     [[gnu::always_inline]] Value* find_at_home(std::uint64_t key, Hint& hint) const {
-        if (Slot& slot = slots_[hint]; slot.key == key) [[likely]] {
-            return &slot.value;
-        }
+        if (Slot& slot = slots_[hint]; usually(slot.key == key)) return &slot.value;
         hint = home(key);
         return find_at_home(key);
     }

@@ -35,12 +35,13 @@ class Program {
         static constexpr std::array<std::uintptr_t, 2> stack{};
         CallFrame frame(*rank.thread, Caller{stack.data()}, 0);
         const Held held = rank.recorder->hold();
+        const std::uint64_t serial = held->ring.next_serial();
         Line& line = lines_[random_() % lines_.size()];
         if (random_() % rarity == 0) {
             made.push_back({-1, 0, result, std::string(random_() % format::longest_text, 'x')});
             frame.enter(held, {.call = Call::Send, .bytes = -1}, made.back().text);
-        } else if (made.push_back({line.record.bytes, ++position_, result}); held->ring.can_repeat(line.model)) {
-            frame.repeat(held, line.record, line.model, position_);
+        } else if (made.push_back({line.record.bytes, ++position_, result}); line.model.serves(serial)) {
+            frame.repeat(held, line.record, line.model, serial, position_);
             ++repeats;
         } else {
             format::Record first = line.record;
