@@ -44,7 +44,7 @@ target_include_directories(rollcall_process PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 embed(test_runners process/test_runners.py)
 
 add_library(rollcall_preload SHARED)
-target_link_libraries(rollcall_preload PRIVATE rollcall_process rollcall_mpi rollcall_hdf5 rollcall_netcdf)
+target_link_libraries(rollcall_preload PRIVATE rollcall_hdf5 rollcall_netcdf rollcall_mpi rollcall_process)
 # A dynamic libstdc++ would displace the newer one that a program may need. Exit handlers point into the library,
 # so it stays when HDF5 unloads the connector.
 target_link_options(rollcall_preload PRIVATE -static-libstdc++ -static-libgcc

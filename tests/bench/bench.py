@@ -16,6 +16,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent / "jobs"))
 from harness import Stack  # noqa: E402
 
+CELL_WIDTH = 56
 ROWS = {
     "allreduce": ("8-byte MPI_Allreduce", "1.10x"),
     "sendrecv": ("8-byte MPI_Sendrecv", "1.10x"),
@@ -39,6 +40,12 @@ ROWS = {
     "start": ("Start-up and finalize", "+100 ms"),
     "memory": ("Memory and log of a rank", "+8 MiB"),
 }
+
+
+def cell_of(launches):
+    """The median launch, and the one whose direct call was fastest. Each is a ratio, the direct time and the added."""
+    chosen = statistics.median_high(launches), min(launches, key=lambda launch: launch[1])
+    return "".join("{:.3f}x ({:.0f} {:+.0f} ns)".format(*launch).ljust(CELL_WIDTH // 2) for launch in chosen)
 
 
 class Bench:
@@ -94,8 +101,7 @@ class Bench:
             output = self.run(*self.programs[program], variables)
             for label, direct, added in re.findall(r"cost (\w+) (\S+) (\S+)", output):
                 samples.setdefault(label, []).append((1 + float(added) / float(direct), float(direct), float(added)))
-        medians = {label: statistics.median_high(found) for label, found in samples.items()}
-        return {prefix + label: "{:.3f}x ({:.0f} {:+.0f} ns)".format(*median) for label, median in medians.items()}
+        return {prefix + label: cell_of(launches) for label, launches in samples.items()}
 
     def added(self, library, measure, launches):
         return statistics.median(measure({"LD_PRELOAD": library}) - measure({}) for _ in range(launches))
@@ -153,12 +159,12 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Stack(options.stack, Path(folder)), folder, options.launches)
         columns = [bench.column(library.resolve(), options.only or programs) for library in options.libraries]
-    lines = [("", "target", *(library.name for library in options.libraries))]
+    lines = [("", "target", *(f"{library.name}: median, and fastest launch" for library in options.libraries))]
     for row, words in ROWS.items():
         if any(row in cells for cells in columns):
             lines.append((*words, *(cells.get(row, "-") for cells in columns)))
     for label, target, *cells in lines:
-        print(f"{label:35}{target:9}" + "".join(f"{cell:32}" for cell in cells).rstrip())
+        print(f"{label:35}{target:9}" + "".join(cell.ljust(CELL_WIDTH) for cell in cells).rstrip())
     if "report" in (options.only or programs):
         with tempfile.TemporaryDirectory() as folder:
             time_large_reports(options.libraries[0].resolve().parent.parent / "bin", folder)
