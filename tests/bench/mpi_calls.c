@@ -73,6 +73,8 @@ static void waitany(int through) {
     for (int at = 0; at < MANY; ++at) MPI_Irecv(&received[at], 1, MPI_DOUBLE, !rank, 0, MPI_COMM_WORLD, &requests[at]);
     for (int at = 0; at < MANY; ++at) MPI_Send(&in, 1, MPI_DOUBLE, !rank, 0, MPI_COMM_WORLD);
     for (int left = MANY, index; left > 0; --left) MPI_Waitany(MANY, requests, &index, MPI_STATUS_IGNORE);
+    // Or the quicker rank's wait for the other would count towards its next batch.
+    MPI_Barrier(MPI_COMM_WORLD);
 }
 
 // Each talks to its own rank, so that both have a core.
