@@ -50,6 +50,10 @@ bool Activity::waits_for_storage() const {
     return blocked_in_kernel && (is_above_mpi(call) || info(call).name.starts_with("MPI_File_"));
 }
 
-bool Activity::works_on_file() const { return is_above_mpi(innermost().call) || waits_for_storage(); }
+bool Activity::works_on_file() const {
+    const Call call = innermost().call;
+    const bool is_independent = info(call).has(Arg::file) && !info(call).has(Trait::collective);
+    return is_above_mpi(call) || is_independent || waits_for_storage();
+}
 
 }  // namespace rollcall::model

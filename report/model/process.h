@@ -37,7 +37,7 @@ struct Activity {
     [[nodiscard]] const Entry& outermost() const { return calls.front(); }
     // MPI also blocks now and then while it waits for other ranks, so only a call on a file can be waiting for storage.
     [[nodiscard]] bool waits_for_storage() const;
-    // It is in HDF5's own code, or waits for storage.
+    // It is in HDF5's own code or in independent MPI-IO, or waits for storage.
     [[nodiscard]] bool works_on_file() const;
 };
 

@@ -24,13 +24,22 @@ std::vector<const Process*> stalled_processes(const Job& job) {
     return stalled;
 }
 
+// Its calls return. That it is found inside one says only that it spends most of its time there.
+bool keeps_calling(const Job& job, const Process& process) {
+    const std::uint64_t lately = std::min(settled_ms, job.timeout_ms() / 2);
+    return !process.dead() && !process.stopped() && process.quiet_ms() < lately && process.stalled_ms() < lately;
+}
+
+bool is_in_file(const Process& process) {
+    return !process.activities.empty() && process.activities.front().works_on_file();
+}
+
 // It is inside a call, and waits for storage or for HDF5 rather than for another rank.
 bool at_work(const Evidence& evidence, const Process& process) {
     const auto needs_nobody = [](const Wait& wait) {
         return std::ranges::all_of(wait.needs, [](const Need& need) { return need.strength == Need::Strength::met; });
     };
-    return !process.activities.empty() && process.activities.front().works_on_file() &&
-           std::ranges::all_of(evidence.waits.of(process.rank), needs_nobody);
+    return is_in_file(process) && std::ranges::all_of(evidence.waits.of(process.rank), needs_nobody);
 }
 
 // Those at the end of the chain of waits, which hold the rest up.
@@ -45,7 +54,8 @@ RankSet find_late(const Evidence& evidence, const std::vector<const Process*>& s
     };
     std::vector<Rank> ends;
     each_awaited(evidence, ranks, [&](Rank rank) {
-        if (is_away(job.rank(rank)) || at_work(evidence, *job.rank(rank))) ends.push_back(rank);
+        const Process* process = job.rank(rank);
+        if (is_away(process) || at_work(evidence, *process) || keeps_calling(job, *process)) ends.push_back(rank);
     });
     // A wait that the logs cannot follow may be for any rank that is outside every call.
     if (ends.empty() && longest.uses_mpi() && !longest.activities.front().waits_for_storage()) {
@@ -83,6 +93,10 @@ Groups late_groups(const Evidence& evidence, const RankSet& late) {
             groups.add(rank, row::awaited_without_log());
             continue;
         }
+        if (!process->activities.empty() && keeps_calling(job, *process) && !is_in_file(*process)) {
+            groups.add(rank, row::passing_through(job, process->activities.front().outermost()));
+            continue;
+        }
         const Entry* last = late.size() <= most_histories ? last_call_of(job, *process) : nullptr;
         groups.add(rank, row::stalled(job, evidence.waits, *process, last));
     }
@@ -98,9 +112,9 @@ Late why_late(const Job& job, const Process* late, const Process& waiter) {
     if (late == nullptr)
         return waiter.stage == Stage::starting && job.silent_hosts.empty() ? Late::before_init : Late::silent;
     if (late->stopped()) return Late::stopped;
+    if (keeps_calling(job, *late) && !is_in_file(*late)) return Late::making_calls;
     if (!late->activities.empty()) return Late::in_call;
     if (late->dead()) return Late::dead;
-    if (late->quiet_ms() < std::min(settled_ms, job.timeout_ms() / 2)) return Late::making_calls;
     return late->observed.blocked_in_kernel ? Late::blocked : Late::busy;
 }
 

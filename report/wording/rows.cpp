@@ -99,6 +99,10 @@ Group stalled(const Job& job, const Waits& waits, const Process& process, const 
     return group;
 }
 
+Group passing_through(const Job& job, const Entry& call) {
+    return row_of(job, call.programs_call(), "the latest of its calls, which keep returning", call.path);
+}
+
 Group awaited_without_log() { return {.detail = "silent: there is no log of it"}; }
 
 Group would_wait(const Job& job, const Entry& call, Rank other) {

@@ -28,6 +28,7 @@ Group made_request(const Job& job, const Need& need);
 Group sent_unread(const Job& job, const Unread& unread);
 Group holds_lock(const Job& job, const Process& holder, const Handle& lock);
 Group stalled(const Job& job, const Waits& waits, const Process& process, const Entry* last_call);
+Group passing_through(const Job& job, const Entry& call);
 Group awaited_without_log();
 Group would_wait(const Job& job, const Entry& call, Rank other);
 Group slow_read(const Job& job, const Incident& incident, std::string_view object, std::string_view file);

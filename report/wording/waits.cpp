@@ -112,6 +112,10 @@ std::string advice_for(Late why) {
         return "It has not reached MPI_Init, which waits for every rank. Look at what it does before that (imports, "
                "reading input), and check that rollcall is loaded on every rank.";
     }
+    if (why == Late::making_calls) {
+        return "If those calls are in a loop, check what ends it: that may never come, or the waiting ranks may have "
+               "left it early. If the work is only long, raise --timeout.";
+    }
     return "The waiting ranks are not at fault. Look at what keeps that rank where it is; if it is only slow, raise "
            "--timeout.";
 }

@@ -76,7 +76,8 @@ void record_any_transfer(Library& library, Call which, std::span<Object* const> 
     const ScopedFlag inside(this_thread.inside_hdf5, true);
     Observed call(library, which, caller);
     if (is_unusual(file)) note_unusual_use(call.record, dataset, false);
-    if (is_collective) {
+    // A forked child has just found that the file is its own.
+    if (is_collective && file.parallel) {
         enter_collective_transfer(call, datasets);
     } else {
         if (file.scope != nullptr) call.record.scope = file.scope->number;

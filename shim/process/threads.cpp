@@ -85,8 +85,9 @@ bool join_recorder() noexcept {
 
     Local& local = this_thread;
     OwnThread& own = *own_thread;
-    if (std::exchange(own.epoch, epoch) != epoch)
-        own.paths.cache.clear(local.thread != nullptr && local.thread->depth > 0);
+    // A forked child cannot tell whether it is inside one of its parent's calls.
+    const bool inside_call = local.thread != nullptr && (local.process != process || local.thread->depth > 0);
+    if (std::exchange(own.epoch, epoch) != epoch) own.paths.cache.clear(inside_call);
     if (std::exchange(local.process, process) != process) local.thread = nullptr;
     local.paths = &own.paths;
     if (local.thread == nullptr || (local.thread == &own.unlisted && own.unlisted.depth == 0)) take_place(local, own);

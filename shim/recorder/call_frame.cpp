@@ -23,7 +23,7 @@ void give_up_requests(const Held& held, const format::Record& wait) {
 void CallFrame::abandon(Recorder& recorder, format::Thread& thread, std::uint8_t depth) {
     const Held held = recorder.hold();
     for (; thread.depth > depth; --thread.depth) {
-        const format::Record& left = thread.frames[thread.depth - 1].record;
+        format::Record& left = thread.frames[thread.depth - 1].record;
         held->ring.mark_failed(left.serial);
         held->mistakes.mark_failed(left);
         // Whether its message was sent or taken is not known.
@@ -32,6 +32,8 @@ void CallFrame::abandon(Recorder& recorder, format::Thread& thread, std::uint8_t
             scope->flags |= format::Scope::uncounted;
         }
         if (info(left.call).has(Arg::requests) && left.extra != 0) give_up_requests(held, left);
+        // A longjmp has spoilt the frame, so no repeat may take it for its own.
+        left.serial = 0;
     }
     thread.polling = 0;
     format::publish(thread.progress, thread.progress + 1);

@@ -12,6 +12,7 @@ from harness import SHORT_TIMEOUT, TESTS, line_of, sites_of, wait_until
 
 LEAVES_C = "programs/causes/leaves.c"
 LEAVES_PY = "programs/causes/leaves.py"
+KEEPS_GOING = "programs/causes/keeps_going.c"
 FAILS = "programs/causes/fails.c"
 SERIAL = "programs/causes/serial.py"
 every_stack = pytest.mark.every_stack
@@ -44,6 +45,19 @@ def test_a_rank_in_a_read_of_its_own_holds_the_others_up(jobs):
     result = jobs.run(LEAVES_PY, "read-stalls", ranks=2, timeout=SHORT_TIMEOUT)
     says = r"in MPI_Barrier for rank 1, which is inside H5Dread of /radiance in scan\.h5.*blocked in the kernel"
     assert_cause(result, "stall", (LEAVES_PY, "read"), says, severity="warning")
+
+
+def test_ranks_that_never_leave_a_loop_of_collectives_hold_the_others_up(jobs):
+    result = jobs.run(KEEPS_GOING, "reduces", timeout=SHORT_TIMEOUT)
+    first = result.assert_finding("stall", "warning", says=["for ranks 1-2, which are still making other calls"])
+    # Either may be found between two calls, where its line is its last call's or the loop's.
+    assert first["groups"][0]["site"]["line"] - line_of(KEEPS_GOING, "reduces") in (-1, 0), result.err
+
+
+def test_a_rank_that_keeps_writing_holds_the_others_up(jobs):
+    result = jobs.run(KEEPS_GOING, "writes", timeout=SHORT_TIMEOUT)
+    first = result.assert_finding("stall", "warning", says=["in MPI_Barrier for rank 1,"])
+    assert first["groups"][0]["site"]["line"] - line_of(KEEPS_GOING, "writes") in (-1, 0), result.err
 
 
 def test_a_rank_that_keeps_making_other_calls_has_a_line(jobs):
