@@ -227,7 +227,14 @@ struct ObjectsOpen {
     std::int64_t count = 0;
 };
 struct Exception {
-    enum class Then : std::uint8_t { aborted, uncaught, left_generator, exited_into_call, went_into_call };
+    enum class Then : std::uint8_t {
+        aborted,
+        uncaught,
+        left_generator,
+        exited_into_call,
+        went_into_call,
+        went_into_handler
+    };
     RankSet ranks;
     std::string exception;
     Then then = Then::uncaught;

@@ -125,18 +125,29 @@ Findings implicit_closes(const Evidence& evidence, const Symptoms& symptoms, Inc
 
 std::size_t indent_of(const Site& frame) { return frame.source.find_first_not_of(" \t"); }
 
+struct Parting {
+    const Site& here;
+    const Site& there;
+};
+// The frames at which two paths part, if they do so within one function.
+std::optional<Parting> parting_of(const Job& job, PathId own_path, PathId other_path) {
+    const std::vector<Site>& own = job.paths->frames(own_path);
+    const std::vector<Site>& others = job.paths->frames(other_path);
+    const auto [here, there] = std::ranges::mismatch(own, others);
+    if (here == own.end() || there == others.end() || here->file != there->file || here->function != there->function)
+        return std::nullopt;
+    return Parting{*here, *there};
+}
+
 // Many scripts end in sys.exit(main()), and a rank that gets there too soon went wrong elsewhere. An exit is the cause
 // if it stands before the call that another rank waits in, or under a condition in the same loop.
 bool cuts_short(const Job& job, const Process& leaver, PathId exit, PathId awaited) {
-    const std::vector<Site>& own = job.paths->frames(exit);
-    const std::vector<Site>& others = job.paths->frames(awaited);
-    const auto [here, there] = std::ranges::mismatch(own, others);
-    if (here == own.end() || there == others.end() || here->file != there->file || here->function != there->function)
-        return false;
-    if (here->line < there->line) return true;
+    const std::optional<Parting> parting = parting_of(job, exit, awaited);
+    if (!parting) return false;
+    const auto& [here, there] = *parting;
+    if (here.line < there.line) return true;
     const auto passed = [&](const Entry& entry) { return entry.path == awaited; };
-    return here->in_branch && indent_of(*here) > indent_of(*there) &&
-           std::ranges::any_of(leaver.history().ring, passed);
+    return here.in_branch && indent_of(here) > indent_of(there) && std::ranges::any_of(leaver.history().ring, passed);
 }
 
 bool exited_early(const Job& job, const Process& process, const Incident& exit) {
@@ -162,6 +173,54 @@ Findings early_exits(const Evidence& evidence, const Symptoms& symptoms) {
     Finding finding{.kind = Kind::exception,
                     .severity = severity_of(job, symptoms, ranks),
                     .facts = facts::EarlyExit{ranks, abort_of(*job.rank(ranks.front())) != nullptr}};
+    add_consequences(evidence, symptoms, groups, finding);
+    return {finding};
+}
+
+// Programs also handle exceptions and carry on in step. One is the cause only if another rank still waits in the block
+// that it was raised in: above the handler, or in the body of its `with`.
+bool left_block_early(const Job& job, PathId handler, PathId awaited) {
+    const std::optional<Parting> parting = parting_of(job, handler, awaited);
+    if (!parting) return false;
+    const auto& [here, there] = *parting;
+    const bool is_with = here.source.find("with ") == indent_of(here) && !here.source.empty();
+    return is_with ? there.line > here.line && indent_of(there) > indent_of(here) : there.line < here.line;
+}
+
+bool has_only_handled(const Job& job, const Process& process, const Incident& incident, PathId awaited) {
+    const std::vector<Entry>& ring = process.history().ring;
+    if (ring.empty() || ring.front().serial > incident.serial + 1 || ring.back().serial <= incident.serial)
+        return false;
+    return std::ranges::all_of(ring, [&](const Entry& call) {
+        return call.serial <= incident.serial || call.depth != 0 || left_block_early(job, call.path, awaited);
+    });
+}
+
+Findings stuck_handlers(const Evidence& evidence, const Symptoms& symptoms) {
+    const Job& job = evidence.job;
+    const auto waiter = std::ranges::find_if(job.processes, [](const Process& other) {
+        return other.is_rank && !other.activities.empty() &&
+               std::ranges::count(other.incidents, IncidentKind::handling, &Incident::kind) == 0;
+    });
+    if (waiter == job.processes.end()) return {};
+    constexpr int most_examined = 256;
+    int examined = 0;
+    Groups groups;
+    std::optional<facts::Exception> first;
+    each_incident(job, IncidentKind::handling, [&](const Process& process, const Incident& incident) {
+        if (!process.is_rank || process.activities.empty() || symptoms.involving(process.rank) == nullptr ||
+            left_generator(incident) || groups.ranks().contains(process.rank) || ++examined > most_examined)
+            return;
+        if (symptoms.began_by(process, incident.serial) ||
+            !has_only_handled(job, process, incident, waiter->activities[0].outermost().path))
+            return;
+        groups.add(process.rank, row::raised(job, incident));
+        const Call stuck_in = process.activities[0].outermost().programs_call();
+        if (!first) first = {{}, incident.text, Then::went_into_handler, stuck_in, {}};
+    });
+    if (!first) return {};
+    first->ranks = groups.ranks();
+    Finding finding{.kind = Kind::exception, .severity = severity_of(job, symptoms, first->ranks), .facts = *first};
     add_consequences(evidence, symptoms, groups, finding);
     return {finding};
 }
@@ -195,6 +254,7 @@ Findings python_exits(const Evidence& evidence, const Symptoms& symptoms) {
     if (findings.empty()) findings = implicit_closes(evidence, symptoms, IncidentKind::collector_close);
     if (findings.empty()) findings = implicit_closes(evidence, symptoms, IncidentKind::shutdown_close);
     if (findings.empty()) findings = early_exits(evidence, symptoms);
+    if (findings.empty()) findings = stuck_handlers(evidence, symptoms);
     return findings;
 }
 

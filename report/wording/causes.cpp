@@ -108,6 +108,12 @@ Text describe(const Context& context, const facts::Exception& raised) {
                 fmt::format("{} called sys.exit, and went on into {} without the others", who, call),
                 "sys.exit ends one rank only, and that call is collective. Agree on the decision (comm.allreduce) and "
                 "exit on every rank, or end the job with comm.Abort(1)."};
+        case Then::went_into_handler:
+            return {fmt::format("{} raised {}, and its handler went on into {} without the others", who,
+                                raised.exception, call),
+                    "The exception skipped calls that the other ranks wait in, and a `finally`, `except` or `__exit__` "
+                    "now waits for those ranks, so no traceback is printed. Mend what raised. To end the job on any "
+                    "error, catch the exception, print it and call comm.Abort(1)."};
         case Then::went_into_call:
             break;
     }

@@ -53,6 +53,7 @@ enum class IncidentKind : std::uint8_t {
     failed_write,
     short_write,  // text: the same, with the bytes that were asked for; value: those written, or negative
     quiet_write,  // as `failed_write`, where the program had turned HDF5's printing of errors off
+    handling,     // as `exception`, but seen just before a call from a new line; it has the serial of the call before
 };
 
 // What the `other` call is, and any sizes, follows each.

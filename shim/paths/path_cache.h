@@ -37,6 +37,7 @@ struct Stack {
     Origin caller = Origin::program;
     Nesting nesting = Nesting::unknown;
     bool has_python = false;  // its path depends on the interpreter's frames too
+    bool is_new = false;      // it has Python's frames, and has only just been learnt
     Memo* memo = nullptr;     // only for the program's own calls
 };
 

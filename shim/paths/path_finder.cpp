@@ -30,7 +30,9 @@ Stack PathFinder::find(Caller caller, const PathCache::Entry* known, ThreadPaths
     if (const PathCache::Entry* whole = own.cache.find_python(native.key, frames)) return whole->stack;
     const std::uint64_t native_key = native.key;
     make_room(own.cache, thread);
-    return own.cache.add_python(native_key, frames, learn_python(caller, own, thread.python_state));
+    Stack learnt = own.cache.add_python(native_key, frames, learn_python(caller, own, thread.python_state));
+    learnt.is_new = true;
+    return learnt;
 }
 
 std::uint64_t PathFinder::hash_python(format::Thread& thread) const {

@@ -22,11 +22,12 @@ bool is_library_file(std::string_view file) {
     return is_python_library(file) || named_by_user(named != nullptr ? named : "", file);
 }
 
-void note_exception(const python::Exception& exception, const format::Record& during) {
+void note_exception(const python::Exception& exception, const format::Record& during,
+                    IncidentKind kind = IncidentKind::exception) {
     const std::string text = exception.type + (exception.message.empty() ? "" : ": ") + exception.message;
     const Held held = this_thread.recorder().hold();
     const format::PlaceIndex raised = PythonFrames::add(held, exception.raised_at);
-    held->incidents.add(IncidentKind::exception, during, text, held->paths.add(std::span(&raised, 1)));
+    held->incidents.add(kind, during, text, held->paths.add(std::span(&raised, 1)));
 }
 
 // By the time mpi4py calls MPI_Finalize, the interpreter has freed the exception that ended the script. Its incident
@@ -78,15 +79,19 @@ bool drops_file(const PythonFrames::Interpreter& interpreter, std::uint64_t stat
     return !opens && innermost && !in_h5py && !other_opener;
 }
 
+std::optional<python::Exception> exception_in_hand(const PythonFrames& python) {
+    const std::uint64_t state = python.host().thread_state();
+    auto exception = state != 0 ? python.interpreter().exception(state, is_library_file) : std::nullopt;
+    // These end a loop, and nothing has gone wrong.
+    if (exception && (exception->type == "StopIteration" || exception->type == "StopAsyncIteration")) exception.reset();
+    return exception;
+}
+
 void note_state(const PythonFrames& python, const format::Record& during) {
     const PythonFrames::Interpreter& interpreter = python.interpreter();
     const std::uint64_t state = python.host().thread_state();
-    const auto exception = state != 0 ? interpreter.exception(state, is_library_file) : std::nullopt;
     const bool dropped = drops_file(interpreter, state, during);
-    // These end a loop, and nothing has gone wrong.
-    if (exception && exception->type != "StopIteration" && exception->type != "StopAsyncIteration") {
-        return note_exception(*exception, during);
-    }
+    if (const auto exception = exception_in_hand(python)) return note_exception(*exception, during);
     const bool ending = python.shutting_down();
     const bool collecting = state != 0 && interpreter.collecting_garbage(state);
     if (!ending && !collecting && !dropped) return;
@@ -103,6 +108,16 @@ void listen_to_python(const Process& process) {
         watchdog::say({"this Python is not one that rollcall knows (", python::known_versions(),
                        "); calls are recorded without lines"});
     }
+}
+
+void note_python_handler(format::PathIndex path) noexcept {
+    const SavedErrno saved;
+    const Process& process = *this_thread.process;
+    guarded([&] {
+        if (const auto exception = exception_in_hand(process.paths.python()))
+            note_exception(*exception, {.serial = process.recorder.header().calls, .path = path},
+                           IncidentKind::handling);
+    });
 }
 
 void note_python_state(const format::Record& during) noexcept {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/saved_errno.h"
+#include "process/python_events.h"
 #include "recorder/call_frame.h"
 
 namespace rollcall {
@@ -110,6 +111,7 @@ Stack examine_stack(Caller caller, const PathCache::Entry* known) noexcept {
     Stack stack;
     guarded([&] { stack = local.process->paths.find(caller, known, *local.paths, *local.thread); });
     if (local.thread->depth > 0) end_left_calls(local, caller, stack);
+    if (stack.is_new && local.thread->depth == 0) note_python_handler(stack.path);
     return stack;
 }
 

@@ -133,6 +133,8 @@ def test_a_refused_lock_names_a_holder_outside_the_job_and_a_retry_is_no_fault(j
         ("raises-and-aborts", "exception", "raised", "KeyError: time step, and called MPI_Abort"),
         pytest.param("raises-uncaught", "exception", "raised", "KeyError: time step", marks=every_stack),
         ("raises-uncaught-with-file", "exception", "raised", "KeyError: time step, which nothing caught"),
+        ("raises-through-finally", "exception", "raised", "KeyError: time step, and its handler.* MPI_Barrier"),
+        ("raises-through-a-timer", "exception", "raised", "KeyError: time step, and its handler"),
         ("exits-in-with", "exception", "sys-exit", "called sys.exit.*no input"),
         ("exits-with-file", "implicit-close", "opened", "Python's shutdown"),
         ("collects", "implicit-close", "collected", "garbage collector"),
@@ -148,6 +150,11 @@ def test_python_takes_one_rank_into_a_collective(jobs, way, kind, mark, says):
 def test_an_exception_that_is_not_the_cause_is_not_blamed(jobs, way):
     result = jobs.run(LEAVES_PY, way, ranks=2)
     assert [finding["kind"] for finding in result.faults] == ["deadlock"], result.err
+
+
+def test_an_exception_that_skipped_no_call_is_not_blamed(jobs):
+    result = jobs.run(LEAVES_PY, "handles-in-step", ranks=2)
+    assert [finding["kind"] for finding in result.faults] == ["collective-mismatch"], result.err
 
 
 @pytest.mark.parametrize(

@@ -149,6 +149,40 @@ def waits_for_a_thread():
     world.Barrier()
 
 
+def raises_through_finally():
+    try:
+        for _ in range(3):
+            world.allreduce(1)
+        world.allreduce(look_up())
+    finally:
+        world.Barrier()
+
+
+@contextlib.contextmanager
+def timed():
+    start = time.monotonic()
+    try:
+        yield
+    finally:
+        world.gather(time.monotonic() - start)
+        world.Barrier()
+
+
+def raises_through_a_timer():
+    for step in range(3):
+        with timed():
+            world.Allreduce(MPI.IN_PLACE, bytearray(look_up() if step == 2 else 1), MPI.BOR)
+
+
+def handles_in_step():
+    """The handler makes the call that it should, and the other rank leaves that out."""
+    try:
+        look_up()
+    except KeyError:
+        world.Barrier()
+    world.Bcast(bytearray(1))
+
+
 def stamps_then_raises():
     with parallel_file() as file:
         file.attrs["made by"] = world.rank
