@@ -61,6 +61,7 @@ struct LostWrite {
     std::string dataset;
     RankSet ranks;
     bool is_short = false;
+    bool in_other_files = false;  // too, on other ranks
     bool may_be_handled = false;  // the error came as an exception, or the program had turned its printing off
     Cause cause = Cause::unknown;
     std::int64_t number = 0;  // that was negative

@@ -71,6 +71,7 @@ Findings lost_writes(const Evidence& evidence, const Symptoms& symptoms) {
             Losses& losses = by_line.try_emplace(incident.path, Losses{lost, {}}).first->second;
             if (losses.facts.ranks.contains(process.rank)) return;
             losses.facts.ranks.add(process.rank);
+            losses.facts.in_other_files = losses.facts.in_other_files || lost.file != losses.facts.file;
             losses.groups.add(process.rank, row::lost_write(job, incident, parts[3]));
         });
     }

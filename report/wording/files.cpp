@@ -138,9 +138,13 @@ Text describe(const Context&, const facts::LostWrite& lost) {
         "the file MPI_ERRORS_ARE_FATAL.";
     if (is_hdf5(lost.call)) check = "Check the result of each write.";
     if (lost.may_be_handled) check = "Make sure that the program does not pass over this error.";
+    const bool flushes = is_hdf5(lost.call) && info(lost.call).shape != Shape::h5_write;
+    if (flushes) check = "HDF5 keeps small writes in its caches, so check the result of each flush and close too.";
     if (lost.is_short) check = "The call still returned MPI_SUCCESS: only MPI_Get_count on its status shows this.";
-    return {fmt::format("{} {} on {} and the program went on, so {} lacks that data", call_name(lost.call),
-                        lost.is_short ? "wrote less than it was given" : "failed", lost.ranks.words(), where),
+    return {fmt::format("{} {} on {} and the program went on, so {} lacks {}{}", call_name(lost.call),
+                        lost.is_short ? "wrote less than it was given" : "failed", lost.ranks.words(), where,
+                        flushes ? "what was still to be written" : "that data",
+                        lost.in_other_files ? ", as do other files" : ""),
             loss_advice(lost) + check};
 }
 
@@ -184,10 +188,6 @@ Group accessed(const Job& job, const Store& store, const Region& region, const S
 
 Group lost_write(const Job& job, const Incident& incident, std::string_view message) {
     Incident told = incident;
-    // HDF5 says much about a failed system call, and the reason is in the middle.
-    constexpr std::string_view reason = "error message = '";
-    if (const std::size_t at = message.find(reason); at != std::string_view::npos)
-        message = message.substr(at + reason.size(), message.find('\'', at + reason.size()) - at - reason.size());
     told.text = message;
     Group group = failed(job, told);
     if (incident.kind == IncidentKind::short_write) {

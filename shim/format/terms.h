@@ -52,7 +52,7 @@ enum class IncidentKind : std::uint8_t {
     // text: the file, the dataset, the offset if it is negative, and the library's message; value: MPI's count
     failed_write,
     short_write,  // text: the same, with the bytes that were asked for; value: those written, or negative
-    quiet_write,  // as `failed_write`, where the program had turned HDF5's printing of errors off
+    quiet_write,  // as `failed_write`, in a flush or close, or with HDF5's printing of errors turned off
     handling,     // as `exception`, but seen just before a call from a new line; it has the serial of the call before
 };
 

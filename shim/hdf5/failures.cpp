@@ -19,6 +19,7 @@ struct StackEntry {
 struct ErrorStack {
     std::string innermost;
     std::string outermost;
+    std::string system_error;  // which HDF5 puts in the middle of a long message, on its second line
     bool lock_refused = false;
 
     static int add(unsigned /*depth*/, const StackEntry* entry, void* data) {
@@ -26,6 +27,11 @@ struct ErrorStack {
         guarded([&] {
             const std::string_view text = entry->description != nullptr ? entry->description : "";
             (stack.innermost.empty() ? stack.innermost : stack.outermost) = text.substr(0, text.find('\n'));
+            constexpr std::string_view before = "error message = '";
+            if (const std::size_t at = text.find(before); at != text.npos && stack.system_error.empty()) {
+                const std::string_view rest = text.substr(at + before.size());
+                stack.system_error = rest.substr(0, rest.find('\''));
+            }
             // errno 11 is "held by another"; other numbers mean that the file system has no locks.
             stack.lock_refused = stack.lock_refused || text.starts_with("unable to lock file, errno = 11");
         });
@@ -45,6 +51,21 @@ std::int64_t lock_holder(std::uint64_t inode) {
         }
     }
     return 0;
+}
+
+void note_loss(format::IncidentKind kind, const format::Record& failed, const Object& object) noexcept {
+    const SavedErrno saved;
+    guarded([&] {
+        File& file = *object.file;
+        ErrorStack stack;
+        file.library->ask(Query::H5Ewalk2, Id{0}, 0, ErrorStack::add, &stack);
+        file.lost_write = file.lost_write || !stack.system_error.empty();
+        std::string text = file.name.substr(file.name.rfind('/') + 1);
+        text.append(1, format::field_separator).append(object.kind == ObjectKind::dataset ? object.path : "");
+        text.append(2, format::field_separator)
+            .append(stack.system_error.empty() ? stack.innermost : stack.system_error);
+        Observed::hold()->incidents.add(kind, failed, text);
+    });
 }
 
 }  // namespace
@@ -72,19 +93,16 @@ void note_failure(const Library& library, const format::Record& failed, const ch
 }
 
 void note_lost_write(const format::Record& failed, const Object& dataset) noexcept {
-    const SavedErrno saved;
-    guarded([&] {
-        const File& file = *dataset.file;
-        ErrorStack stack;
-        file.library->ask(Query::H5Ewalk2, Id{0}, 0, ErrorStack::add, &stack);
-        std::string text = file.name.substr(file.name.rfind('/') + 1);
-        text.append(1, format::field_separator).append(dataset.path).append(2, format::field_separator);
-        // The connector alone does not see the printing turned off.
-        const bool printed = file.library->prints_errors && file.library->in_use;
-        Observed::hold()->incidents.add(
-            printed ? format::IncidentKind::failed_write : format::IncidentKind::quiet_write, failed,
-            text + stack.innermost);
-    });
+    // The connector alone does not see the printing turned off.
+    const Library& library = *dataset.file->library;
+    const bool printed = library.prints_errors && library.in_use;
+    note_loss(printed ? format::IncidentKind::failed_write : format::IncidentKind::quiet_write, failed, dataset);
+}
+
+void note_failed_flush(const format::Record& failed, const Object& object) noexcept {
+    // After one loss, every close up to the file's may fail in the same way.
+    if (object.file->writable && !object.file->lost_write && !is_netcdf(failed.outer))
+        note_loss(format::IncidentKind::quiet_write, failed, object);
 }
 
 std::int64_t Stopwatch::now() {

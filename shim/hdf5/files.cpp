@@ -286,13 +286,15 @@ void record_file_close(Observed& call, const Operation& operation, Route& route)
     if (file.parallel && last) note_python_state(call.record);
     if (last) note_lone_close(file);
     const bool succeeded = call.perform(route);
+    if (!succeeded && !operation.by_library) note_failed_flush(call.record, *object);
     guarded([&] {
         const Held held = call.hold();
         if (last) mark_scopes(held, file, succeeded ? &call.record : nullptr);
         if (succeeded) {
             if (last) end_file(held, file);
             remove_object(held, object);
-        } else if (last && doomed) {
+        } else if (last && doomed && !file.lost_write) {
+            // After a lost write, they may be objects whose own close has failed.
             note_open_objects(held, call, file);
         }
     });

@@ -32,6 +32,7 @@ struct File {
     // Its connector queues work, and any question about an object would wait until that is done. So none is asked.
     bool asynchronous = false;
     bool lost_paths = false;  // some object's was dropped for lack of room
+    bool lost_write = false;  // for an error of the system's
     bool closed = false;
     bool open_at_finalize = false;
     // Storage from here on was allocated since the open. 0 if that says nothing about datasets.

@@ -12,6 +12,8 @@ namespace rollcall::hdf5 {
 [[gnu::cold]] void note_failure(const Library& library, const format::Record& failed,
                                 const char* file_to_open) noexcept;
 [[gnu::cold]] void note_lost_write(const format::Record& failed, const Object& dataset) noexcept;
+// A flush or a close writes what HDF5 had kept in its caches. It may also be refused, which loses nothing.
+[[gnu::cold]] void note_failed_flush(const format::Record& failed, const Object& object) noexcept;
 
 // The calling thread must be recording.
 class Observed : public CallGuard {

@@ -53,12 +53,12 @@ class RecordingObserver final : public Observer {
         }
         const bool unusual = is_unusual(*location->file);
         const bool quiet = shape == Shape::h5_close && location->kind != ObjectKind::file && !closes_file(*location);
-        if (quiet && !unusual) return close_quietly(location, route);
+        if (quiet && !unusual) return close_quietly(library, operation, route, caller);
 
         Observed call(library, operation.call, caller);
         if (unusual) [[unlikely]] {
             note_unusual_use(call.record, *location, operation.by_library);
-            if (quiet) return close_quietly(location, route);
+            if (quiet) return close_quietly(library, operation, route, caller);
         }
         if (shape != Shape::h5_close) return record_object_operation(call, operation, route);
         record_file_close(call, operation, route);
@@ -99,8 +99,15 @@ class RecordingObserver final : public Observer {
     static bool closes_file(const Object& object) { return ends_file(Observed::hold(), object); }
 
     // Objects may be closed at different moments on different ranks, so their closes are not logged.
-    Object* close_quietly(Object* object, Route& route) {
-        if (route.perform()) abandon(object);
+    Object* close_quietly(Library& library, const Operation& operation, Route& route, Caller caller) {
+        Object& object = *operation.location;
+        if (route.perform()) {
+            abandon(&object);
+        } else if (object.kind == ObjectKind::dataset && !operation.by_library) {
+            Observed call(library, Call::H5Dclose, caller);
+            call.record.serial = this_thread.recorder().header().calls;
+            note_failed_flush(call.record, object);
+        }
         return nullptr;
     }
 };

@@ -165,6 +165,8 @@ Object* record_object_operation(Observed& call, const Operation& operation, Rout
     if (may_allocate && sequence == nullptr && !may_leave) this_thread.undecided = &allocation;
     const bool succeeded = call.perform(route);
     this_thread.undecided = nullptr;
+    if (!succeeded && (shape == Shape::h5_flush || operation.call == Call::H5Dflush))
+        note_failed_flush(call.record, *operation.location);
 
     Object* object = nullptr;
     guarded([&] {

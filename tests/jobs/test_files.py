@@ -7,6 +7,7 @@ from harness import line_of, sites_of, words_of
 from hdf5_routes import hdf5_version, run_by
 
 DATASETS, BYTES = "programs/files/datasets.c", "programs/files/bytes.c"
+CACHED = "programs/files/cached.c"
 OVERLAP, READ, LOST = "overlapping-writes", "unordered-read", "lost-write"
 THOROUGH = {"ROLLCALL_THOROUGH": "1"}
 IN_DATASETS = {
@@ -63,6 +64,21 @@ def run_datasets(route, jobs, *arguments, env=None, ranks=3):
 @pytest.mark.every_stack
 def test_faults_in_datasets_are_named_with_their_elements(jobs):
     assert_faults(run_datasets("symbols", jobs, "faulty", env=THOROUGH), DATASETS, IN_DATASETS)
+
+
+@pytest.mark.parametrize("route", ["symbols", "connector"])
+@pytest.mark.parametrize("call", ["flush", "close"])
+def test_a_write_that_is_lost_on_its_way_out_of_the_cache_is_found_once(jobs, route, call):
+    if hdf5_version(jobs.stack) < (1, 14):
+        pytest.skip("this HDF5 crashes in MPI_Finalize after a close has failed")
+    result = run_by(route, jobs, jobs.command(CACHED, call, ranks=2))
+    result.assert_finding(LOST, "warning", (CACHED, call), ["on rank 1 .*full.h5", "File too large", "caches"])
+    assert len(result.faults) == 1, result.err
+
+
+def test_a_close_that_is_only_refused_loses_nothing(jobs):
+    hdf5_version(jobs.stack)
+    assert LOST not in jobs.run(CACHED, "refused", ranks=2).kinds
 
 
 def test_reads_are_checked_only_when_asked_and_the_page_draws_the_regions(jobs):
