@@ -138,7 +138,9 @@ struct Deadlock {
     Over over = Over::order;
 
     // Closer explanations. A later one overrules an earlier.
+    std::uint64_t sent_before = 0;  // by the rank that is done, of the messages that the first waits for
     std::optional<UnevenLoop> loop;
+    std::optional<Rank> passed_over_by;  // it ran the culprit's line in earlier turns
     std::optional<Entry> lone_call;
     std::optional<LoneOpen> lone_open;
     std::optional<ScopeView> library_file;  // the wait is on a communicator that a library made for this file

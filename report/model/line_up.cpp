@@ -37,8 +37,13 @@ void line_up(const Scope& scope, const Paths& paths, Trouble trouble, std::optio
     Divergence lined{.values = divergence ? divergence->values : Values::compared,
                      .type = divergence ? divergence->type : Divergence::Type::calls,
                      .position = divergence ? divergence->position : UINT64_MAX};
-    const std::vector<std::vector<Member>> parties = by_whereabouts(scope);
+    std::vector<std::vector<Member>> parties = by_whereabouts(scope);
     if (parties.size() < 2) return;
+    // The others are compared with the first, which says little about a clash that it has not come to.
+    const auto reference = std::ranges::find_if(parties, [&](const std::vector<Member>& party) {
+        return !divergence || party.front().count() >= lined.position || party.front().ended();
+    });
+    if (reference != parties.end()) std::rotate(parties.begin(), reference, reference + 1);
     for (const std::vector<Member>& members : parties) lined.parties.push_back({members, Sequence(members.front())});
 
     for (std::size_t other = parties.size() - 1; other > 0 && other + most_pairs >= parties.size(); --other) {

@@ -18,6 +18,12 @@ struct Flow {
     [[nodiscard]] auto pair() const { return std::tuple(scope, receiver, sender); }
 };
 
+struct Total {
+    std::int64_t count = 0;
+    const Channel* sent_by = nullptr;
+    bool has_receives = false;
+};
+
 std::vector<Flow> flows_of(const Job& job) {
     std::vector<Flow> flows;
     for (const Process& process : job.processes) {
@@ -51,17 +57,18 @@ Messages::Messages(const Job& job) {
             std::find_if(first, flows.end(), [&](const Flow& flow) { return flow.pair() != first->pair(); });
         // Once either side has pooled some tags, only the pair's total can be compared.
         const bool pooled = std::any_of(first, end, [](const Flow& flow) { return flow.tag == format::other_tags; });
-        std::map<std::int32_t, std::pair<std::int64_t, const Channel*>> by_tag;
+        std::map<std::int32_t, Total> by_tag;
         for (const Flow& flow : std::span(first, end)) {
-            auto& [count, channel] = by_tag[pooled && flow.tag >= 0 ? format::other_tags : flow.tag];
-            count += flow.count;
-            if (channel == nullptr) channel = flow.channel;
+            Total& total = by_tag[pooled && flow.tag >= 0 ? format::other_tags : flow.tag];
+            total.count += flow.count;
+            total.has_receives = total.has_receives || flow.count < 0;
+            if (total.sent_by == nullptr) total.sent_by = flow.channel;
         }
         const Member* sender = first->scope->at(first->sender);
         for (const auto& [tag, total] : by_tag) {
-            if (total.first <= 0 || sender == nullptr) continue;
-            unread_.push_back(
-                {first->scope, sender, first->receiver, tag, static_cast<std::uint64_t>(total.first), total.second});
+            if (total.count <= 0 || sender == nullptr) continue;
+            unread_.push_back({first->scope, sender, first->receiver, tag, static_cast<std::uint64_t>(total.count),
+                               total.sent_by, total.has_receives});
         }
         first = end;
     }

@@ -14,6 +14,7 @@ struct Unread {
     std::int32_t tag;  // `other_tags` if the counts do not say
     std::uint64_t count;
     const Channel* sent_by;
+    bool follows_others = false;  // that were received
 };
 
 class Messages {

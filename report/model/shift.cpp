@@ -121,7 +121,8 @@ class Pair {
 
     void note_agreement(std::uint64_t position, Step step) {
         agreed_.insert(step->path);
-        if (last_agreed_ + 1 == position && last_agreed_path_ != step->path) turns_in_step_.push_back(position);
+        if (last_agreed_ + 1 == position && !same_route(last_agreed_path_, step->path))
+            turns_in_step_.push_back(position);
         last_agreed_ = position;
         last_agreed_path_ = step->path;
     }
@@ -167,7 +168,8 @@ class Pair {
         for (std::uint64_t shift = 1; shift <= most_extra; ++shift) {
             for (const std::size_t ahead : {0, 1}) {
                 const auto [length, whole] = run(ahead, shift, at, at);
-                if (length == 0 || (best && length <= best->length) || came_back(ahead, shift, at)) continue;
+                const bool lines_up = length > 0 || (whole && is_catching_up({ahead, at, shift}));
+                if (!lines_up || (best && length <= best->length) || came_back(ahead, shift, at)) continue;
                 const std::uint64_t last_window = std::max(at + shift + window / 2, end_) - shift - window / 2;
                 const bool explains_all = whole && run(ahead, shift, last_window, at).second;
                 if (!explains_all && !clashes_) continue;
@@ -178,12 +180,25 @@ class Pair {
         return best;
     }
 
+    // One call of a library's may exchange messages before its collective, as mpi4py's `allreduce` does. The side that
+    // made extra calls is then stuck short of that collective, on the line where the other has made it.
+    [[nodiscard]] bool is_catching_up(const ExtraCalls& extra) const {
+        const Sequence& ahead = *sides_[extra.party];
+        const Sequence& behind = *sides_[1 - extra.party];
+        const std::vector<Activity>& now = ahead.member.process->activities;
+        if (now.empty() || ahead.member.count() + 1 < extra.position + extra.count) return false;
+        const Entry& stuck = now.front().outermost();
+        const Step next = behind.at(ahead.member.count() + 1 - extra.count);
+        return next && stuck.scope == ahead.member.view->number && stuck.position == 0 &&
+               same_route(stuck.path, next->path);
+    }
+
     // Without a clash, the side that made more calls must be waiting for the other to catch up. And if one pair of
     // twins would explain it all, the other's line must not stand in a branch, as a twin does.
     [[nodiscard]] bool is_credible(const Explanation& shift) const {
         const Sequence& ahead = *sides_[shift.extra.party];
         const Sequence& behind = *sides_[1 - shift.extra.party];
-        if (ahead.member.count() <= behind.member.count()) return false;
+        if (ahead.member.count() <= behind.member.count() && !is_catching_up(shift.extra)) return false;
         const PathId other = behind.at(shift.extra.position).path();
         const std::optional<std::size_t> depth = parting_depth(paths_, path_of(shift.extra), other);
         return cost_ - shift.cost > cost_of_twins || (depth && !is_alternative(paths_.frames(other)[*depth]));
@@ -199,6 +214,18 @@ class Pair {
         const auto frame = [&](PathId path) { return paths_.frames(path)[*depth]; };
         return frame(own).file == frame(other).file && frame(last).line < frame(own).line &&
                frame(own).line < frame(other).line;
+    }
+
+    // Whether this side is still in the loop of the last common call, and the other has left it.
+    [[nodiscard]] bool takes_another_turn(std::size_t side) const {
+        const PathId own = sides_[side]->at(end_).path();
+        const PathId other = sides_[1 - side]->at(end_).path();
+        const PathId last = sides_[side]->at(end_ - 1).path();
+        const std::optional<std::size_t> depth = parting_depth(paths_, own, other);
+        if (!depth || parting_depth(paths_, last, other) != depth || !agreed_.contains(own)) return false;
+        const auto frame = [&](PathId path) { return paths_.frames(path)[*depth]; };
+        return frame(own).file == frame(other).file && frame(own).loop == frame(last).loop &&
+               frame(other).loop < frame(own).loop && frame(other).line > frame(own).line;
     }
 
     // The calls that did not match may themselves be the extra ones.
@@ -217,6 +244,11 @@ class Pair {
             return whole || length >= 3 ? length : 0;
         };
         const std::uint64_t in_step = convincing(0, 0, end_ + 1);
+        // In a loop, a shift either way may fit. Where both have ended, their counts say which it was.
+        const std::size_t longer = first.count() > second.count() ? 0 : 1;
+        const std::uint64_t surplus = sides_[longer]->member.count() - sides_[1 - longer]->member.count();
+        if (first.ended() && second.ended() && surplus > 0 && convincing(longer, surplus, end_) > in_step)
+            return ExtraCalls{longer, end_, surplus};
         for (std::uint64_t shift = 1; shift <= most_extra; ++shift) {
             for (const std::size_t ahead : {0, 1}) {
                 if (convincing(ahead, shift, end_) > in_step) return ExtraCalls{ahead, end_, shift};
@@ -224,7 +256,7 @@ class Pair {
         }
         if (one_line || in_step > 0) return std::nullopt;
         for (const std::size_t side : {0, 1}) {
-            if (was_passed_over(side)) return ExtraCalls{side, end_, 1};
+            if (was_passed_over(side) || takes_another_turn(side)) return ExtraCalls{side, end_, 1};
         }
         const std::array skipped{usual_calls_between(0), usual_calls_between(1)};
         if (skipped[0] == skipped[1]) return std::nullopt;

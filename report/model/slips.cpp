@@ -160,6 +160,19 @@ class Dealings {
         return has(sends) && has(receives);
     }
 
+    // Whether the other end of this call's message lies beneath that stage.
+    [[nodiscard]] bool was_paired_under(std::size_t side, const Entry& call, Stage stage) const {
+        const bool is_send = sends(call);
+        const Process& sender = courses_[is_send ? side : 1 - side].process;
+        const Process& receiver = courses_[is_send ? 1 - side : side].process;
+        const auto is_so = [&](const Paired& pair) {
+            return (is_send ? pair.send : pair.receive) == &call &&
+                   paths_.passes((is_send ? pair.receive : pair.send)->path, stage);
+        };
+        return std::ranges::any_of(
+            Pairing(job_, Stretch::latest, Pairing::Killed::trusted).latest_between(sender, receiver), is_so);
+    }
+
     [[nodiscard]] LastCall last_before(Rounds rounds, std::size_t at) const {
         if (at == 0) return {courses_[0].before.empty() ? PathId::unknown : courses_[0].before.back().path};
         const Round& round = rounds[at - 1];
@@ -183,8 +196,10 @@ class Dealings {
 
         const bool is_own_stage = exchanges_.contains(called.stage) && !paths_.passes(ends[passer].path, called.stage);
         const bool is_exchange = is_own_stage || sends_and_receives(caller, sites[caller]);
-        // Any other call is no fault unless its rank is held up there.
-        if (!is_exchange && called.first->position == 0 && at + 1 < rounds[caller].size()) return std::nullopt;
+        // Any other call is no fault unless its rank is held up there, or its message was part of an exchange.
+        if (!is_exchange && called.first->position == 0 && at + 1 < rounds[caller].size() &&
+            !was_paired_under(caller, *called.first, rounds[passer][at].stage))
+            return std::nullopt;
         // A start that the rank makes now and then by itself is for some third rank.
         const auto is_alike = [&](const Round& round) { return round.first->path == called.first->path; };
         if (!is_own_stage && called.first->shape() == Shape::start &&

@@ -1,9 +1,19 @@
 // The error that the user saw, where it only followed from a mismatch.
+#include <algorithm>
+
 #include "rules/causes.h"
 #include "rules/rules.h"
 
 namespace rollcall::rules {
 namespace {
+
+// mpi4py's exception holds only the error's number, where the incident of the call that raised it has MPI's words.
+const Incident& best_told(const Process& process, const Incident& incident) {
+    const auto call = std::ranges::find_if(process.incidents, [&](const Incident& other) {
+        return other.kind == IncidentKind::failed && other.serial == incident.serial && !is_above_mpi(other.call);
+    });
+    return call != process.incidents.end() && incident.text.starts_with("Exception: ") ? *call : incident;
+}
 
 // Libraries try some calls on purpose, and programs handle their exceptions. Only what ended the rank's work counts.
 bool stopped_rank_after_symptom(const Symptoms& symptoms, const Process& process, const Incident& incident) {
@@ -23,11 +33,11 @@ Findings aftermath(const Evidence& evidence, const Symptoms& symptoms) {
         int examined = 0;
         each_incident(evidence.job, kind, [&](const Process& process, const Incident& incident) {
             if (++examined > most_examined || !stopped_rank_after_symptom(symptoms, process, incident)) return;
-            if (!first) first = {{}, incident.call, incident.text};
-            if (first->text == incident.text) first->ranks.add(process.rank);
+            const Incident& told = best_told(process, incident);
+            if (!first) first = {{}, told.call, told.text};
+            if (first->text == told.text) first->ranks.add(process.rank);
         });
-        if (first)
-            return {{kind == IncidentKind::failed ? Kind::call_failed : Kind::exception, Severity::note, *first}};
+        if (first) return {{first->call != Call::none ? Kind::call_failed : Kind::exception, Severity::note, *first}};
     }
     return {};
 }

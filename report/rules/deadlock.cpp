@@ -63,14 +63,24 @@ Knot find_knot(const Evidence& evidence, Rank start) {
     return knot;
 }
 
+// Whether the rank has itself been through that line, and so takes it for no other.
+bool has_run(const Job& job, Rank rank, PathId path) {
+    return job.site(path) && std::ranges::any_of(job.rank(rank)->history().ring, [&](const Entry& call) {
+               return call.result == Result::succeeded && job.paths->same_route(call.path, path);
+           });
+}
+
 // Two links that would match if they were on the same scope.
 std::optional<std::pair<const Scope*, const Scope*>> crossed_scopes(const Evidence& evidence, const Knot& knot) {
+    const Job& job = evidence.job;
     for (std::size_t at = 0; at < knot.links.size(); ++at) {
         const auto [rank, need] = knot.links[at];
-        const Need* next = knot.links[(at + 1) % knot.links.size()].second;
+        const auto [next_rank, next] = knot.links[(at + 1) % knot.links.size()];
         if (need->what == Need::What::collective && next->what == need->what && next->call == need->call &&
             next->scope != need->scope && !need->scope->by_hdf5() && !next->scope->by_hdf5()) {
-            return std::pair(need->scope, next->scope);
+            const bool are_two_steps = !job.paths->same_route(need->path, next->path) &&
+                                       (has_run(job, rank, next->path) || has_run(job, next_rank, need->path));
+            if (!are_two_steps) return std::pair(need->scope, next->scope);
         }
         for (const Unread& unread : need->what == Need::What::message ? std::span(evidence.messages.all_unread())
                                                                       : std::span<const Unread>()) {
@@ -97,6 +107,45 @@ void note_uneven_loop(const Job& job, const Knot& knot, Deadlock& deadlock, std:
         }
         culprit = site;
         deadlock.loop = {rank, next};
+        return;
+    }
+}
+
+// The lines that a rank's own calls came by, in order, with each run of one line told once.
+std::vector<std::uint64_t> routes_taken(const Job& job, Rank rank) {
+    std::vector<std::uint64_t> routes;
+    for (const Entry& call : job.rank(rank)->history().ring) {
+        if (call.depth != 0 || call.by_hdf5) continue;
+        const std::uint64_t route = job.paths->route(call.path);
+        if (routes.empty() || routes.back() != route) routes.push_back(route);
+    }
+    return routes;
+}
+
+// Whether the second rank used to come to the line that the first is at, and has now gone straight to a later one.
+bool has_passed_over(const std::vector<std::uint64_t>& waiter, const std::vector<std::uint64_t>& other) {
+    if (waiter.size() < 2 || waiter.back() == 0) return false;
+    const std::uint64_t last = waiter[waiter.size() - 2];
+    const auto goes_on_to = [last](const std::vector<std::uint64_t>& routes, std::uint64_t next) {
+        return !std::ranges::search(routes, std::array{last, next}).empty();
+    };
+    const auto latest = std::find(other.rbegin(), other.rend(), last);
+    if (latest == other.rend() || latest == other.rbegin()) return false;
+    const std::uint64_t instead = *std::prev(latest);
+    return goes_on_to(other, waiter.back()) && !goes_on_to(waiter, instead) && std::ranges::count(waiter, instead) > 0;
+}
+
+// The ranks wait in collectives on different communicators, so no one sequence shows which call was left out.
+void note_passed_over(const Job& job, const Knot& knot, Deadlock& deadlock, std::optional<Site>& culprit) {
+    constexpr std::size_t most_links = 8;
+    for (std::size_t at = 0; knot.cycle && at < std::min(knot.links.size(), most_links); ++at) {
+        const auto [rank, need] = knot.links[at];
+        const Rank next = knot.links[(at + 1) % knot.links.size()].first;
+        if (need->what != Need::What::collective || need->scope->by_hdf5() || !job.site(need->path) ||
+            !has_passed_over(routes_taken(job, rank), routes_taken(job, next)))
+            continue;
+        culprit = job.site(need->path);
+        deadlock.passed_over_by = next;
         return;
     }
 }
@@ -136,17 +185,36 @@ void note_library_collective(const Job& job, const Knot& knot, Deadlock& deadloc
     }
 }
 
-// A rank waits for a message, and one lies unread that was sent to it, or by a rank that it waits for.
+// A rank waits for a message, and one lies unread that was sent by a rank that it waits for, or to it. One from a third
+// rank that it has heard from in that way before is only the next in line.
 bool has_stray_message(const Evidence& evidence, const Knot& knot) {
     constexpr std::size_t most_links = 16;
     return std::ranges::any_of(knot.links | std::views::take(most_links), [&](const auto& link) {
         const auto is_stray = [&](const Unread& unread) {
-            return unread.scope->rank_at(unread.receiver) == link.first ||
+            return (unread.scope->rank_at(unread.receiver) == link.first && !unread.follows_others) ||
                    link.second->from->set.contains(unread.sender->rank());
         };
         return link.second->what == Need::What::message &&
                std::ranges::any_of(evidence.messages.all_unread(), is_stray);
     });
+}
+
+// A rank waits for one more message like those that a finished rank has sent it.
+void note_one_short(const Job& job, const Knot& knot, Deadlock& deadlock, Finding& finding) {
+    if (deadlock.over != Deadlock::Over::finished_rank || knot.links.empty()) return;
+    const auto [rank, need] = knot.links.front();
+    const auto sender = std::ranges::find(need->scope->members, knot.end, &Member::rank);
+    if (need->what != Need::What::message || need->peer < 0 || need->tag < 0 || sender == need->scope->members.end())
+        return;
+    const std::int32_t receiver = job.rank(rank)->view_of(need->scope->id()).members.self;
+    const auto channel = std::ranges::find_if(sender->process->channels, [&, tag = need->tag](const Channel& each) {
+        return each.scope == sender->view->number && each.peer == receiver && each.tag == tag && each.sent > 0;
+    });
+    if (channel == sender->process->channels.end()) return;
+    deadlock.sent_before = channel->sent;
+    Groups sends;
+    sends.add(knot.end, row::last_sent(job, *channel, rank));
+    append(finding.groups, sends);
 }
 
 Deadlock::Over stuck_over(const Knot& knot, bool unread) {
@@ -173,7 +241,9 @@ void explain_knot(const Evidence& evidence, const Knot& knot, bool unread, Findi
         deadlock.links.push_back({rank, job.rank(rank)->activities.front().outermost().programs_call()});
     if (!knot.cycle)
         deadlock.end = job.rank(knot.end)->committed_to_finalize() ? Deadlock::End::finalized : Deadlock::End::exited;
+    note_one_short(job, knot, deadlock, finding);
     note_uneven_loop(job, knot, deadlock, finding.culprit);
+    note_passed_over(job, knot, deadlock, finding.culprit);
     note_lone_call(job, knot, deadlock, finding.culprit);
     note_library_collective(job, knot, deadlock, finding.culprit);
     finding.facts = deadlock;

@@ -89,6 +89,16 @@ std::map<Rank, Serial> moments_of_absence(const Witnesses& witnesses, const Entr
     return moments;
 }
 
+// Sizes that differ leave the ranks in step, unless MPI refuses such a call on some of them.
+bool has_failed_since(const Scope& scope, std::uint64_t position) {
+    return std::ranges::any_of(scope.members, [&](const Member& member) {
+        return std::ranges::any_of(member.process->incidents, [&](const Incident& incident) {
+            return incident.kind == IncidentKind::failed && incident.scope == member.view->number &&
+                   incident.position >= position;
+        });
+    });
+}
+
 Finding finding_for(const Job& job, const Scope& scope, const Divergence& divergence) {
     const Witnesses witnesses(job, scope, divergence);
     Mismatch mismatch = classify(witnesses);
@@ -96,6 +106,8 @@ Finding finding_for(const Job& job, const Scope& scope, const Divergence& diverg
     refine_for_hdf5(witnesses, mismatch, groups);
     const Entry* blamed = mismatch.blamed;
     const bool stuck = stuck_at(scope, divergence.position, mismatch.effect == Effect::derails);
+    const bool led_to_failure = mismatch.kind == Kind::argument_mismatch && mismatch.effect == Effect::none &&
+                                has_failed_since(scope, divergence.position);
     const std::optional<Site> culprit =
         blamed != nullptr ? wording::as_shown(job, job.site(blamed->path), groups) : std::nullopt;
     Finding finding{
@@ -106,7 +118,7 @@ Finding finding_for(const Job& job, const Scope& scope, const Divergence& diverg
         .culprit = culprit,
         .place = Place{scope.id(), witnesses.position},
         .involved = scope.rank_set(),
-        .effect = stuck ? Effect::derails : mismatch.effect,
+        .effect = stuck || led_to_failure ? Effect::derails : mismatch.effect,
         .hopeless = stuck,
         .began = moments_of_absence(witnesses, blamed)};
     if (finding.kind == Kind::missing_collective) wording::point_at_condition(job, finding);

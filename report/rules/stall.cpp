@@ -153,6 +153,19 @@ const Process& longest_of(const std::vector<const Process*>& stalled) {
         stalled, {}, [](const Process* process) { return std::pair(!process->in_finalize(), process->stalled_ms()); });
 }
 
+// A call that waits for a rank that polls is not the one that fails to come back.
+const Process* awaited_poller(const Evidence& evidence, const Process& waiter) {
+    const Process* poller = nullptr;
+    if (!waiter.is_rank || waiter.activities.front().polling) return poller;
+    each_awaited(evidence, {waiter.rank}, [&](Rank rank) {
+        const Process* process = evidence.job.rank(rank);
+        if (poller == nullptr && process != nullptr && process->stalled_ms() >= settled_ms &&
+            process->activities.front().polling)
+            poller = process;
+    });
+    return poller;
+}
+
 }  // namespace
 
 Findings stalls(const Evidence& evidence, const Symptoms&) {
@@ -163,7 +176,9 @@ Findings stalls(const Evidence& evidence, const Symptoms&) {
     const auto is_late = [&](const Process* process) { return process->is_rank && late.contains(process->rank); };
     if (std::ranges::all_of(stalled, is_late)) late = {};
     std::erase_if(stalled, is_late);
-    const Process& longest = longest_of(stalled);
+    const Process* poller = late.empty() ? awaited_poller(evidence, longest_of(stalled)) : nullptr;
+    if (poller != nullptr && std::ranges::find(stalled, poller) == stalled.end()) stalled.push_back(poller);
+    const Process& longest = poller != nullptr ? *poller : longest_of(stalled);
 
     Finding finding{.kind = Kind::stall, .severity = Severity::warning};
     Groups waiting;

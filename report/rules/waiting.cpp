@@ -1,9 +1,37 @@
 // Finds what lies behind a wait: requests, unread messages, held locks and calls that did not match.
 #include "rules/waiting.h"
 
+#include <algorithm>
 #include <set>
 
+#include "model/courses.h"
+
 namespace rollcall::rules {
+namespace {
+
+// What lies unread is the last message, but the one too many may be an earlier one. It is, if one line took them all
+// and one line sent them all, but for as many from a second line in between.
+const Entry* stray_send(const Job& job, const Unread& unread, const Member& receiver) {
+    const Paths& paths = *job.paths;
+    std::vector<const Entry*> sent;
+    for (const Entry& call : unread.sender->process->history().ring) {
+        if (moves_message(call) && sends(call) && call.scope == unread.sender->view->number &&
+            call.peer == unread.receiver && call.tag == unread.tag)
+            sent.push_back(&call);
+    }
+    if (sent.size() != unread.sent_by->sent || !paths.same_route(sent.front()->path, sent.back()->path)) return nullptr;
+    const auto is_stray = [&](const Entry* call) { return !paths.same_route(call->path, sent.front()->path); };
+    if (std::cmp_not_equal(std::ranges::count_if(sent, is_stray), unread.count)) return nullptr;
+    std::set<std::uint64_t> taken_at;
+    for (const Entry& call : receiver.process->history().ring) {
+        if (moves_message(call) && receives(call) && call.scope == receiver.view->number &&
+            accepts(call, unread.sender->view->members.self, unread.tag))
+            taken_at.insert(paths.route(call.path));
+    }
+    return taken_at.size() == 1 ? *std::ranges::find_if(sent, is_stray) : nullptr;
+}
+
+}  // namespace
 
 Groups awaited_requests(const Evidence& evidence, const RankSet& waiting) {
     Groups groups;
@@ -19,6 +47,8 @@ Groups awaited_requests(const Evidence& evidence, const RankSet& waiting) {
 }
 
 Groups loose_ends(const Evidence& evidence, const RankSet& waiting) {
+    constexpr int most_examined = 16;
+    int examined = 0;
     const Job& job = evidence.job;
     Groups groups;
     for (const Unread& unread : evidence.messages.all_unread()) {
@@ -32,6 +62,8 @@ Groups loose_ends(const Evidence& evidence, const RankSet& waiting) {
         const Process& sender = *unread.sender->process;
         if (!sender.activities.empty() && sender.activities.front().innermost().path == unread.sent_by->last_send_path)
             continue;
+        if (const Entry* stray = ++examined <= most_examined ? stray_send(job, unread, *member) : nullptr)
+            groups.add(sender.rank, row::sent_in_between(job, *stray, receiver));
         groups.add(sender.rank, row::sent_unread(job, unread));
     }
     std::set<Rank> holders;

@@ -76,6 +76,17 @@ Group sent_unread(const Job& job, const Unread& unread) {
         unread.sent_by->last_send_path);
 }
 
+Group sent_in_between(const Job& job, const Entry& send, Rank receiver) {
+    return row_of(job, send.call,
+                  fmt::format("sent one more, after which rank {} took each message a turn late", receiver), send.path);
+}
+
+Group last_sent(const Job& job, const Channel& channel, Rank receiver) {
+    return row_of(job, channel.last_send,
+                  fmt::format("sent its last message to rank {} with {}", receiver, tag_name(channel.tag)),
+                  channel.last_send_path);
+}
+
 Group holds_lock(const Job& job, const Process& holder, const Handle& lock) {
     return row_of(
         job, lock.call,

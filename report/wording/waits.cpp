@@ -58,6 +58,12 @@ std::string advice_for(const Context& context, const Deadlock& deadlock) {
             context.name(deadlock.library_file));
     }
     if (deadlock.lone_call) return advice_for_lone_call(*deadlock.lone_call, context.from_python);
+    if (deadlock.passed_over_by) {
+        return fmt::format(
+            "Rank {} ran this line in earlier turns, and has passed it by this time. Look for a condition, an early "
+            "return or an exception that differs between the ranks.",
+            *deadlock.passed_over_by);
+    }
     if (deadlock.loop) {
         return fmt::format(
             "Rank {} has come back to this line, and rank {} has gone on. Every rank must pass through it equally "
@@ -71,7 +77,11 @@ std::string advice_for(const Context& context, const Deadlock& deadlock) {
     const bool suggests_thorough =
         is_one_of(deadlock.over, {Deadlock::Over::unread_message, Deadlock::Over::finished_rank}) &&
         std::ranges::any_of(deadlock.links, may_have_raced);
-    return advice_for(deadlock.over) +
+    const std::string one_short = fmt::format(
+        "Rank {} sent {} with this tag, and one more is awaited. Look for a send that a condition left out, or for "
+        "loops that run a different number of times on the two sides.",
+        deadlock.last, counted(deadlock.sent_before, "message"));
+    return (deadlock.sent_before != 0 ? one_short : advice_for(deadlock.over)) +
            (suggests_thorough ? " An earlier receive from MPI_ANY_SOURCE may have taken the message: `rollcall run "
                                 "--thorough` looks for that."
                               : "");

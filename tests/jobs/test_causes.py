@@ -152,6 +152,21 @@ def test_an_exception_that_is_not_the_cause_is_not_blamed(jobs, way):
     assert [finding["kind"] for finding in result.faults] == ["deadlock"], result.err
 
 
+def test_a_rank_that_is_a_turn_short_is_not_blamed_for_the_call_after_the_loop(jobs):
+    assert_cause(jobs.run(LEAVES_PY, "swallows-an-error"), "missing-collective", (LEAVES_PY, "swallowed"))
+
+
+def test_a_deadlock_after_sizes_that_mpi_refused_is_no_second_fault(jobs):
+    result = jobs.run(LEAVES_PY, "truncates-and-ends", ranks=2)
+    assert_cause(result, "argument-mismatch", (LEAVES_PY, "truncated"))
+    assert re.search("as a result.* MPI_Bcast .*truncated", result.err), result.err
+
+
+def test_a_poll_that_others_wait_for_is_put_ahead_of_their_call(jobs):
+    result = jobs.run(LEAVES_PY, "polls-in-vain", ranks=2, timeout=SHORT_TIMEOUT)
+    assert_cause(result, "stall", (LEAVES_PY, "in-vain"), "rank 1 has been polling with MPI_Iprobe", severity="warning")
+
+
 def test_an_exception_that_skipped_no_call_is_not_blamed(jobs):
     result = jobs.run(LEAVES_PY, "handles-in-step", ranks=2)
     assert [finding["kind"] for finding in result.faults] == ["collective-mismatch"], result.err

@@ -10,9 +10,10 @@ from harness import TESTS, line_of, sites_of
 SHAPES = "programs/paths/shapes.c"
 STORIES = "programs/paths/stories.c"
 HALOS = "programs/paths/halos.c"
+COUNTS = "programs/paths/counts.c"
 LAYOUT = "programs/paths/layout.py"
 DRIVER = "programs/paths/driver.py"
-SWEPT = ["cases/sweep_classes.cpp", "cases/sweep_modules.F90", "programs/paths/fields.py"]
+SWEPT = ["cases/sweep_classes.cpp", "cases/sweep_modules.F90", "programs/paths/fields.py", "programs/paths/objects.py"]
 OPTIMISED = ("-g", "-O2", "-fomit-frame-pointer", "-ffree-line-length-none", "-w")
 
 
@@ -45,6 +46,21 @@ def test_one_fault_at_a_time_is_found_at_its_line(jobs, source, line, apart):
 @pytest.mark.parametrize("source", SWEPT)
 def test_without_a_fault_the_swept_program_is_clean(jobs, source):
     run(jobs, source, 0).assert_clean()
+
+
+def test_a_loop_that_one_rank_leaves_early_is_blamed_and_not_the_call_after_it(jobs):
+    run(jobs, COUNTS, "clock").assert_finding("missing-collective", at=(COUNTS, "clock"), says=["rank 2 did not"])
+
+
+def test_a_send_that_is_left_out_is_not_taken_for_a_wrong_tag(jobs):
+    result = run(jobs, COUNTS, "send")
+    result.assert_finding("deadlock", at=(COUNTS, "send"), says=["Rank 0 sent 5 messages"])
+    assert "lies unread" not in result.err
+
+
+def test_the_message_too_many_need_not_be_the_one_that_is_left_over(jobs):
+    first = run(jobs, COUNTS, "more").assert_finding("unread-message", "warning", says=["a turn late"])
+    assert first["site"]["line"] == line_of(COUNTS, "more")
 
 
 @pytest.mark.parametrize("shape", ["recursion", "alloca", "tail", "coroutine"])

@@ -174,6 +174,27 @@ def raises_through_a_timer():
             world.Allreduce(MPI.IN_PLACE, bytearray(look_up() if step == 2 else 1), MPI.BOR)
 
 
+def swallows_an_error():
+    def process(step):
+        world.Allreduce(MPI.IN_PLACE, bytearray(look_up() if step == 4 else 1), MPI.BOR)  # swallowed
+
+    for step in range(8):
+        with contextlib.suppress(KeyError):
+            process(step)
+    world.Barrier()
+
+
+def truncates_and_ends():
+    world.Bcast(bytearray(2 if odd else 1), root=1)  # truncated
+    world.Barrier()
+
+
+def polls_in_vain():
+    while odd and not world.Iprobe(0):  # in-vain
+        time.sleep(0.2)
+    world.Barrier()
+
+
 def handles_in_step():
     """The handler makes the call that it should, and the other rank leaves that out."""
     try:
