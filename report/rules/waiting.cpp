@@ -62,9 +62,9 @@ Groups loose_ends(const Evidence& evidence, const RankSet& waiting) {
         const Process& sender = *unread.sender->process;
         if (!sender.activities.empty() && sender.activities.front().innermost().path == unread.sent_by->last_send_path)
             continue;
-        if (const Entry* stray = ++examined <= most_examined ? stray_send(job, unread, *member) : nullptr)
-            groups.add(sender.rank, row::sent_in_between(job, *stray, receiver));
-        groups.add(sender.rank, row::sent_unread(job, unread));
+        const Entry* stray = ++examined <= most_examined ? stray_send(job, unread, *member) : nullptr;
+        groups.add(sender.rank,
+                   stray != nullptr ? row::sent_in_between(job, unread, *stray) : row::sent_unread(job, unread));
     }
     std::set<Rank> holders;
     for (const Wait& wait : evidence.waits.all) {

@@ -76,9 +76,12 @@ Group sent_unread(const Job& job, const Unread& unread) {
         unread.sent_by->last_send_path);
 }
 
-Group sent_in_between(const Job& job, const Entry& send, Rank receiver) {
-    return row_of(job, send.call,
-                  fmt::format("sent one more, after which rank {} took each message a turn late", receiver), send.path);
+Group sent_in_between(const Job& job, const Unread& unread, const Entry& send) {
+    return row_of(
+        job, send.call,
+        fmt::format("sent {} too many to rank {} with {}, which took the later ones out of turn",
+                    counted(unread.count, "message"), unread.scope->rank_at(unread.receiver), tag_name(unread.tag)),
+        send.path);
 }
 
 Group last_sent(const Job& job, const Channel& channel, Rank receiver) {

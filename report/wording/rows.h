@@ -26,7 +26,7 @@ Group retired(const Job& job, const Retired& retired, std::size_t variant);
 // Waits.
 Group made_request(const Job& job, const Need& need);
 Group sent_unread(const Job& job, const Unread& unread);
-Group sent_in_between(const Job& job, const Entry& send, Rank receiver);
+Group sent_in_between(const Job& job, const Unread& unread, const Entry& send);
 Group last_sent(const Job& job, const Channel& channel, Rank receiver);
 Group holds_lock(const Job& job, const Process& holder, const Handle& lock);
 Group stalled(const Job& job, const Waits& waits, const Process& process, const Entry* last_call);

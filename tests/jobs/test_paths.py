@@ -59,7 +59,7 @@ def test_a_send_that_is_left_out_is_not_taken_for_a_wrong_tag(jobs):
 
 
 def test_the_message_too_many_need_not_be_the_one_that_is_left_over(jobs):
-    first = run(jobs, COUNTS, "more").assert_finding("unread-message", "warning", says=["a turn late"])
+    first = run(jobs, COUNTS, "more").assert_finding("unread-message", "warning", says=["1 message too many"])
     assert first["site"]["line"] == line_of(COUNTS, "more")
 
 
