@@ -23,7 +23,7 @@ FAULTS = [
     ("faults.c", "lone_attribute", "collective-mismatch", "error", "rank 1 called nc_put_att_text on :title"),
     ("faults.c", "growth", MODE, "warning", "nc_put_vara_double on pressure", "ranks 0-1", "NC_COLLECTIVE"),
     ("faults.c", "access", MODE, "error", "failed on rank 1,", "cannot grow"),
-    ("faults.c", "skipped", "collective-mismatch", "error", "rank 0 called nc_put_vara_double on pressure", "of zero"),
+    ("faults.c", "skipped", "missing-collective", "error", "rank 0 called nc_put_vara_double on pressure", "of zero"),
     ("faults.c", "lone_length", "deadlock", "error", "Call nc_inq_dimlen on every rank"),
     ("faults.c", "lone_lookup", "deadlock", "error", "Call nc_get_att_text on every rank"),
     ("faults.c", "implicit_enddef", "deadlock", "error", "Call nc_enddef"),
