@@ -78,8 +78,8 @@ void RunFolder::announce(const Node& node) const {
 
 bool RunFolder::sign_off(const Node& node) const {
     const SharedFolder running = running_beside(*this, node);
-    running.remove(node.name);
-    return rmdir(running.path().c_str()) == 0;
+    // A host that signs off again must not take the empty folder from the last one, which would then not report.
+    return running.remove(node.name) && rmdir(running.path().c_str()) == 0;
 }
 
 bool RunFolder::knows(const Node& node) const { return has(node.name + ".node"); }

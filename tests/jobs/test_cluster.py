@@ -157,7 +157,7 @@ def test_preloaded_for_every_user_under_srun(cluster, slurm):
     healthy = srun(*jobs.stack.program(SPREAD), "plain")
     assert (healthy.status, "rollcall" in healthy.err) == (0, False), healthy.err
     wait_until(lambda: not cluster.leftovers())
-    assert list((jobs.folder / "logs").iterdir()) == []
+    assert list((jobs.folder / "logs").rglob("*")) == []
     assert srun(*jobs.stack.program(SPREAD), "skips").err.count("rollcall: error") == 1
     jobs.report(jobs.folder / "logs").assert_finding("missing-collective", at=(SPREAD, "skipped"))
 

@@ -22,6 +22,11 @@ def start_at_gate(jobs, command=None):
     return running
 
 
+def verdicts_in(err):
+    """A rank that was held at the gate for long enough draws a note, and rightly."""
+    return re.findall(r"^rollcall: (?!note: .*\[slow-rank\])([^;\n]*)", err, re.MULTILINE)
+
+
 def test_status_shows_a_running_job_and_leaves_it_alone(jobs):
     running = start_at_gate(jobs)
     status = jobs.tool("status")
@@ -35,7 +40,7 @@ def test_status_shows_a_running_job_and_leaves_it_alone(jobs):
     (jobs.folder / "gate").touch()
     result = running.finish()
     result.assert_clean()
-    assert result.err.startswith("rollcall: no fault found")
+    assert verdicts_in(result.err) == ["no fault found"]
     watched = watching.finish()
     assert watched.status == 0
     assert "no fault found" in watched.out and watched.out.endswith("The run has ended.\n")
@@ -46,7 +51,7 @@ def test_status_works_with_the_preload_alone(jobs):
     running = start_at_gate(jobs, jobs.start(jobs.command(SCENES, "gate"), env={"LD_PRELOAD": str(jobs.library)}))
     assert running.text(".err") == ""
     (jobs.folder / "gate").touch()
-    assert running.finish().err.count("rollcall:") == 1
+    assert verdicts_in(running.finish().err) == ["no fault found"]
 
 
 def test_status_before_the_first_call_is_no_warning(jobs):
