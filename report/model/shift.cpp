@@ -204,28 +204,20 @@ class Pair {
         return cost_ - shift.cost > cost_of_twins || (depth && !is_alternative(paths_.frames(other)[*depth]));
     }
 
-    // Whether this side's line comes between the last common one and the other side's, which used to run it too.
+    // Whether the other side, which used to run this side's line too, has gone on to a later one. This side's then
+    // comes between that and the last common line, or is another turn of a loop that the other has left.
     [[nodiscard]] bool was_passed_over(std::size_t side) const {
         const PathId own = sides_[side]->at(end_).path();
         const PathId other = sides_[1 - side]->at(end_).path();
         const PathId last = sides_[side]->at(end_ - 1).path();
         const std::optional<std::size_t> depth = parting_depth(paths_, own, other);
-        if (!depth || parting_depth(paths_, own, last) != depth || !agreed_.contains(own)) return false;
+        if (!depth || !agreed_.contains(own)) return false;
         const auto frame = [&](PathId path) { return paths_.frames(path)[*depth]; };
-        return frame(own).file == frame(other).file && frame(last).line < frame(own).line &&
-               frame(own).line < frame(other).line;
-    }
-
-    // Whether this side is still in the loop of the last common call, and the other has left it.
-    [[nodiscard]] bool takes_another_turn(std::size_t side) const {
-        const PathId own = sides_[side]->at(end_).path();
-        const PathId other = sides_[1 - side]->at(end_).path();
-        const PathId last = sides_[side]->at(end_ - 1).path();
-        const std::optional<std::size_t> depth = parting_depth(paths_, own, other);
-        if (!depth || parting_depth(paths_, last, other) != depth || !agreed_.contains(own)) return false;
-        const auto frame = [&](PathId path) { return paths_.frames(path)[*depth]; };
-        return frame(own).file == frame(other).file && frame(own).loop == frame(last).loop &&
-               frame(other).loop < frame(own).loop && frame(other).line > frame(own).line;
+        if (frame(own).file != frame(other).file || frame(own).line >= frame(other).line) return false;
+        const bool comes_between = parting_depth(paths_, own, last) == depth && frame(last).line < frame(own).line;
+        const bool is_another_turn = parting_depth(paths_, last, other) == depth &&
+                                     frame(own).loop == frame(last).loop && frame(other).loop < frame(own).loop;
+        return comes_between || is_another_turn;
     }
 
     // The calls that did not match may themselves be the extra ones.
@@ -256,7 +248,7 @@ class Pair {
         }
         if (one_line || in_step > 0) return std::nullopt;
         for (const std::size_t side : {0, 1}) {
-            if (was_passed_over(side) || takes_another_turn(side)) return ExtraCalls{side, end_, 1};
+            if (was_passed_over(side)) return ExtraCalls{side, end_, 1};
         }
         const std::array skipped{usual_calls_between(0), usual_calls_between(1)};
         if (skipped[0] == skipped[1]) return std::nullopt;

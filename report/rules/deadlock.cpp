@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/courses.h"
 #include "rules/waiting.h"
 
 namespace rollcall::rules {
@@ -115,7 +116,7 @@ void note_uneven_loop(const Job& job, const Knot& knot, Deadlock& deadlock, std:
 std::vector<std::uint64_t> routes_taken(const Job& job, Rank rank) {
     std::vector<std::uint64_t> routes;
     for (const Entry& call : job.rank(rank)->history().ring) {
-        if (call.depth != 0 || call.by_hdf5) continue;
+        if (!is_programs(call)) continue;
         const std::uint64_t route = job.paths->route(call.path);
         if (routes.empty() || routes.back() != route) routes.push_back(route);
     }
